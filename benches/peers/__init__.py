@@ -1,0 +1,1 @@
+"""Side-by-side benchmarks of sbfc, fastText and Vowpal Wabbit. Run `benches/compare`."""
