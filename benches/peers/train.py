@@ -33,7 +33,7 @@ def tables(options: Options) -> Iterator[Table]:
     )
     sizes = Table(
         "Model sizes",
-        "MB on disk, for the models trained above.",
+        "MB on disk, for the models trained above. Vowpal Wabbit's hold its optimiser's state.",
         dict.fromkeys(names, "{:.1f}") | {_SIZE_RATIO: "{:.2f}"},
     )
     for name in options.among(_SETS):

@@ -17,7 +17,7 @@ _ESCAPES = bytes.maketrans(b":|", b";/")
 
 
 class VowpalWabbit(Tool):
-    """One pass of logistic regression over 2^22 weights; one against all beyond two classes."""
+    """One pass over 2^22 weights; one against all beyond two classes."""
 
     name = "vowpalwabbit"
     model_suffix = ".vw"
@@ -27,7 +27,8 @@ class VowpalWabbit(Tool):
 
     def train(self, set_name: str, ngrams: int, model: Path) -> float:
         classes = len(_class_ids(set_name))
-        options = ["-b", "22", "--loss_function", "logistic", "--predict_only_model"]
+        # The default loss and model format: logistic loss and --predict_only_model train slower.
+        options = ["-b", "22"]
         options += ["--binary"] if classes == 2 else ["--oaa", str(classes)]
         options += ["--ngram", str(ngrams)] if ngrams > 1 else []
         return _run("-d", _training_input(set_name), "-f", model, *options)
