@@ -1,0 +1,40 @@
+//! The compression formats, as both input and output know them.
+
+use std::fmt;
+use std::path::Path;
+
+/// A compression format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Compression {
+    Zstd,
+    Gzip,
+}
+
+impl Compression {
+    /// The bytes that a stream can start with.
+    pub fn magics() -> impl Iterator<Item = (Vec<u8>, Self)> {
+        let skippable_frames =
+            (0x50..=0x5F).map(|first| (vec![first, 0x2A, 0x4D, 0x18], Self::Zstd));
+        [(vec![0x28, 0xB5, 0x2F, 0xFD], Self::Zstd), (vec![0x1F, 0x8B], Self::Gzip)]
+            .into_iter()
+            .chain(skippable_frames)
+    }
+
+    /// The compression that a file name asks for.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "zst" | "zstd" => Some(Self::Zstd),
+            "gz" => Some(Self::Gzip),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Compression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Zstd => "zstd",
+            Self::Gzip => "gzip",
+        })
+    }
+}

@@ -1,0 +1,7 @@
+//! Measures of a model's answers against true labels.
+
+mod meter;
+mod metrics;
+
+pub(crate) use meter::Meter;
+pub use metrics::{LabelMetrics, Metrics};

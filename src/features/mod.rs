@@ -1,0 +1,27 @@
+//! Records to features: tokens, their 64-bit keys, and each record's distinct keys by group.
+
+mod blocks;
+mod chars;
+mod class;
+mod distinct;
+mod extract;
+pub(crate) mod hash;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod unicode;
+
+pub(crate) use class::is_space;
+pub(crate) use extract::{Extractor, GroupKeys};
+pub(crate) use settings::Group;
+pub use settings::{FeatureKind, FeatureOptions, FeatureSettings};
+
+/// A record as the set of its active features, numbered by the model or counts that made it.
+pub type Instance = roaring::RoaringBitmap;
+
+/// The Unicode version of the tokeniser's tables.
+pub(crate) fn unicode_version() -> String {
+    let (major, minor, _) = unicode_normalization::UNICODE_VERSION;
+    format!("{major}.{minor}")
+}

@@ -1,0 +1,96 @@
+//! Which features a record has. Models and counts store these settings.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// The longest token sequence, and the longest character n-gram.
+const LONGEST: u8 = 8;
+
+/// What a record is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum FeatureKind {
+    /// Running text, which is tokenised.
+    Text,
+}
+
+/// One kind of feature. Each group is weighted and normalised by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// Sequences of this many tokens.
+    Tokens(u8),
+    /// Sequences of this many characters inside `<token>`.
+    Chars(u8),
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tokens(1) => write!(f, "tokens"),
+            Self::Tokens(2) => write!(f, "token pairs"),
+            Self::Tokens(len) => write!(f, "token {len}-grams"),
+            Self::Chars(len) => write!(f, "character {len}-grams"),
+        }
+    }
+}
+
+/// The feature settings of a model or of counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FeatureSettings {
+    /// What a record is made of.
+    pub kind: FeatureKind,
+    /// Token sequences up to this length are features.
+    pub ngrams: u8,
+    /// Character sequences of this length are features; 0 for none.
+    pub chars: u8,
+}
+
+impl Default for FeatureSettings {
+    fn default() -> Self {
+        Self { kind: FeatureKind::Text, ngrams: 2, chars: 0 }
+    }
+}
+
+impl FeatureSettings {
+    pub(crate) fn checked(self) -> Result<Self> {
+        if !(1..=LONGEST).contains(&self.ngrams) {
+            return Err(Error::Options(format!("--ngrams must be from 1 to {LONGEST}")));
+        }
+        if self.chars > LONGEST {
+            return Err(Error::Options(format!("--chars must be from 0 (none) to {LONGEST}")));
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn groups(self) -> impl Iterator<Item = Group> {
+        let chars = (self.chars > 0).then_some(Group::Chars(self.chars));
+        (1..=self.ngrams).map(Group::Tokens).chain(chars)
+    }
+}
+
+impl fmt::Display for FeatureSettings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "--ngrams {} --chars {}", self.ngrams, self.chars)
+    }
+}
+
+/// The feature settings that a caller asks for. What is left out comes from the counts files
+/// among the inputs, or else from the defaults.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FeatureOptions {
+    /// See [`FeatureSettings::ngrams`].
+    pub ngrams: Option<u8>,
+    /// See [`FeatureSettings::chars`].
+    pub chars: Option<u8>,
+}
+
+impl FeatureOptions {
+    pub(crate) fn over(self, base: FeatureSettings) -> Result<FeatureSettings> {
+        let ngrams = self.ngrams.unwrap_or(base.ngrams);
+        FeatureSettings { ngrams, chars: self.chars.unwrap_or(base.chars), ..base }.checked()
+    }
+}

@@ -1,0 +1,181 @@
+//! The vector tokeniser against a plain statement of its rule.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
+
+use super::hash::{sequence_key, token_key};
+use super::*;
+use crate::SimdLevel;
+use crate::input::Batch;
+
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]";
+    let mark = r"[\p{M}--\p{Variation_Selector}]";
+    Regex::new(&format!(
+        r"{unspaced}{mark}*|[[\p{{L}}\p{{N}}_{mark}]--{unspaced}]+|[^\s\x{{FEFF}}]"
+    ))
+    .unwrap()
+});
+
+fn plain_tokens(text: &str) -> Vec<String> {
+    TOKEN.find_iter(&unicode::normalise(text)).map(|token| token.as_str().to_owned()).collect()
+}
+
+fn batch_of(texts: &[impl AsRef<str>]) -> Batch {
+    let mut batch = Batch::default();
+    for text in texts {
+        batch.add_text(text.as_ref());
+        batch.end_record(0);
+    }
+    batch
+}
+
+fn scan(
+    tokens: &mut tokens::Tokens,
+    simd: SimdLevel,
+    texts: &[impl AsRef<str>],
+) -> Vec<Vec<String>> {
+    let batch = batch_of(texts);
+    tokens.scan(simd, batch.text(), batch.text_ends());
+    let token = |at: usize| {
+        assert_eq!(tokens.keys()[at], token_key(tokens.text(at)));
+        String::from_utf8(tokens.text(at).to_vec()).unwrap()
+    };
+    tokens.records().map(|record| record.map(token).collect()).collect()
+}
+
+fn tokens_of(text: &str) -> Vec<String> {
+    scan(&mut Default::default(), SimdLevel::current(), &[text]).remove(0)
+}
+
+/// Text made of what is hard to tokenise: casing, composition, marks, long words and odd spaces.
+fn awkward_text() -> impl Strategy<Value = String> {
+    let piece = prop_oneof![
+        "[a-cA-C0-9_ ]{0,12}",
+        "[a-z]{14,70}",
+        " {0,70}",
+        "[\\x00-\\x7F]{1,4}",
+        "[ΣσςΑΟΆİIıẞßÅÅΩǅȺⒶＡЖжЁ𐐀'.]{1,4}",
+        "[eEjJạêα\u{300}\u{301}\u{302}\u{307}\u{30C}\u{316}\u{323}\u{344}\u{345}]{1,4}",
+        "[कनड\u{93C}\u{94D}\u{958}য\u{9C7}\u{9BE}\u{BC6}\u{BBE}\u{CC6}\u{CC2}\u{CD5}ا\u{653}\u{651}\u{64E}]{1,5}",
+        "[中文かカー\u{3099}ก\u{E38}\u{E48}\u{E31}๑ក\u{17D2}ဥ\u{102E}𠀀\u{F900}。]{1,30}",
+        "[\u{1100}\u{1161}\u{11A8}가각]{1,4}",
+        "[\u{85}\u{A0}\u{2000}\u{2028}\u{3000}\u{FEFF}\u{200D}\u{FE0F}\u{E0100}❤😀🏽’=\u{338}\u{20E3}]{1,3}",
+    ];
+    prop::collection::vec(piece, 0..14).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 600, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn every_level_gives_the_plain_tokens(texts in prop::collection::vec(awkward_text(), 0..5)) {
+        let expected: Vec<_> = texts.iter().map(|text| plain_tokens(text)).collect();
+        let mut tokens = tokens::Tokens::default();
+        // Stale scratch must not leak into the next batch.
+        scan(&mut tokens, SimdLevel::current(), &["中文 Жx".repeat(200)]);
+        for simd in SimdLevel::available() {
+            prop_assert_eq!(&scan(&mut tokens, simd, &texts), &expected, "at {}", simd.name());
+        }
+    }
+
+    #[test]
+    fn equivalent_spellings_give_equal_tokens(text in awkward_text()) {
+        prop_assert_eq!(tokens_of(&text.nfd().collect::<String>()), tokens_of(&text));
+    }
+
+    #[test]
+    fn groups_hold_each_feature_once(texts in prop::collection::vec(awkward_text(), 1..4)) {
+        let settings = FeatureSettings { ngrams: 4, chars: 3, ..Default::default() };
+        let mut named = Extractor::new(settings, true, SimdLevel::current());
+        let mut unnamed = Extractor::new(settings, false, SimdLevel::current());
+        named.extract(&batch_of(&texts));
+        unnamed.extract(&batch_of(&texts));
+        for (record, text) in texts.iter().enumerate() {
+            let words = plain_tokens(text);
+            let windows = words.iter().flat_map(|word| {
+                let marked: Vec<char> = format!("<{word}>").chars().collect();
+                marked.windows(3).map(String::from_iter).collect::<Vec<_>>()
+            });
+            let sequences = (1..=4).map(|len| words.windows(len).map(|run| run.join(" ")).collect());
+            let groups: Vec<BTreeSet<String>> = sequences.chain([windows.collect()]).collect();
+            for (group, expected) in groups.into_iter().enumerate() {
+                let keys = &named.groups()[group];
+                prop_assert_eq!(keys.of(record), unnamed.groups()[group].of(record));
+                let mut found = Vec::new();
+                for position in keys.range(record) {
+                    let mut name = Vec::new();
+                    named.name(group, position, &mut name);
+                    let key = name.split(|&byte| byte == b' ').map(token_key).reduce(sequence_key);
+                    prop_assert_eq!(key, Some(keys.all()[position]));
+                    found.push(String::from_utf8(name).unwrap());
+                }
+                found.sort();
+                prop_assert_eq!(found, Vec::from_iter(expected));
+            }
+        }
+    }
+}
+
+#[test]
+fn every_character_agrees_with_the_plain_rule() {
+    // The regex crate's tables may be a Unicode version behind.
+    let known = Regex::new(r"\p{Age=15.0}").unwrap();
+    let characters: Vec<char> =
+        ('\0'..'\u{E0200}').filter(|c| known.is_match(c.encode_utf8(&mut [0; 4]))).collect();
+    let mut tokens = tokens::Tokens::default();
+    for run in characters.chunks(2000) {
+        let texts: Vec<String> = run.iter().map(|c| format!("a{c}{c}中{c}")).collect();
+        for (found, text) in scan(&mut tokens, SimdLevel::current(), &texts).iter().zip(&texts) {
+            assert_eq!(found, &plain_tokens(text), "{text:?}");
+        }
+    }
+}
+
+#[test]
+fn tokens_follow_the_manual() {
+    assert_eq!(tokens_of("Don't PANIC_42!!"), ["don", "'", "t", "panic_42", "!", "!"]);
+    assert_eq!(tokens_of("Cafe\u{301} ΟΔΟΣ"), ["café", "οδο\u{3C2}"]);
+    assert_eq!(tokens_of("我爱NLP ที่นี่"), ["我", "爱", "nlp", "ที่", "นี่"]);
+    assert_eq!(tokens_of("ok❤\u{FE0F} </s>"), ["ok", "❤", "\u{FE0F}", "<", "/", "s", ">"]);
+}
+
+#[test]
+fn keys_are_pinned_because_files_store_them() {
+    let keys = [
+        token_key(b"the"),
+        token_key("междометие".as_bytes()),
+        sequence_key(token_key(b"a"), token_key(b"b")),
+    ];
+    assert_eq!(
+        keys,
+        [16_673_908_211_065_230_005, 739_422_266_488_257_211, 17_060_446_998_483_175_279]
+    );
+    assert_eq!(hash::scramble(1, 1), 0);
+}
+
+#[test]
+fn similar_tokens_get_different_and_evenly_spread_keys() {
+    let tokens = (0..400_000).flat_map(|n| [format!("{n}"), format!("identifier_{n:09}")]);
+    let mut keys: Vec<u64> = tokens.map(|token| token_key(token.as_bytes())).collect();
+    for shift in [0, 57] {
+        let mut bins = [0usize; 128];
+        keys.iter().for_each(|key| bins[(key >> shift) as usize % 128] += 1);
+        assert!(bins.iter().all(|&count| count.abs_diff(6250) < 500), "{bins:?}");
+    }
+    keys.sort_unstable();
+    keys.dedup();
+    assert_eq!(keys.len(), 800_000);
+}
+
+#[test]
+fn repeats_are_dropped_after_the_stamp_wraps() {
+    let mut extractor = Extractor::new(FeatureSettings::default(), false, SimdLevel::current());
+    let groups = extractor.extract(&batch_of(&vec!["a b a b a"; 70_000]));
+    assert!(groups.iter().all(|group| (0..70_000).all(|record| group.of(record).len() == 2)));
+}

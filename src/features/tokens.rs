@@ -1,0 +1,145 @@
+//! Text to tokens, a batch of records at a time.
+//!
+//! Text is lower-cased and put in NFC. A token is then a run of letters, digits, underscores and
+//! marks; or one character of an unspaced script with its marks; or one other non-space character.
+
+use std::ops::Range;
+
+use fearless_simd::{Simd, dispatch};
+
+use super::blocks::{BLOCK, POSITIONS_ROOM, Shape, fold_ascii, list_positions};
+use super::hash;
+use super::unicode::{WidePass, normalise};
+use crate::simd::SimdLevel;
+use crate::slices::{ranges, scratch};
+
+/// The tokens of the last batch, and the scratch that found them.
+#[derive(Default)]
+pub struct Tokens {
+    /// The normalised text, with zeros for white space and as padding.
+    folded: Vec<u8>,
+    shapes: Vec<Shape>,
+    wide_blocks: Vec<u32>,
+    wide_pass: WidePass,
+    /// Each token's offset in `folded`, and then the length of the text.
+    starts: Vec<u32>,
+    keys: Vec<u64>,
+    count: usize,
+    /// For each record, how many tokens there are up to its end.
+    record_ends: Vec<u32>,
+}
+
+impl Tokens {
+    /// Tokenises valid UTF-8 whose records stop at the offsets `ends`, each after white space.
+    pub fn scan(&mut self, simd: SimdLevel, text: &[u8], ends: &[u32]) {
+        dispatch!(simd.level, simd => self.fold(simd, text));
+        let repaired = self.repair(text, ends);
+        if let Some((text, _)) = &repaired {
+            dispatch!(simd.level, simd => self.fold(simd, text));
+        }
+        let ends = repaired.as_ref().map_or(ends, |(_, ends)| ends);
+        dispatch!(simd.level, simd => self.find_starts(simd, ends));
+        let keys = scratch(&mut self.keys, self.count);
+        let (folded, starts) = (&self.folded[..], &self.starts[..=self.count]);
+        dispatch!(simd.level, _ => hash::span_keys(folded, starts, keys));
+    }
+
+    /// The key of every token in the batch.
+    pub fn keys(&self) -> &[u64] {
+        &self.keys[..self.count]
+    }
+
+    /// Each record's range of tokens.
+    pub fn records(&self) -> impl Iterator<Item = Range<usize>> {
+        ranges(&self.record_ends)
+    }
+
+    /// The normalised text of a token.
+    pub fn text(&self, token: usize) -> &[u8] {
+        let span = &self.folded[self.starts[token] as usize..self.starts[token + 1] as usize];
+        // The first byte is the token's even when it is zero: NUL is a token.
+        &span[..=span.iter().rposition(|&byte| byte != 0).unwrap_or(0)]
+    }
+
+    #[inline(always)]
+    fn fold<S: Simd>(&mut self, simd: S, text: &[u8]) {
+        let (whole, rest) = text.as_chunks::<BLOCK>();
+        let mut last = [b' '; BLOCK];
+        last[..rest.len()].copy_from_slice(rest);
+        let blocks = whole.len() + 1;
+        const { assert!(hash::PADDING <= BLOCK) };
+        let folded = scratch(&mut self.folded, (blocks + 1) * BLOCK);
+        self.shapes.resize(blocks, Shape::default());
+        let wide_blocks = scratch(&mut self.wide_blocks, blocks);
+
+        let mut wide_count = 0;
+        let outputs = folded.as_chunks_mut().0.iter_mut().zip(&mut self.shapes);
+        for (index, (out, shape)) in outputs.enumerate() {
+            let wide;
+            (*shape, wide) = fold_ascii(simd, whole.get(index).unwrap_or(&last), out);
+            wide_blocks[wide_count] = index as u32;
+            wide_count += usize::from(wide != 0);
+        }
+        self.wide_pass.run(simd, &wide_blocks[..wide_count], folded, &mut self.shapes);
+    }
+
+    /// The text and its record ends with the suspect words normalised, if that changes any.
+    fn repair(&self, text: &[u8], ends: &[u32]) -> Option<(Vec<u8>, Vec<u32>)> {
+        let (mut new_text, mut new_ends) = (Vec::new(), Vec::new());
+        let mut copied = 0;
+        let mut copy_up_to = |new_text: &mut Vec<u8>, from: usize, to: usize| {
+            let passed = ends[new_ends.len()..].iter().take_while(|&&end| end as usize <= to);
+            new_ends.extend(passed.map(|&end| (end as usize - from + new_text.len()) as u32));
+            new_text.extend_from_slice(&text[from..to]);
+        };
+        let mut checked = 0;
+        for &suspect in &self.wide_pass.suspects {
+            if suspect < checked {
+                continue;
+            }
+            // Neither casing nor composition looks across white space.
+            let before = text[..suspect].iter().rposition(u8::is_ascii_whitespace);
+            let start = before.map_or(0, |space| space + 1);
+            let after = text[suspect..].iter().position(u8::is_ascii_whitespace);
+            checked = after.map_or(text.len(), |len| suspect + len);
+            let normal = normalise(&String::from_utf8_lossy(&text[start..checked]));
+            if normal.as_bytes() != &self.folded[start..checked] {
+                copy_up_to(&mut new_text, copied, start);
+                new_text.extend_from_slice(normal.as_bytes());
+                copied = checked;
+            }
+        }
+        if copied == 0 {
+            return None;
+        }
+        copy_up_to(&mut new_text, copied, text.len());
+        Some((new_text, new_ends))
+    }
+
+    #[inline(always)]
+    fn find_starts<S: Simd>(&mut self, simd: S, ends: &[u32]) {
+        let text_len = ends.last().copied().unwrap_or(0);
+        let (mut count, mut after_word) = (0, 0);
+        for (block, shape) in self.shapes.iter_mut().enumerate() {
+            let bits = shape.word & !(shape.word << 1 | after_word) | shape.single;
+            after_word = shape.word >> 63;
+            let out = &mut scratch(&mut self.starts, count + POSITIONS_ROOM)[count..];
+            list_positions(
+                simd,
+                bits,
+                (block * BLOCK) as u32,
+                out.first_chunk_mut().expect("room"),
+            );
+            // The shape is spent, so it now keeps what finds a record's end among the tokens.
+            *shape = Shape { word: count as u64, single: bits };
+            count += bits.count_ones() as usize;
+        }
+        self.starts[count] = text_len;
+        self.count = count;
+        self.record_ends.resize(ends.len(), 0);
+        for (tokens, &end) in self.record_ends.iter_mut().zip(ends) {
+            let Shape { word: earlier, single: bits } = self.shapes[end as usize / BLOCK];
+            *tokens = earlier as u32 + (bits & ((1 << (end as usize % BLOCK)) - 1)).count_ones();
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! A stream of bytes as shared blocks, so that a mapped file is never copied.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, Read};
+
+use bytes::{Buf, Bytes, BytesMut};
+
+/// The size of a block, and so of a unit of parallel work.
+pub const BLOCK_BYTES: usize = 1 << 19;
+
+type Rest = Box<dyn Iterator<Item = io::Result<Bytes>> + Send>;
+
+/// Non-empty blocks in order. The start can be looked at before it is consumed.
+pub struct Blocks {
+    ahead: VecDeque<Bytes>,
+    rest: Rest,
+}
+
+impl Blocks {
+    pub fn new(blocks: impl Iterator<Item = io::Result<Bytes>> + Send + 'static) -> Self {
+        let filled = blocks.filter(|block| !matches!(block, Ok(bytes) if bytes.is_empty()));
+        Self { ahead: VecDeque::new(), rest: Box::new(filled) }
+    }
+
+    pub fn from_bytes(mut bytes: Bytes) -> Self {
+        Self::new(std::iter::from_fn(move || {
+            (!bytes.is_empty()).then(|| Ok(bytes.split_to(bytes.len().min(BLOCK_BYTES))))
+        }))
+    }
+
+    /// One block per read, so that what a slow producer has written is passed on at once.
+    pub fn from_reader(mut reader: impl Read + Send + 'static) -> Self {
+        let mut room = BytesMut::new();
+        let mut ended = false;
+        Self::new(std::iter::from_fn(move || {
+            while !ended {
+                if room.len() < BLOCK_BYTES / 4 {
+                    room = BytesMut::zeroed(BLOCK_BYTES);
+                }
+                match reader.read(&mut room) {
+                    Ok(0) => ended = true,
+                    Ok(len) => return Some(Ok(room.split_to(len).freeze())),
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+            None
+        }))
+    }
+
+    /// The start of what is left: as much as it takes to satisfy `enough`, or all there is.
+    pub fn peek(&mut self, mut enough: impl FnMut(&[u8]) -> bool) -> io::Result<Bytes> {
+        let first = self.next().transpose()?.unwrap_or_default();
+        let head = if enough(&first) {
+            first
+        } else {
+            let mut joined = Vec::from(first);
+            while let Some(block) = self.next().transpose()? {
+                joined.extend_from_slice(&block);
+                if enough(&joined) {
+                    break;
+                }
+            }
+            joined.into()
+        };
+        if !head.is_empty() {
+            self.ahead.push_front(head.clone());
+        }
+        Ok(head)
+    }
+
+    /// Whether the stream starts with `magic`. It waits for no more bytes than that takes.
+    pub fn starts_with(&mut self, magic: &[u8]) -> io::Result<bool> {
+        let head = self.peek(|head| head.len() >= magic.len() || !magic.starts_with(head))?;
+        Ok(head.starts_with(magic))
+    }
+}
+
+impl Iterator for Blocks {
+    type Item = io::Result<Bytes>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.ahead.pop_front().map(Ok).or_else(|| self.rest.next())
+    }
+}
+
+impl BufRead for Blocks {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.ahead.is_empty() {
+            self.ahead.extend(self.rest.next().transpose()?);
+        }
+        Ok(self.ahead.front().map_or(&[], |block| block))
+    }
+
+    fn consume(&mut self, len: usize) {
+        if let Some(block) = self.ahead.front_mut() {
+            block.advance(len);
+        }
+        self.ahead.pop_front_if(|block| block.is_empty());
+    }
+}
+
+impl Read for Blocks {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let len = self.fill_buf()?.read(out)?;
+        self.consume(len);
+        Ok(len)
+    }
+}

@@ -1,0 +1,143 @@
+//! Where bytes come from: a mapped file, a pipe or memory.
+
+use std::fmt;
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytes::Bytes;
+use same_file::Handle;
+
+use super::blocks::Blocks;
+use super::decompress;
+use crate::store::mapping;
+use crate::{Error, Result};
+
+/// A source of records, compressed or not.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// Standard input.
+    Stdin,
+    /// A file, which is mapped, or a named pipe.
+    Path(PathBuf),
+    /// Bytes that are already in memory.
+    Bytes(Bytes),
+}
+
+enum Opened {
+    Whole(Bytes),
+    Stream(Blocks),
+}
+
+impl Input {
+    /// The input that a command-line argument names: `-` is standard input.
+    pub fn from_argument(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        if path == Path::new("-") { Self::Stdin } else { Self::Path(path) }
+    }
+
+    /// Bytes in memory.
+    pub fn bytes(bytes: impl Into<Bytes>) -> Self {
+        Self::Bytes(bytes.into())
+    }
+
+    /// The stored size, unless the input is a pipe. Fails if the input does not exist.
+    pub fn stored_len(&self) -> Result<Option<u64>> {
+        Ok(match self {
+            Self::Stdin => None,
+            Self::Path(path) => {
+                let metadata = path.metadata().map_err(Error::io(self))?;
+                if metadata.is_dir() {
+                    return Err(Error::file(self, "this is a folder. Name the files in it"));
+                }
+                metadata.is_file().then_some(metadata.len())
+            }
+            Self::Bytes(bytes) => Some(bytes.len() as u64),
+        })
+    }
+
+    /// Whether this input is that open file, under whatever name.
+    pub(crate) fn is_file(&self, file: &Handle) -> bool {
+        let own = match self {
+            Self::Stdin => Handle::stdin(),
+            Self::Path(path) if path.is_file() => Handle::from_path(path),
+            Self::Path(_) | Self::Bytes(_) => return false,
+        };
+        own.is_ok_and(|own| own == *file)
+    }
+
+    fn open(&self) -> io::Result<Opened> {
+        Ok(match self {
+            Self::Stdin => {
+                widen_pipe(io::stdin());
+                Opened::Stream(Blocks::from_reader(io::stdin()))
+            }
+            Self::Path(path) => {
+                let file = File::open(path)?;
+                // Files that the kernel makes up as they are read claim to be empty.
+                let mappable = |metadata: Metadata| metadata.is_file() && metadata.len() > 0;
+                if mappable(file.metadata()?) {
+                    Opened::Whole(mapping::map(&file)?)
+                } else {
+                    widen_pipe(&file);
+                    Opened::Stream(Blocks::from_reader(file))
+                }
+            }
+            Self::Bytes(bytes) => Opened::Whole(bytes.clone()),
+        })
+    }
+
+    /// The decompressed contents. `consumed` counts the stored bytes as they are taken.
+    pub(crate) fn blocks(&self, consumed: Arc<AtomicU64>) -> io::Result<Blocks> {
+        let stored = match self.open()? {
+            Opened::Whole(bytes) => Blocks::from_bytes(bytes),
+            Opened::Stream(blocks) => blocks,
+        };
+        decompressed(Blocks::new(stored.inspect(move |block| {
+            consumed.fetch_add(block.as_ref().map_or(0, Bytes::len) as u64, Ordering::Relaxed);
+        })))
+    }
+
+    /// All of the decompressed contents, on a page boundary. A plain file is only mapped.
+    pub(crate) fn read_whole(&self) -> io::Result<Bytes> {
+        let blocks = match self.open()? {
+            Opened::Whole(bytes) => {
+                let mut blocks = Blocks::from_bytes(bytes.clone());
+                if matches!(self, Self::Path(_)) && decompress::detect(&mut blocks)?.is_none() {
+                    return Ok(bytes);
+                }
+                blocks
+            }
+            Opened::Stream(blocks) => blocks,
+        };
+        mapping::aligned_copy(&decompressed(blocks)?.collect::<io::Result<Vec<_>>>()?)
+    }
+}
+
+fn decompressed(mut blocks: Blocks) -> io::Result<Blocks> {
+    match decompress::detect(&mut blocks)? {
+        Some(compression) => decompress::decompress(blocks, compression),
+        None => Ok(blocks),
+    }
+}
+
+/// Lets a fast producer get ahead, so that reads return whole blocks. Harmless if it fails.
+#[cfg(target_os = "linux")]
+fn widen_pipe(pipe: impl std::os::fd::AsFd) {
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 2 * super::blocks::BLOCK_BYTES);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn widen_pipe<T>(_pipe: T) {}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Stdin => f.write_str("stdin"),
+            Self::Path(path) => path.display().fmt(f),
+            Self::Bytes(_) => f.write_str("memory"),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! A cell of the count table, and rows of them.
+
+use bytemuck::{Pod, Zeroable};
+
+/// The most labels that a model can have.
+pub const MAX_LABELS: usize = SURPLUS as usize;
+
+/// Stands in for a label. A record with several labels is counted once for each, and this cell
+/// holds how far that makes a row's sum overstate its number of records.
+pub const SURPLUS: u16 = u16::MAX;
+
+const COUNT_BITS: u32 = 48;
+
+/// A label above a count, so that cells sort by label. A count of zero is never stored.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+pub struct Cell(u64);
+
+impl Cell {
+    pub const MAX_COUNT: u64 = (1 << COUNT_BITS) - 1;
+
+    #[inline]
+    pub fn new(label: u16, count: u64) -> Self {
+        Self(u64::from(label) << COUNT_BITS | count)
+    }
+
+    #[inline]
+    pub fn label(self) -> u16 {
+        (self.0 >> COUNT_BITS) as u16
+    }
+
+    /// The label as an index.
+    #[inline]
+    pub fn class(self) -> usize {
+        self.label().into()
+    }
+
+    #[inline]
+    pub fn count(self) -> u64 {
+        self.0 & Self::MAX_COUNT
+    }
+
+    #[inline]
+    pub fn plus(self, count: u64) -> Self {
+        Self(self.0 + count)
+    }
+
+    /// The same count under the label that `labels` maps this one to.
+    #[inline]
+    pub fn relabelled(self, labels: &[u16]) -> Self {
+        Self::new(labels.get(self.class()).copied().unwrap_or(SURPLUS), self.count())
+    }
+}
+
+/// The cells of a sorted row that belong to real labels.
+#[inline]
+pub fn class_cells(row: &[Cell]) -> &[Cell] {
+    match row.split_last() {
+        Some((last, rest)) if last.label() == SURPLUS => rest,
+        _ => row,
+    }
+}
+
+/// How many records a sorted row stands for.
+#[inline]
+pub fn row_records(row: &[Cell]) -> u64 {
+    let classes = class_cells(row);
+    let sum = |cells: &[Cell]| cells.iter().map(|cell| cell.count()).sum::<u64>();
+    sum(classes).saturating_sub(sum(&row[classes.len()..]))
+}
+
+/// Adds a cell to a sorted row.
+pub fn add_cell(row: &mut Vec<Cell>, cell: Cell) {
+    match row.binary_search_by_key(&cell.label(), |found| found.label()) {
+        Ok(at) => row[at] = row[at].plus(cell.count()),
+        Err(at) => row.insert(at, cell),
+    }
+}

@@ -1,0 +1,130 @@
+//! The tuning sample: the records whose feature sets have the lowest hashes.
+//!
+//! It is the longest run of hashes, from the lowest up, that fits the limits. That run does not
+//! depend on the order of the records, and the samples of two inputs merge into that of both.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::cell::{Cell, add_cell};
+use crate::features::{Instance, hash};
+use crate::slices::Lists;
+
+/// A larger record is never sampled, as it could crowd out all the others.
+const LARGEST_RECORD: usize = 1 << 16;
+
+/// How large a sample may be.
+#[derive(Clone, Copy)]
+pub struct SampleLimits {
+    records: usize,
+    features: usize,
+}
+
+impl SampleLimits {
+    /// What a counts file keeps.
+    pub const STORED: Self = Self { records: 20_000, features: 8 << 20 };
+    /// The lower part of that, which fitting uses.
+    pub const FITTED: Self = Self { records: 10_000, features: 2 << 20 };
+}
+
+/// A distinct feature set, and all the records that had it.
+pub struct SampleRecord<F = Instance> {
+    pub hash: u64,
+    pub features: F,
+    /// What those records added to the row of each of the features.
+    pub row: Vec<Cell>,
+}
+
+/// A finished sample, in hash order.
+pub struct Sample {
+    pub records: Vec<SampleRecord>,
+    /// The lowest hash that was left out for lack of room.
+    pub ceiling: u64,
+}
+
+impl Sample {
+    /// The sample that tighter limits would have given.
+    pub fn within(&self, limits: SampleLimits) -> &[SampleRecord] {
+        let mut features = 0;
+        let fits = |record: &&SampleRecord| {
+            features += record.features.len() as usize;
+            features <= limits.features
+        };
+        &self.records[..self.records.iter().take(limits.records).take_while(fits).count()]
+    }
+}
+
+/// The hash of a feature set, given each group's keys in any order, if it may be sampled.
+pub fn content_hash<'a>(groups: impl Iterator<Item = &'a [u64]> + Clone) -> Option<u64> {
+    let features: usize = groups.clone().map(<[u64]>::len).sum();
+    (1..=LARGEST_RECORD).contains(&features).then(|| {
+        let scrambled = groups
+            .zip(0..)
+            .flat_map(|(keys, group)| keys.iter().map(move |&key| hash::scramble(key, group)));
+        scrambled.fold(0, u64::wrapping_add)
+    })
+}
+
+#[derive(Default)]
+struct Kept {
+    records: BTreeMap<u64, SampleRecord<Lists<u64>>>,
+    features: usize,
+}
+
+/// A sample while it is drawn. Features have no numbers yet, so it holds their keys by group.
+pub struct Sampler {
+    limits: SampleLimits,
+    /// Changed only under the lock, and read without it to turn most records away.
+    ceiling: AtomicU64,
+    kept: Mutex<Kept>,
+}
+
+impl Sampler {
+    pub fn new(limits: SampleLimits) -> Self {
+        Self { limits, ceiling: u64::MAX.into(), kept: Mutex::default() }
+    }
+
+    fn wants(&self, hash: u64) -> bool {
+        hash < self.ceiling.load(Ordering::Relaxed)
+    }
+
+    pub fn offer(&self, hash: u64, row: &[Cell], features: impl FnOnce() -> Lists<u64>) {
+        if !self.wants(hash) {
+            return;
+        }
+        let features = features();
+        let kept = &mut *self.kept.lock().expect("no worker panicked");
+        let record = kept.records.entry(hash).or_insert_with(|| {
+            kept.features += features.items.len();
+            SampleRecord { hash, features, row: Vec::new() }
+        });
+        row.iter().for_each(|&cell| add_cell(&mut record.row, cell));
+        self.trim(kept);
+    }
+
+    /// Takes on another sample's ceiling, above which that sample has gaps.
+    pub fn lower_ceiling(&self, ceiling: u64) {
+        let kept = &mut *self.kept.lock().expect("no worker panicked");
+        self.ceiling.fetch_min(ceiling, Ordering::Relaxed);
+        self.trim(kept);
+    }
+
+    fn trim(&self, kept: &mut Kept) {
+        while let Some((&last, record)) = kept.records.last_key_value()
+            && (kept.records.len() > self.limits.records
+                || kept.features > self.limits.features
+                || !self.wants(last))
+        {
+            kept.features -= record.features.items.len();
+            kept.records.pop_last();
+            self.ceiling.fetch_min(last, Ordering::Relaxed);
+        }
+    }
+
+    /// The records in hash order, and the ceiling.
+    pub fn finish(self) -> (Vec<SampleRecord<Lists<u64>>>, u64) {
+        let kept = self.kept.into_inner().expect("no worker panicked");
+        (kept.records.into_values().collect(), self.ceiling.into_inner())
+    }
+}

@@ -1,0 +1,119 @@
+//! A group's distinct rows of counts.
+//!
+//! Features with equal rows get equal weights under every count rule. Most features are rare, so
+//! there are far fewer rows than features, and fitting and scoring both touch less memory.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::counts::{Block, Cell, NAMED_RECORDS, class_cells, row_records};
+use super::weights::Features;
+use crate::slices::Lists;
+
+/// The distinct rows, those of the most records first, and each feature's row.
+pub struct RowTable<'a> {
+    blocks: &'a [Block],
+    pub rows: Vec<Row<'a>>,
+    /// By feature, in the order of their numbers.
+    pub row_of: Vec<u32>,
+}
+
+/// A distinct row.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    /// Without the surplus cell.
+    pub cells: &'a [Cell],
+    /// How many records have a feature with this row.
+    pub records: u64,
+    /// How many features have it.
+    pub features: u64,
+}
+
+/// The distinct items in order of first sight, and the position among them of each item.
+fn intern<T: Copy + Eq + Hash>(items: impl Iterator<Item = T>) -> (Vec<T>, Vec<u32>) {
+    let (mut ids, mut distinct) = (FxHashMap::default(), Vec::new());
+    let id = |item| {
+        *ids.entry(item).or_insert_with(|| {
+            distinct.push(item);
+            distinct.len() as u32 - 1
+        })
+    };
+    let positions = items.map(id).collect();
+    (distinct, positions)
+}
+
+impl<'a> RowTable<'a> {
+    pub fn new(blocks: &'a [Block]) -> Self {
+        let local: Vec<_> = blocks.par_iter().map(|block| intern(block.rows.iter())).collect();
+
+        // Sorting every block's rows together brings equal ones side by side.
+        let mut all: Vec<(Reverse<u64>, &[Cell], u32, u32)> = local
+            .par_iter()
+            .zip(0..blocks.len() as u32)
+            .flat_map_iter(|((rows, _), block)| {
+                rows.iter()
+                    .zip(0..)
+                    .map(move |(&row, at)| (Reverse(row_records(row)), row, block, at))
+            })
+            .collect();
+        all.par_sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)));
+        let uses: Vec<Vec<u32>> = local
+            .par_iter()
+            .map(|(rows, positions)| {
+                let mut uses = vec![0; rows.len()];
+                positions.iter().for_each(|&at| uses[at as usize] += 1);
+                uses
+            })
+            .collect();
+
+        let mut global: Vec<Vec<u32>> = local.iter().map(|(rows, _)| vec![0; rows.len()]).collect();
+        let mut rows = Vec::new();
+        for equal in all.chunk_by(|a, b| a.0 == b.0 && a.1 == b.1) {
+            let (Reverse(records), cells, ..) = equal[0];
+            let mut features = 0;
+            for &(.., block, at) in equal {
+                global[block as usize][at as usize] = rows.len() as u32;
+                features += u64::from(uses[block as usize][at as usize]);
+            }
+            rows.push(Row { cells: class_cells(cells), records, features });
+        }
+        let row_of = local.into_par_iter().zip(global).flat_map_iter(|((_, positions), global)| {
+            positions.into_iter().map(move |at| global[at as usize])
+        });
+        Self { blocks, rows, row_of: row_of.collect() }
+    }
+
+    /// The rows of at least `min_count` records, which come first.
+    pub fn frequent(&self, min_count: u64) -> &[Row<'a>] {
+        &self.rows[..self.rows.partition_point(|row| row.records >= min_count)]
+    }
+
+    /// The features whose rows are wanted, with the names that a model may show.
+    pub fn features(&self, wanted: impl Fn(usize) -> bool + Sync) -> Features {
+        let mut rest = &self.row_of[..];
+        let split =
+            |block: &'a Block| (block, rest.split_off(..block.keys.len()).expect("one row each"));
+        let blocks: Vec<_> = self.blocks.iter().map(split).collect();
+        let entries = blocks.par_iter().map(|&(block, rows)| {
+            let entries = block.keys.iter().copied().zip(rows.iter().copied());
+            entries.filter(|&(_, row)| wanted(row as usize)).collect()
+        });
+        let names = blocks.par_iter().map(|&(block, rows)| {
+            let (mut keys, mut names) = (Vec::new(), Lists::default());
+            for (&feature, name) in block.named.iter().zip(block.names.iter()) {
+                let row = rows[feature as usize] as usize;
+                if wanted(row)
+                    && self.rows[row].cells.iter().any(|cell| cell.count() >= NAMED_RECORDS)
+                {
+                    keys.push(block.keys[feature as usize]);
+                    names.push(name);
+                }
+            }
+            (keys, names)
+        });
+        Features { entries: entries.collect(), names: names.collect() }
+    }
+}

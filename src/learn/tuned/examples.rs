@@ -1,0 +1,119 @@
+//! The regression's examples: for each sampled record, the terms of its labels and their rivals.
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+
+use super::held_out::HeldOut;
+use super::terms::{GroupTerms, TERMS};
+use crate::learn::counts::{Counts, SampleLimits, SampleRecord, class_cells};
+use crate::math::{add_scaled, dot, exp};
+use crate::simd::SimdLevel;
+
+/// With more classes than this, rivals are sampled, and about this many are kept.
+const RIVALS: usize = 16;
+/// Records in one unit of parallel work. It is fixed, so that sums do not depend on the threads.
+const RUN: usize = 128;
+
+/// Some records' candidates, one after another.
+#[derive(Default)]
+pub struct Examples {
+    /// By candidate: its terms, centred on the record's mean.
+    pub terms: Vec<f32>,
+    /// By candidate: what its score gains for the unsampled rivals that it stands for.
+    pub offsets: Vec<f32>,
+    /// By candidate: its share of the record's labels.
+    pub truths: Vec<f32>,
+    /// By record.
+    pub ends: Vec<u32>,
+}
+
+/// Each class's chance of being kept as a rival: higher for those that `scores` favours.
+fn inclusion_chances(scores: &[f32], chances: &mut Vec<f32>) {
+    chances.clear();
+    if scores.len() <= RIVALS + 4 {
+        return chances.resize(scores.len(), 1.0);
+    }
+    // The fitted scores may rank differently, so the odds are flattened: by the scores' own
+    // spread, and with an even share for all.
+    let best = scores.iter().copied().fold(f32::MIN, f32::max);
+    let mean = scores.iter().sum::<f32>() / scores.len() as f32;
+    let sharpness = (8.0 / (best - mean).max(1e-3)).min(0.5);
+    chances.extend(scores.iter().map(|score| exp((score - best) * sharpness)));
+    let mut scale = 1.0;
+    for _ in 0..8 {
+        scale *= RIVALS as f32 / chances.iter().map(|odds| (odds * scale).min(1.0)).sum::<f32>();
+    }
+    chances.iter_mut().for_each(|odds| *odds = (*odds * scale).clamp(1e-6, 1.0));
+}
+
+impl Examples {
+    /// Adds a record. Sampling each rival by its chance, and raising every candidate's score by
+    /// minus the log of that chance, leaves the fit consistent (McFadden's correction).
+    #[inline(always)]
+    fn push(&mut self, record: &SampleRecord, terms: &[f32], chances: &[f32]) {
+        let width = terms.len() / chances.len();
+        let labels = class_cells(&record.row);
+        let total: u64 = labels.iter().map(|cell| cell.count()).sum();
+        let mut labels = labels.iter().peekable();
+        let start = self.terms.len();
+        // One draw, from the record's hash, steps evenly through the chances.
+        let mut draw = (record.hash % 1024) as f32 / 1024.0;
+        for (class, (terms, &chance)) in terms.chunks(width).zip(chances).enumerate() {
+            let truth = labels.next_if(|cell| cell.class() == class);
+            draw += chance;
+            if draw >= 1.0 || truth.is_some() {
+                self.terms.extend_from_slice(terms);
+                self.offsets.push(-libm::logf(chance));
+                self.truths.push(truth.map_or(0.0, |cell| cell.count() as f32 / total as f32));
+            }
+            draw -= f32::from(draw >= 1.0);
+        }
+        let kept = &mut self.terms[start..];
+        let mut mean = vec![0.0; width];
+        let share = width as f32 / kept.len() as f32;
+        kept.chunks(width).for_each(|terms| add_scaled(&mut mean, share, terms));
+        kept.chunks_mut(width).for_each(|terms| add_scaled(terms, -1.0, &mean));
+        self.ends.push(self.truths.len() as u32);
+    }
+}
+
+/// The examples of the sample, in runs. `guess` has a coefficient for each term and picks rivals.
+pub fn examples(
+    counts: &Counts,
+    groups: &[GroupTerms],
+    min_counts: &[u64],
+    guess: &[f32],
+) -> Vec<Examples> {
+    let (classes, width) = (counts.labels().len(), guess.len());
+    let log_sizes = crate::learn::log_sizes(counts.labels());
+    let run = |records: &[SampleRecord]| {
+        dispatch!(SimdLevel::current().level, _ => {
+            let mut examples = Examples::default();
+            let (mut held_out, mut terms) = (HeldOut::new(classes), vec![0.0; classes * width]);
+            for (terms, &log_size) in terms.chunks_mut(width).zip(&log_sizes) {
+                terms[groups.len() * TERMS] = log_size;
+            }
+            let (mut scores, mut chances) = (vec![0.0; classes], Vec::new());
+            for record in records {
+                let mut known = false;
+                for (index, group) in groups.iter().enumerate() {
+                    let by_class = terms.chunks_mut(width).map(|terms| &mut terms[index * TERMS..]);
+                    known |= held_out.terms((group, counts.ids(index)), min_counts[index], record, by_class);
+                }
+                // A record that holds all of its label's examples could never be got right.
+                let learnable = class_cells(&record.row)
+                    .iter()
+                    .any(|cell| cell.count() < counts.labels()[cell.class()].records);
+                if known && learnable {
+                    for (score, terms) in scores.iter_mut().zip(terms.chunks(width)) {
+                        *score = dot(terms, guess);
+                    }
+                    inclusion_chances(&scores, &mut chances);
+                    examples.push(record, &terms, &chances);
+                }
+            }
+            examples
+        })
+    };
+    counts.sample(SampleLimits::FITTED).par_chunks(RUN).map(run).collect()
+}

@@ -1,0 +1,99 @@
+//! A sampled record's terms, computed against the counts of all the other records.
+
+use std::ops::Range;
+
+use super::terms::{CellValues, FACTORS, GroupTerms, RowScales, TERMS, VALUES};
+use crate::learn::counts::{Cell, SampleRecord, class_cells, row_records};
+
+/// One class's sums: each factor times the four cell values, and then each factor alone.
+type ClassSums = [CellValues; FACTORS + 1];
+
+/// Scratch for one group of one record.
+pub struct HeldOut {
+    sums: Vec<ClassSums>,
+    rows: Vec<u32>,
+    /// The cells that the record is part of: where each is in its row, and what is left of it.
+    own: Vec<(usize, Cell)>,
+}
+
+#[inline(always)]
+fn add(sums: &mut ClassSums, multipliers: &ClassSums, values: &CellValues) {
+    let values = [*values, *values, *values, [1.0; 4]];
+    let (multipliers, values) = (multipliers.as_flattened(), values.as_flattened());
+    for (at, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
+        *sum += multipliers[at] * values[at];
+    }
+}
+
+impl HeldOut {
+    pub fn new(classes: usize) -> Self {
+        Self { sums: vec![ClassSums::default(); classes], rows: Vec::new(), own: Vec::new() }
+    }
+
+    /// Writes the group's terms to the front of each class's slice, and says whether any feature
+    /// was known. `ids` are the numbers of the group's features.
+    #[inline(always)]
+    pub fn terms<'t>(
+        &mut self,
+        (group, ids): (&GroupTerms, Range<u32>),
+        min_count: u64,
+        record: &SampleRecord,
+        by_class: impl Iterator<Item = &'t mut [f32]>,
+    ) -> bool {
+        self.sums.fill(ClassSums::default());
+        self.rows.clear();
+        let first = ids.start;
+        record
+            .features
+            .range(ids)
+            .for_each(|id| self.rows.push(group.table.row_of[(id - first) as usize]));
+        let copies = row_records(&record.row);
+        let kept_rows = group.table.frequent(min_count + copies).len();
+        self.rows.retain(|&row| (row as usize) < kept_rows);
+
+        let mut factor_sums = [0.0; FACTORS];
+        for &row in &self.rows {
+            let cells = group.table.rows[row as usize].cells;
+            let (mut sums, values) =
+                (group.prepared[row as usize].0, &group.prepared[row as usize].1);
+            sums.records -= copies as f64;
+            self.own.clear();
+            for own in class_cells(&record.row) {
+                if let Ok(at) = cells.binary_search_by_key(&own.label(), |cell| cell.label()) {
+                    let left = cells[at].count().saturating_sub(own.count());
+                    group.change(&mut sums, own.class(), cells[at].count(), left);
+                    self.own.push((at, Cell::new(own.label(), left)));
+                }
+            }
+            let RowScales { factors, values: scales } = group.scales(sums);
+            let scaled = |factor: f32| scales.map(|scale| scale * factor);
+            let [one, purity, rarity] = factors;
+            let multipliers =
+                [scaled(one), scaled(purity), scaled(rarity), [one, purity, rarity, 0.0]];
+            factor_sums = std::array::from_fn(|at| factor_sums[at] + factors[at]);
+
+            let mut from = 0;
+            for &(at, left) in self.own.iter().chain([&(cells.len(), Cell::default())]) {
+                for (cell, values) in cells[from..at].iter().zip(&values[from..at]) {
+                    add(&mut self.sums[cell.class()], &multipliers, values);
+                }
+                if left.count() > 0 {
+                    add(&mut self.sums[left.class()], &multipliers, &group.cell_values(left));
+                }
+                from = at + 1;
+            }
+        }
+
+        let norm = 1.0 / (self.rows.len().max(1) as f32).sqrt();
+        for (class, (sums, terms)) in self.sums.iter().zip(by_class).enumerate() {
+            for (factor, terms) in terms[..TERMS].as_chunks_mut::<VALUES>().0.iter_mut().enumerate()
+            {
+                let [a, b, c, d] = sums[factor];
+                let [mass, size] =
+                    group.vectors.each_ref().map(|vector| factor_sums[factor] * vector[class]);
+                *terms = [sums[FACTORS][factor], a, b, c, d, mass, size].map(|sum| sum * norm);
+            }
+        }
+        !self.rows.is_empty()
+    }
+}

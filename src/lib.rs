@@ -1,0 +1,57 @@
+//! A streaming text classifier with nothing to tune.
+//!
+//! Training counts, for each feature and label, how many records had both, and turns the counts
+//! into weights. Classifying is one sum over a record's active features.
+//!
+//! ```
+//! use sbfc::{Input, Output, PredictOptions, RunOptions, TrainOptions};
+//!
+//! let records = "__label__weather rain and wind all day\n\
+//!                __label__weather a cold wind, then snow\n\
+//!                __label__sport a late goal won the match\n\
+//!                __label__sport the match went to extra time\n";
+//! let run = RunOptions::default();
+//! let model = sbfc::train(&[Input::bytes(records)], &TrainOptions::default(), &run)?.model;
+//!
+//! // One record at a time, as text or as a bitmap of its features.
+//! let mut classifier = model.classifier();
+//! assert_eq!(classifier.classify("Snow and wind")?.label(), "weather");
+//! let instance = classifier.instance("what a goal")?;
+//! assert_eq!(classifier.score(&instance).label(), "sport");
+//!
+//! // Or a whole stream, on every core.
+//! let mut labels = Vec::new();
+//! let corpus = [Input::bytes("more rain\nthe match is on\n")];
+//! model.predict(&corpus, Output::writer(&mut labels), &PredictOptions::default(), &run)?;
+//! assert_eq!(labels, b"weather\nsport\n");
+//! # Ok::<(), sbfc::Error>(())
+//! ```
+
+#![warn(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+mod compression;
+mod error;
+mod eval;
+mod features;
+mod input;
+mod learn;
+mod math;
+mod model;
+mod output;
+mod pipeline;
+mod score;
+mod simd;
+mod slices;
+mod store;
+
+pub use error::{Error, Fault, Result};
+pub use eval::{LabelMetrics, Metrics};
+pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
+pub use input::{Input, MAX_RECORD_BYTES};
+pub use learn::counts::{Counts, Label, MAX_LABELS};
+pub use learn::{FitOptions, Method};
+pub use model::{Description, GroupDescription, Model};
+pub use output::{Output, PredictOptions};
+pub use pipeline::{OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, train};
+pub use score::{Classifier, Scores};
+pub use simd::SimdLevel;

@@ -1,0 +1,73 @@
+//! What a model says about itself.
+
+use serde::Serialize;
+
+use super::Model;
+use crate::features::FeatureSettings;
+use crate::learn::Method;
+use crate::learn::counts::Label;
+use crate::store::MODEL;
+
+/// A model's settings, labels and sizes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Description {
+    /// The version of the file format.
+    pub format_version: u64,
+    /// The method that made it.
+    pub method: Method,
+    /// The features that it takes.
+    #[serde(flatten)]
+    pub settings: FeatureSettings,
+    /// The Unicode version of the tokeniser that it was trained with.
+    pub unicode: String,
+    /// How many records it was trained on.
+    pub records: u64,
+    /// How many features it knows.
+    pub features: usize,
+    /// The size of its file.
+    pub bytes: usize,
+    /// Its groups of features.
+    pub groups: Vec<GroupDescription>,
+    /// Its labels, the most frequent first.
+    pub labels: Vec<Label>,
+}
+
+/// One group of a model's features.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct GroupDescription {
+    /// What its features are.
+    pub name: String,
+    /// How many it has.
+    pub features: usize,
+    /// How many distinct rows of weights they share.
+    pub rows: usize,
+    /// Features of fewer training records than this were left out.
+    pub min_count: u64,
+}
+
+impl Model {
+    /// Its settings, labels and sizes.
+    pub fn describe(&self) -> Description {
+        let header = self.header.clone();
+        let groups =
+            header.features.groups().zip(&header.groups).map(|(group, stored)| GroupDescription {
+                name: group.to_string(),
+                features: stored.features,
+                rows: stored.rows,
+                min_count: stored.min_count,
+            });
+        Description {
+            format_version: MODEL.version,
+            method: header.method,
+            settings: header.features,
+            records: header.records,
+            features: header.groups.iter().map(|group| group.features).sum(),
+            bytes: self.sections.file_len(),
+            groups: groups.collect(),
+            unicode: header.unicode,
+            labels: header.labels,
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! The model's small JSON section.
+
+use serde::{Deserialize, Serialize};
+
+use crate::features::FeatureSettings;
+use crate::learn::Method;
+use crate::learn::counts::Label;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Header {
+    pub method: Method,
+    pub features: FeatureSettings,
+    pub unicode: String,
+    pub records: u64,
+    pub labels: Vec<Label>,
+    pub groups: Vec<GroupHeader>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GroupHeader {
+    pub features: usize,
+    pub rows: usize,
+    pub min_count: u64,
+    pub scale: f32,
+}

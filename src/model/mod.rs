@@ -1,0 +1,150 @@
+//! The stored model. Opening one maps it and checks it; its tables are then used where they lie.
+
+mod describe;
+mod header;
+pub(crate) mod rows;
+pub(crate) mod table;
+mod write;
+
+use std::path::PathBuf;
+
+pub use describe::{Description, GroupDescription};
+
+use self::header::Header;
+use self::rows::Line;
+use self::table::Bucket;
+use crate::features::FeatureSettings;
+use crate::learn::Method;
+use crate::learn::counts::{Cell, Label, MAX_LABELS};
+use crate::learn::weights::SHARED;
+use crate::store::{Array, MODEL, Sections, damaged};
+use crate::{Error, Input, Result};
+
+/// A trained classifier. It is read-only, and any number of threads can share it.
+#[derive(Clone)]
+pub struct Model {
+    header: Header,
+    sections: Sections,
+    /// By class, padded to the row width with a score that cannot win.
+    pub(crate) bias: Vec<f32>,
+    /// Likewise, for a record with no known feature.
+    pub(crate) prior: Vec<f32>,
+    pub(crate) groups: Vec<ModelGroup>,
+}
+
+/// One group's tables.
+#[derive(Clone)]
+pub(crate) struct ModelGroup {
+    pub table: Array<Bucket>,
+    /// The number of its first feature in an `Instance`.
+    pub first_id: u32,
+    pub rows: GroupRows,
+}
+
+#[derive(Clone)]
+pub(crate) enum GroupRows {
+    Linear(LinearRows),
+    Counts(Array<Cell>),
+}
+
+#[derive(Clone)]
+pub(crate) struct LinearRows {
+    pub scale: f32,
+    pub dense: Array<Line>,
+    pub sparse: Array<u32>,
+    pub vectors: Array<f32>,
+}
+
+fn require(holds: bool, problem: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem.to_owned()) }
+}
+
+impl Model {
+    /// Maps a model file and verifies all of its checksums.
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
+        Self::read(&Input::Path(path.into()))
+    }
+
+    /// Reads a model from the bytes of its file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::read(&Input::bytes(bytes.to_vec()))
+    }
+
+    fn read(input: &Input) -> Result<Self> {
+        let file = input.read_whole().map_err(Error::io(input))?;
+        Sections::parse(MODEL, &file)
+            .and_then(|sections| {
+                Self::from_sections(sections).map_err(|detail| damaged(MODEL, detail))
+            })
+            .map_err(|problem| Error::file(input, problem))
+    }
+
+    fn from_sections(sections: Sections) -> Result<Self, String> {
+        let header: Header =
+            serde_json::from_slice(sections.get("header")?).map_err(|error| error.to_string())?;
+        let settings = header.features.checked().map_err(|error| error.to_string())?;
+        let (classes, linear) = (header.labels.len(), header.method.gives_probabilities());
+        require((1..=MAX_LABELS).contains(&classes), "it has no labels, or too many")?;
+        require(
+            [0, settings.groups().count()].contains(&header.groups.len()),
+            "a group is missing",
+        )?;
+        let width = rows::width(classes);
+
+        let (mut groups, mut next_id) = (Vec::new(), 0);
+        for (index, group) in header.groups.iter().enumerate() {
+            let name = |kind: &str| format!("{kind}{index}");
+            let table = Array::<Bucket>::new(&sections, &name("table"))?;
+            let first_id = next_id as u32;
+            next_id += table.len() * table::LANES;
+            require(
+                !table.is_empty() && u32::try_from(next_id).is_ok(),
+                "a table has a wrong size",
+            )?;
+            let rows = if linear {
+                let dense = Array::<Line>::new(&sections, &name("dense"))?;
+                let vectors = Array::new(&sections, &name("vectors"))?;
+                let whole = dense.len() * rows::STRIPE >= width && vectors.len() == SHARED * width;
+                require(whole, "its rows do not fit its labels")?;
+                let sparse = Array::new(&sections, &name("sparse"))?;
+                GroupRows::Linear(LinearRows { scale: group.scale, dense, sparse, vectors })
+            } else {
+                GroupRows::Counts(Array::new(&sections, &name("counts"))?)
+            };
+            groups.push(ModelGroup { table, first_id, rows });
+        }
+
+        let mut bias = Array::<f32>::new(&sections, "bias")?.to_vec();
+        require(!linear || bias.len() == classes, "its bias does not fit its labels")?;
+        let mut prior = crate::learn::log_sizes(&header.labels);
+        bias.resize(width, f32::NEG_INFINITY);
+        prior.resize(width, f32::NEG_INFINITY);
+        Ok(Self { header, sections, bias, prior, groups })
+    }
+
+    /// The bytes of the model's file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(self.sections.file_len());
+        self.sections.write(MODEL, &mut bytes).expect("writing to memory cannot fail");
+        bytes
+    }
+
+    pub(crate) fn sections(&self) -> &Sections {
+        &self.sections
+    }
+
+    /// The method that made it.
+    pub fn method(&self) -> Method {
+        self.header.method
+    }
+
+    /// The features that it takes.
+    pub fn settings(&self) -> FeatureSettings {
+        self.header.features
+    }
+
+    /// Its labels, the most frequent first. A class is a position in this list.
+    pub fn labels(&self) -> &[Label] {
+        &self.header.labels
+    }
+}

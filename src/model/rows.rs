@@ -1,0 +1,121 @@
+//! How rows of weights are stored: 16-bit and dense, or sparse where there are many classes.
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+use super::table::NO_ROW;
+use crate::learn::counts::Cell;
+use crate::learn::weights::{LinearRow, SHARED};
+use crate::slices::Lists;
+
+/// Weights in a cache line. Rows of more classes are a whole number of lines, or sparse.
+pub const STRIPE: usize = 32;
+/// Set in a stored row number that is an offset among the sparse rows.
+pub const SPARSE: u32 = 1 << 31;
+
+#[repr(C, align(64))]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Line(pub [i16; STRIPE]);
+
+/// A sparse row is its length, its multiples of the shared vectors, and then these.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct SparseCell {
+    pub class: u16,
+    pub weight: i16,
+}
+
+/// Weights in a dense row, padding included.
+pub fn width(classes: usize) -> usize {
+    if classes <= STRIPE {
+        classes.next_power_of_two().max(2)
+    } else {
+        classes.next_multiple_of(STRIPE)
+    }
+}
+
+/// A group's rows in their stored form.
+pub struct Quantised {
+    /// What one step of a stored weight is worth.
+    pub scale: f32,
+    /// Row 0 is all zeros.
+    pub dense: Vec<Line>,
+    pub sparse: Vec<u32>,
+    /// The shared vectors, each of `width` values from -1 to 1.
+    pub vectors: Vec<f32>,
+    /// Each row's stored number.
+    pub numbers: Vec<u32>,
+}
+
+fn largest(values: impl Iterator<Item = f32>) -> f32 {
+    values.fold(0.0, |largest, value| largest.max(value.abs()))
+}
+
+pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED]) -> Quantised {
+    let width = width(vectors[0].len());
+    let spans = vectors.each_ref().map(|vector| largest(vector.iter().copied()));
+    let shared =
+        |row: &LinearRow| std::array::from_fn::<f32, SHARED, _>(|at| row.shared[at] * spans[at]);
+    let bound = |row: &LinearRow| {
+        largest(row.cells.iter().map(|cell| cell.1))
+            + shared(row).iter().map(|part| part.abs()).sum::<f32>()
+    };
+    let scale = rows.par_iter().map(bound).reduce(|| f32::MIN_POSITIVE, f32::max).max(1e-20)
+        / f32::from(i16::MAX);
+    let step = |weight: f32| (weight / scale + 0.5f32.copysign(weight)) as i16;
+
+    // A sparse cell costs about as much to add as sixteen dense ones.
+    let is_dense = |row: &&LinearRow| width <= STRIPE || row.cells.len() * 16 > width;
+    let dense_rows: Vec<&LinearRow> = rows.iter().filter(is_dense).collect();
+    let lines = ((dense_rows.len() + 1) * width).div_ceil(STRIPE);
+    let mut dense: Vec<Line> = rayon::iter::repeat_n(Line::zeroed(), lines).collect();
+    let outputs = bytemuck::cast_slice_mut::<_, i16>(&mut dense)[width..].par_chunks_mut(width);
+    outputs.zip(dense_rows).for_each_init(Vec::new, |weights, (out, row)| {
+        weights.clear();
+        weights.extend(
+            vectors[0].iter().zip(&vectors[1]).map(|(a, b)| a * row.shared[0] + b * row.shared[1]),
+        );
+        row.cells.iter().for_each(|&(class, weight)| weights[usize::from(class)] += weight);
+        out.iter_mut().zip(weights).for_each(|(out, weight)| *out = step(*weight));
+    });
+
+    let (mut sparse, mut last_dense) = (Vec::new(), NO_ROW);
+    let number = |row: &LinearRow| {
+        if is_dense(&row) {
+            last_dense += 1;
+            return last_dense;
+        }
+        let offset = sparse.len() as u32;
+        sparse.extend([row.cells.len() as u32, bytemuck::cast(shared(row).map(step))]);
+        let cell = |&(class, weight): &(u16, f32)| SparseCell { class, weight: step(weight) };
+        sparse.extend(row.cells.iter().map(cell).map(bytemuck::cast::<_, u32>));
+        offset | SPARSE
+    };
+    let numbers = rows.iter().map(number).collect();
+    let unit = |(vector, span): (&Vec<f32>, f32)| {
+        let mut unit: Vec<f32> =
+            vector.iter().map(|value| value / span.max(f32::MIN_POSITIVE)).collect();
+        unit.resize(width, 0.0);
+        unit
+    };
+    Quantised {
+        scale,
+        dense,
+        sparse,
+        vectors: vectors.iter().zip(spans).flat_map(unit).collect(),
+        numbers,
+    }
+}
+
+/// Rows of counts, each after a cell that holds its length, and each row's offset.
+pub fn pack_counts(rows: &Lists<Cell>) -> (Vec<Cell>, Vec<u32>) {
+    let mut cells = vec![Cell::default()];
+    let pack = |row: &[Cell]| {
+        let offset = cells.len() as u32;
+        cells.push(Cell::new(0, row.len() as u64));
+        cells.extend_from_slice(row);
+        offset
+    };
+    let offsets = rows.iter().map(pack).collect();
+    (cells, offsets)
+}

@@ -1,0 +1,78 @@
+//! The output of `predict`: one line of labels for each record.
+
+use std::num::NonZeroUsize;
+
+use super::number::push_score;
+use crate::model::Model;
+use crate::score::Scores;
+use crate::{Error, Result};
+
+/// What a line of predictions holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PredictOptions {
+    /// The most labels on a line; one by default.
+    pub k: Option<NonZeroUsize>,
+    /// Only labels with at least this probability are printed.
+    pub threshold: Option<f64>,
+    /// Whether each label is followed by its score.
+    pub scores: bool,
+}
+
+/// Formats lines for one model.
+pub struct LineWriter {
+    options: PredictOptions,
+    labels: Vec<String>,
+}
+
+impl LineWriter {
+    pub fn new(model: &Model, options: PredictOptions) -> Result<Self> {
+        if let Some(threshold) = options.threshold {
+            model.check_threshold(threshold)?;
+        }
+        // A label must not break the line that it is printed on.
+        let escape =
+            |name: &str| name.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r");
+        Ok(Self {
+            options,
+            labels: model.labels().iter().map(|label| escape(&label.name)).collect(),
+        })
+    }
+
+    /// Appends a record's line. `classes` is scratch.
+    #[inline]
+    pub fn push(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {
+        let PredictOptions { k, threshold, scores: with_scores } = self.options;
+        scores.top(k.map_or(1, NonZeroUsize::get), classes);
+        for (place, &class) in classes.iter().enumerate() {
+            if threshold.is_some_and(|least| !scores.is_known() || scores.score(class) < least) {
+                break;
+            }
+            if place > 0 {
+                out.push(b'\t');
+            }
+            out.extend_from_slice(self.labels[class].as_bytes());
+            if with_scores {
+                out.push(b'\t');
+                push_score(out, scores.score(class));
+            }
+        }
+        out.push(b'\n');
+    }
+}
+
+impl Model {
+    pub(crate) fn check_threshold(&self, threshold: f64) -> Result<()> {
+        if !self.method().gives_probabilities() {
+            return Err(Error::Options(format!(
+                "a threshold is a probability, and the scores of `{}` are not. Train with --method tuned",
+                self.method()
+            )));
+        }
+        if !(0.0..=1.0).contains(&threshold) {
+            return Err(Error::Options(format!(
+                "a threshold is from 0 to 1, and {threshold} is not"
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! Measuring a model on labelled records.
+
+use super::options::{RunOptions, Summary};
+use super::run::{Task, run};
+use crate::eval::{Meter, Metrics};
+use crate::input::{Batch, Streams};
+use crate::{Classifier, Error, Input, Model, Result};
+
+struct Evaluate<'m>(&'m Model);
+
+impl<'m> Task for Evaluate<'m> {
+    type Worker = (Classifier<'m>, Meter<'m>);
+    type Output = ();
+    const NEEDS_LABELS: bool = true;
+
+    fn worker(&self) -> Self::Worker {
+        (self.0.classifier(), Meter::new(self.0))
+    }
+
+    fn batch(
+        &self,
+        (classifier, meter): &mut Self::Worker,
+        batch: &Batch,
+        (): &mut (),
+    ) -> Result<()> {
+        classifier.classify_batch(batch, |record, scores| meter.add(batch.labels(record), scores));
+        meter.check_limits()
+    }
+}
+
+impl Model {
+    /// Compares the model's answers with the labels of `inputs`.
+    pub fn evaluate(&self, inputs: &[Input], options: &RunOptions) -> Result<(Metrics, Summary)> {
+        let (summary, workers) = run(&Evaluate(self), Streams::open(inputs)?, options, Ok)?;
+        let meter = workers.into_iter().fold(Meter::new(self), |all, (_, meter)| all.plus(meter));
+        let metrics = meter.metrics();
+        if metrics.records == 0 {
+            return Err(Error::Data(
+                "there is nothing to evaluate: the input has no labelled record".into(),
+            ));
+        }
+        Ok((metrics, Summary { unknown: meter.unknown, ..summary }))
+    }
+}

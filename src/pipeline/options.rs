@@ -1,0 +1,84 @@
+//! What every streaming run takes and reports.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use crate::{Error, Result};
+
+/// More threads than any machine can use.
+const MAX_THREADS: usize = 1024;
+
+/// What to do at a bad record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum OnError {
+    /// End the run with an error.
+    #[default]
+    Stop,
+    /// Keep the record's place in the output, count it, and go on.
+    Skip,
+}
+
+/// How far a run has got.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Records are being read.
+    Reading {
+        /// Bytes read, as they are stored.
+        bytes: u64,
+        /// Stored bytes in all, unless an input is a pipe.
+        total: Option<u64>,
+        /// Records done.
+        records: u64,
+    },
+    /// The input has been counted, and weights are being fitted.
+    Fitting,
+}
+
+/// How to run. No result depends on the threads.
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    /// Worker threads; by default, one for each core that the process may use.
+    pub threads: Option<NonZeroUsize>,
+    /// What to do at a bad record.
+    pub on_error: OnError,
+    /// Called as the run advances.
+    pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+impl RunOptions {
+    /// The number of worker threads.
+    pub fn thread_count(&self) -> usize {
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        threads.map_or(1, NonZeroUsize::get).min(MAX_THREADS)
+    }
+
+    pub(crate) fn report(&self, progress: Progress) {
+        if let Some(callback) = &self.progress {
+            callback(progress);
+        }
+    }
+
+    /// Runs `work` with its data-parallel steps on these threads.
+    pub(crate) fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.thread_count()).build();
+        pool.map_err(|error| Error::Options(format!("cannot start threads: {error}")))?
+            .install(work)
+    }
+}
+
+/// What a run read.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Records, bad ones included.
+    pub records: u64,
+    /// Their bytes, after decompression.
+    pub bytes: u64,
+    /// Bad records that were passed over.
+    pub skipped: u64,
+    /// The first of those.
+    pub first_skipped: Option<Error>,
+    /// Records in which the model knew no feature.
+    pub unknown: u64,
+}

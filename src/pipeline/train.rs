@@ -1,0 +1,105 @@
+//! Counting and training, in one pass over the inputs.
+
+use bytes::Bytes;
+
+use super::options::{Progress, RunOptions, Summary};
+use super::run::{Task, run};
+use crate::input::{Batch, Stream, Streams};
+use crate::learn::counts::{CountWorker, Counter, Purpose};
+use crate::{Counts, Error, FeatureOptions, FeatureSettings, FitOptions, Input, Model, Result};
+
+impl Task for Counter {
+    type Worker = CountWorker;
+    type Output = ();
+    const NEEDS_LABELS: bool = true;
+    /// Large, so that each visit to a shard adds many counts.
+    const BATCH_BYTES: usize = 256 << 10;
+
+    fn worker(&self) -> CountWorker {
+        Counter::worker(self)
+    }
+
+    fn batch(&self, worker: &mut CountWorker, batch: &Batch, (): &mut ()) -> Result<()> {
+        self.add_batch(worker, batch)
+    }
+
+    fn counts(&self, name: &str, file: &Bytes) -> Result<()> {
+        self.add_counts(&Counts::from_file(name, file)?).map_err(|error| Error::file(name, error))
+    }
+}
+
+/// The settings of the first counts file that can be seen without using up a pipe.
+fn stored_settings(inputs: &[Input], streams: &Streams) -> Result<Option<FeatureSettings>> {
+    let settings = |stream: &Stream| match stream {
+        Stream::Counts { name, file } => Counts::settings_of_file(name, file).map(Some),
+        Stream::Records { .. } => Ok(None),
+    };
+    let mut found = streams.first().map_or(Ok(None), settings)?;
+    for input in inputs.iter().skip(1) {
+        if found.is_none() && input.stored_len()?.is_some() {
+            found = settings(&Stream::open(input, Default::default())?)?;
+        }
+    }
+    Ok(found)
+}
+
+fn count_for(
+    purpose: Purpose,
+    inputs: &[Input],
+    features: &FeatureOptions,
+    options: &RunOptions,
+) -> Result<(Counter, Summary)> {
+    let streams = Streams::open(inputs)?;
+    let settings = features.over(stored_settings(inputs, &streams)?.unwrap_or_default())?;
+    let counter = Counter::new(settings, purpose);
+    let (summary, _) = run(&counter, streams, options, Ok)?;
+    Ok((counter, summary))
+}
+
+/// Counts labelled records, and adds in any counts files among `inputs`.
+pub fn count(
+    inputs: &[Input],
+    features: &FeatureOptions,
+    options: &RunOptions,
+) -> Result<(Counts, Summary)> {
+    let (counter, summary) = count_for(Purpose::Store, inputs, features, options)?;
+    Ok((options.in_pool(|| counter.finish())?, summary))
+}
+
+/// How to train.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TrainOptions {
+    /// The features to count.
+    pub features: FeatureOptions,
+    /// How to turn counts into a model.
+    pub fit: FitOptions,
+}
+
+/// The outcome of training.
+#[non_exhaustive]
+pub struct Trained {
+    /// The model.
+    pub model: Model,
+    /// What was read.
+    pub summary: Summary,
+    /// Labels that the method left out because they occur once, each with its record.
+    pub dropped_labels: usize,
+}
+
+/// Trains a model on labelled records, counts files, or both.
+pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Result<Trained> {
+    let (counter, summary) = count_for(Purpose::Fit, inputs, &what.features, options)?;
+    options.report(Progress::Fitting);
+    options.in_pool(|| {
+        let counts = counter.finish()?;
+        let model = counts.fit(&what.fit)?;
+        Ok(Trained { dropped_labels: counts.labels().len() - model.labels().len(), model, summary })
+    })
+}
+
+impl Counts {
+    /// Fits a model. It is the one that training on the counted records gives.
+    pub fn fit(&self, options: &FitOptions) -> Result<Model> {
+        Model::from_weights(crate::learn::fit(self, options)?)
+    }
+}

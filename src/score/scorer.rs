@@ -1,0 +1,201 @@
+//! Scores records with one model, whether their features come as keys or as a bitmap.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f32x8, prelude::*};
+
+use super::Active;
+use super::exact::ExactSums;
+use super::linear::{self, Wide};
+use super::scores::{Scores, Values};
+use crate::features::{GroupKeys, Instance};
+use crate::model::{GroupRows, Model, table};
+use crate::simd::SimdLevel;
+use crate::slices::{Lists, range_of, scratch};
+
+/// Records are scored in runs whose scores fill about this many floats, to stay in cache.
+const RUN_FLOATS: usize = 2048;
+
+/// A model and the scratch to score with it. Each thread has its own.
+pub struct Scorer<'m> {
+    model: &'m Model,
+    simd: SimdLevel,
+    /// By group: the rows of each record's features. `items` may be longer than its last end.
+    active: Vec<Lists<u32>>,
+    records: usize,
+    wide: Wide,
+    logits: Vec<f32>,
+    known: Vec<u32>,
+    best: Vec<u32>,
+    exact: ExactSums,
+    raw: Vec<f64>,
+}
+
+/// The position of the first largest value.
+#[inline(always)]
+fn best_of<S: Simd>(simd: S, values: &[f32]) -> usize {
+    let (vectors, _) = values.as_chunks::<8>();
+    let Some((first, rest)) = vectors.split_first() else {
+        let better = |best: usize, at: usize| {
+            std::hint::select_unpredictable(values[at] > values[best], at, best)
+        };
+        return (1..values.len()).fold(0, better);
+    };
+    let mut largest = f32x8::from_slice(simd, first);
+    for vector in rest {
+        largest = largest.max(f32x8::from_slice(simd, vector));
+    }
+    let largest = largest.reduce_max();
+    // Where the best class is cannot be predicted, so 64 are searched between branches.
+    for (run, vectors) in vectors.chunks(8).enumerate() {
+        let mut found = 0;
+        for (at, vector) in vectors.iter().enumerate() {
+            found |= f32x8::from_slice(simd, vector).simd_eq(largest).to_bitmask() << (8 * at);
+        }
+        if found != 0 {
+            return run * 64 + found.trailing_zeros() as usize;
+        }
+    }
+    0
+}
+
+impl<'m> Scorer<'m> {
+    pub fn new(model: &'m Model, simd: SimdLevel) -> Self {
+        Self {
+            model,
+            simd,
+            active: vec![Lists::default(); model.groups.len()],
+            records: 0,
+            wide: Wide::default(),
+            logits: Vec::new(),
+            known: Vec::new(),
+            best: Vec::new(),
+            exact: ExactSums::default(),
+            raw: Vec::new(),
+        }
+    }
+
+    /// Takes a batch's features as the records to score.
+    pub fn load_keys(&mut self, features: &[GroupKeys]) {
+        self.records = features[0].ends().len();
+        for ((group, keys), active) in self.model.groups.iter().zip(features).zip(&mut self.active)
+        {
+            keys.ends().clone_into(&mut active.ends);
+            let (buckets, keys) = (&group.table[..], keys.all());
+            let rows = scratch(&mut active.items, keys.len());
+            dispatch!(self.simd.level, simd => table::find_rows(simd, buckets, keys, rows));
+        }
+    }
+
+    /// Takes one instance as the record to score.
+    pub fn load_instance(&mut self, instance: &Instance) {
+        self.records = 1;
+        for (group, active) in self.model.groups.iter().zip(&mut self.active) {
+            let (buckets, first) = (&group.table[..], group.first_id);
+            let ids = instance.range(first..first + (buckets.len() * table::LANES) as u32);
+            active.clear();
+            active.items.extend(ids.map(|id| table::row_of(buckets, (id - first) as usize)));
+            active.close();
+        }
+    }
+
+    /// The known features of one record of a batch.
+    pub fn instance(&self, features: &[GroupKeys], record: usize) -> Instance {
+        let mut ids = Vec::new();
+        for (group, keys) in self.model.groups.iter().zip(features) {
+            for &key in keys.of(record) {
+                let (id, row) =
+                    dispatch!(self.simd.level, simd => table::find(simd, &group.table, key));
+                ids.extend((row != table::NO_ROW).then_some(group.first_id + id as u32));
+            }
+        }
+        ids.sort_unstable();
+        ids.into_iter().collect()
+    }
+
+    /// Calls `each` with the number and the scores of every loaded record, in order.
+    #[inline]
+    pub fn for_each(&mut self, mut each: impl FnMut(usize, &Scores)) {
+        let run_len = self.run_len();
+        for first in (0..self.records).step_by(run_len) {
+            let run = first..self.records.min(first + run_len);
+            self.score_run(run.clone());
+            for record in run {
+                each(record, &self.scores(record - first));
+            }
+        }
+    }
+
+    /// The scores of the first loaded record.
+    pub fn first(&mut self) -> Scores<'_> {
+        self.score_run(0..1);
+        self.scores(0)
+    }
+
+    fn run_len(&self) -> usize {
+        if self.model.method().gives_probabilities() {
+            RUN_FLOATS.div_ceil(self.model.bias.len())
+        } else {
+            1
+        }
+    }
+
+    /// The scores of a record of the last run.
+    #[inline]
+    fn scores(&self, at: usize) -> Scores<'_> {
+        let width = self.model.bias.len();
+        let values = match self.logits.get(at * width..(at + 1) * width) {
+            Some(logits) => Values::Logits(logits),
+            None => Values::Raw(&self.raw),
+        };
+        let known = self.known[at] > 0 || self.model.groups.is_empty();
+        Scores::new(self.model.labels(), values, self.best[at] as usize, known)
+    }
+
+    fn score_run(&mut self, run: Range<usize>) {
+        self.known.clear();
+        self.known.resize(run.len(), 0);
+        self.best.resize(run.len(), 0);
+        if self.model.method().gives_probabilities() {
+            return dispatch!(self.simd.level, simd => self.score_linear(simd, run));
+        }
+        self.exact.start(self.model.labels().len());
+        for (group, active) in self.model.groups.iter().zip(&self.active) {
+            if let GroupRows::Counts(cells) = &group.rows {
+                self.exact.add(cells, active.get(run.start));
+            }
+        }
+        self.known[0] = self.exact.known;
+        self.best[0] =
+            self.exact.finish(self.model.method(), self.model.labels(), &mut self.raw) as u32;
+    }
+
+    #[inline(always)]
+    fn score_linear<S: Simd>(&mut self, simd: S, run: Range<usize>) {
+        let (model, width) = (self.model, self.model.bias.len());
+        let logits = scratch(&mut self.logits, run.len() * width);
+        // Doubling the filled part takes a few long copies in place of one short copy a record.
+        logits[..width].copy_from_slice(&model.bias);
+        let mut filled = width;
+        while filled < logits.len() {
+            let more = filled.min(logits.len() - filled);
+            logits.copy_within(..more, filled);
+            filled += more;
+        }
+        for (group, active) in model.groups.iter().zip(&self.active) {
+            if let GroupRows::Linear(rows) = &group.rows {
+                let start = range_of(&active.ends, run.start).start;
+                let active = Active { rows: &active.items, start, ends: &active.ends[run.clone()] };
+                linear::add_group(rows, &mut self.wide, active, logits, &mut self.known);
+            }
+        }
+        for ((logits, &known), best) in
+            logits.chunks_mut(width).zip(&self.known).zip(&mut self.best)
+        {
+            if known == 0 {
+                logits.copy_from_slice(&model.prior);
+            }
+            *best = best_of(simd, logits) as u32;
+        }
+    }
+}

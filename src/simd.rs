@@ -1,0 +1,66 @@
+//! Which vector instructions the kernels use. Every level gives the same results.
+
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+
+/// A set of vector instructions that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct SimdLevel {
+    name: &'static str,
+    pub(crate) level: Level,
+}
+
+impl SimdLevel {
+    /// Every level that this processor can run, the fastest first.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        let levels = [
+            #[cfg(target_arch = "x86_64")]
+            ("avx512", best.as_avx512().map(Level::Avx512)),
+            #[cfg(target_arch = "x86_64")]
+            ("avx2", best.as_avx2().map(Level::Avx2)),
+            #[cfg(target_arch = "x86_64")]
+            ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+            #[cfg(target_arch = "x86_64")]
+            ("sse2", best.as_sse2().map(Level::Sse2)),
+            #[cfg(target_arch = "aarch64")]
+            ("neon", best.as_neon().map(Level::Neon)),
+            ("scalar", Some(Level::fallback())),
+        ];
+        levels.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? })).collect()
+    }
+
+    /// The level in use: the one that `SBFC_SIMD` names if the processor has it, or the fastest.
+    pub fn current() -> Self {
+        static CURRENT: LazyLock<SimdLevel> = LazyLock::new(|| {
+            let levels = SimdLevel::available();
+            let wanted = std::env::var("SBFC_SIMD").unwrap_or_default();
+            *levels.iter().find(|level| level.name == wanted).unwrap_or(&levels[0])
+        });
+        *CURRENT
+    }
+
+    /// The name that `SBFC_SIMD` takes.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+}
+
+/// Starts loading `items[index]` into the cache. An index out of range does no harm.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint that never faults and writes nothing.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}

@@ -1,0 +1,35 @@
+//! Length-prefixed arrays, one after another: the inside of a compressed section.
+
+use bytemuck::Pod;
+
+use crate::slices::Lists;
+
+/// Appends a `u64` count and then the items.
+pub fn put<T: Pod>(out: &mut Vec<u8>, items: &[T]) {
+    out.extend_from_slice(&(items.len() as u64).to_le_bytes());
+    out.extend_from_slice(bytemuck::cast_slice(items));
+}
+
+/// Appends the lists' lengths, which compress better than their ends, and then their items.
+pub fn put_lists<T: Pod>(out: &mut Vec<u8>, lists: &Lists<T>) {
+    put(out, &lists.iter().map(|list| list.len() as u32).collect::<Vec<_>>());
+    put(out, &lists.items);
+}
+
+/// Reads what `put` wrote off the front of `bytes`.
+pub fn take<T: Pod>(bytes: &mut &[u8]) -> Option<Vec<T>> {
+    let count = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
+    let items = bytes.split_off(..usize::try_from(count).ok()?.checked_mul(size_of::<T>())?)?;
+    Some(bytemuck::pod_collect_to_vec(items))
+}
+
+/// Reads what `put_lists` wrote off the front of `bytes`.
+pub fn take_lists<T: Pod>(bytes: &mut &[u8]) -> Option<Lists<T>> {
+    let (mut ends, items) = (take::<u32>(bytes)?, take(bytes)?);
+    let mut total = 0u32;
+    for end in &mut ends {
+        total = total.checked_add(*end)?;
+        *end = total;
+    }
+    (total as usize == items.len()).then_some(Lists { items, ends })
+}

@@ -1,0 +1,34 @@
+//! Memory maps: the one place where a file's bytes are trusted not to change.
+
+use std::fs::File;
+use std::io;
+
+use bytes::Bytes;
+use memmap2::{Mmap, MmapMut};
+
+/// Maps a whole regular file.
+#[allow(unsafe_code)]
+pub fn map(file: &File) -> io::Result<Bytes> {
+    // SAFETY: the map is read-only, and sound for as long as nobody rewrites the file in place.
+    // This crate replaces files by renaming, and its manual asks the same of other programs.
+    let map = unsafe { Mmap::map(file)? };
+    ask_for_huge_pages(&map);
+    Ok(Bytes::from_owner(map))
+}
+
+/// A copy of `parts`, joined, that starts on a page boundary as a mapped file does.
+pub fn aligned_copy(parts: &[impl AsRef<[u8]>]) -> io::Result<Bytes> {
+    let mut map = MmapMut::map_anon(parts.iter().map(|part| part.as_ref().len()).sum())?;
+    let mut rest = &mut map[..];
+    for part in parts {
+        io::Write::write_all(&mut rest, part.as_ref())?;
+    }
+    Ok(Bytes::from_owner(map))
+}
+
+fn ask_for_huge_pages(map: &Mmap) {
+    // Only a hint: lookups are quicker with fewer address translations.
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    let _ = map;
+}

@@ -1,0 +1,233 @@
+//! The container of models and counts: named sections, each aligned and checksummed.
+//!
+//! `docs/file-formats.md` gives the layout. Every byte of a file is checked when it is opened.
+
+use std::io::{self, Write};
+
+use bytemuck::{Pod, Zeroable};
+use bytes::Bytes;
+use rayon::prelude::*;
+use twox_hash::XxHash3_64;
+
+/// Sections start on cache lines.
+const ALIGNMENT: usize = 64;
+/// Checksums are taken piece by piece, so that a large section can be checked in parallel.
+const CHECKSUM_PIECE: usize = 1 << 20;
+const PARALLEL_PIECES: usize = 64;
+
+/// A kind of stored file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kind {
+    pub magic: [u8; 8],
+    /// The format version that this release writes. It reads all earlier ones.
+    pub version: u64,
+    pub noun: &'static str,
+}
+
+// No UTF-8 text starts with 0x89, so a stored file is never taken for records.
+pub const MODEL: Kind = Kind { magic: *b"\x89SBFCmod", version: 1, noun: "model" };
+pub const COUNTS: Kind = Kind { magic: *b"\x89SBFCcnt", version: 1, noun: "counts file" };
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Header {
+    magic: [u8; 8],
+    version: u64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Entry {
+    name: [u8; 16],
+    len: u64,
+    checksum: u64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Footer {
+    sections: u64,
+    /// Of the directory, seeded with the version.
+    checksum: u64,
+    magic: [u8; 8],
+}
+
+fn checksum(bytes: &[u8]) -> u64 {
+    let pieces: Vec<u64> = if bytes.len() < PARALLEL_PIECES * CHECKSUM_PIECE {
+        bytes.chunks(CHECKSUM_PIECE).map(XxHash3_64::oneshot).collect()
+    } else {
+        bytes.par_chunks(CHECKSUM_PIECE).map(XxHash3_64::oneshot).collect()
+    };
+    XxHash3_64::oneshot(bytemuck::cast_slice(&pieces))
+}
+
+/// Writes a file section by section.
+pub struct SectionWriter<W> {
+    kind: Kind,
+    out: W,
+    written: usize,
+    directory: Vec<Entry>,
+}
+
+impl<W: Write> SectionWriter<W> {
+    pub fn new(kind: Kind, mut out: W) -> io::Result<Self> {
+        out.write_all(bytemuck::bytes_of(&Header { magic: kind.magic, version: kind.version }))?;
+        Ok(Self { kind, out, written: size_of::<Header>(), directory: Vec::new() })
+    }
+
+    pub fn add(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let start = self.written.next_multiple_of(ALIGNMENT);
+        self.out.write_all(&[0; ALIGNMENT][..start - self.written])?;
+        self.out.write_all(bytes)?;
+        self.written = start + bytes.len();
+        let mut entry = Entry { name: [0; 16], len: bytes.len() as u64, checksum: checksum(bytes) };
+        entry.name[..name.len()].copy_from_slice(name.as_bytes());
+        self.directory.push(entry);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        let directory = bytemuck::cast_slice(&self.directory);
+        let footer = Footer {
+            sections: self.directory.len() as u64,
+            checksum: XxHash3_64::oneshot_with_seed(self.kind.version, directory),
+            magic: self.kind.magic,
+        };
+        self.out.write_all(directory)?;
+        self.out.write_all(bytemuck::bytes_of(&footer))
+    }
+}
+
+/// The sections of a file, or of one that is yet to be written.
+#[derive(Clone, Default)]
+pub struct Sections(Vec<(String, Bytes)>);
+
+struct Items<T>(Vec<T>);
+
+impl<T: Pod> AsRef<[u8]> for Items<T> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+/// The message for a file of the right kind whose contents are wrong.
+pub fn damaged(kind: Kind, detail: impl std::fmt::Display) -> String {
+    format!("the {} is damaged: {detail}. Copy it again or rebuild it", kind.noun)
+}
+
+impl Sections {
+    /// Checks a whole file and slices it. The error says what is wrong with it.
+    pub fn parse(kind: Kind, file: &Bytes) -> Result<Self, String> {
+        let cut = || damaged(kind, "it is cut short or its end is overwritten");
+        if !kind.magic.starts_with(&file[..file.len().min(8)]) {
+            let other = [MODEL, COUNTS].into_iter().find(|other| file.starts_with(&other.magic));
+            return Err(match other {
+                Some(other) => format!("this is a {}, not a {}", other.noun, kind.noun),
+                None => format!("this is not an sbfc {}, or its start is damaged", kind.noun),
+            });
+        }
+        let (header, rest) = file.split_at_checked(size_of::<Header>()).ok_or_else(cut)?;
+        let Header { version, .. } = bytemuck::pod_read_unaligned(header);
+        if version > kind.version {
+            return Err(format!(
+                "the {} has format version {version}, and this release reads up to version {}. \
+                 Upgrade sbfc, unless the file is damaged",
+                kind.noun, kind.version
+            ));
+        }
+        let footer_at = rest.len().checked_sub(size_of::<Footer>()).ok_or_else(cut)?;
+        let footer: Footer = bytemuck::pod_read_unaligned(&rest[footer_at..]);
+        let directory_at = (footer.sections as usize)
+            .checked_mul(size_of::<Entry>())
+            .and_then(|len| footer_at.checked_sub(len))
+            .filter(|_| footer.magic == kind.magic)
+            .ok_or_else(cut)?;
+        let directory = &rest[directory_at..footer_at];
+        if XxHash3_64::oneshot_with_seed(version, directory) != footer.checksum {
+            return Err(damaged(kind, "its directory fails its checksum"));
+        }
+
+        let body = &file[..header.len() + directory_at];
+        let (mut sections, mut end) = (Vec::new(), header.len());
+        for entry in directory.chunks(size_of::<Entry>()).map(bytemuck::pod_read_unaligned::<Entry>)
+        {
+            let name = String::from_utf8_lossy(&entry.name).trim_end_matches('\0').to_owned();
+            let start = end.next_multiple_of(ALIGNMENT);
+            let bytes =
+                body.get(start..start.saturating_add(entry.len as usize)).ok_or_else(cut)?;
+            if checksum(bytes) != entry.checksum || body[end..start].iter().any(|&byte| byte != 0) {
+                return Err(damaged(kind, format_args!("section \"{name}\" fails its checksum")));
+            }
+            end = start + bytes.len();
+            sections.push((name, file.slice(start..end)));
+        }
+        if end != body.len() {
+            return Err(damaged(kind, "it is longer than its sections"));
+        }
+        Ok(Self(sections))
+    }
+
+    /// Adds a section without copying it.
+    pub fn push<T: Pod + Send>(&mut self, name: impl ToString, items: Vec<T>) {
+        self.0.push((name.to_string(), Bytes::from_owner(Items(items))));
+    }
+
+    pub fn append(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
+    /// The first section of this name.
+    pub fn get(&self, name: &str) -> Result<&Bytes, String> {
+        self.all(name).next().ok_or_else(|| format!("it has no section \"{name}\""))
+    }
+
+    /// Every section of this name, in order.
+    pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Bytes> {
+        self.0.iter().filter(move |(found, _)| found == name).map(|(_, bytes)| bytes)
+    }
+
+    /// Names and sizes.
+    pub fn sizes(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.0.iter().map(|(name, bytes)| (name.as_str(), bytes.len()))
+    }
+
+    /// The length of the file that `write` makes.
+    pub fn file_len(&self) -> usize {
+        let add = |end: usize, (_, len): (&str, usize)| end.next_multiple_of(ALIGNMENT) + len;
+        let body = self.sizes().fold(size_of::<Header>(), add);
+        body + self.0.len() * size_of::<Entry>() + size_of::<Footer>()
+    }
+
+    pub fn write(&self, kind: Kind, out: impl Write) -> io::Result<()> {
+        let mut writer = SectionWriter::new(kind, out)?;
+        for (name, bytes) in &self.0 {
+            writer.add(name, bytes)?;
+        }
+        writer.finish()
+    }
+}
+
+/// A section as a slice of `T`, whose alignment and length have been checked.
+#[derive(Clone)]
+pub struct Array<T>(Bytes, std::marker::PhantomData<T>);
+
+impl<T: Pod> Array<T> {
+    pub fn new(sections: &Sections, name: &str) -> Result<Self, String> {
+        let array = Self(sections.get(name)?.clone(), std::marker::PhantomData);
+        if array.0.is_empty() || bytemuck::try_cast_slice::<u8, T>(&array.0).is_ok() {
+            Ok(array)
+        } else {
+            Err(format!("section \"{name}\" has the wrong length"))
+        }
+    }
+}
+
+impl<T: Pod> std::ops::Deref for Array<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // An empty section need not be aligned.
+        bytemuck::try_cast_slice(&self.0).unwrap_or(&[])
+    }
+}

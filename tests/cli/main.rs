@@ -1,0 +1,8 @@
+//! The `sbfc` command, run for real in a scratch folder.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod commands;
+mod pipes;
+mod scratch;

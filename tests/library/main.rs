@@ -1,0 +1,10 @@
+//! The library, through its public interface.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod equal_bytes;
+mod methods;
+mod real_data;
+mod stored_files;
+mod streams;
