@@ -49,9 +49,28 @@ impl SimdLevel {
 
 /// Starts loading `items[index]` into the cache. An index out of range does no harm.
 #[inline(always)]
-#[allow(unsafe_code)]
 pub(crate) fn prefetch<T>(items: &[T], index: usize) {
-    let address = items.as_ptr().wrapping_add(index);
+    prefetch_address(items.as_ptr().wrapping_add(index).cast());
+}
+
+/// The place of bytes that will be read soon. It is only ever used as a hint, so it borrows nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Upcoming(usize);
+
+impl Upcoming {
+    pub fn new(bytes: &[u8]) -> Self {
+        Self(bytes.as_ptr().addr())
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, offset: usize) {
+        prefetch_address(std::ptr::without_provenance(self.0.wrapping_add(offset)));
+    }
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+fn prefetch_address(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has SSE.
     unsafe {
@@ -63,4 +82,14 @@ pub(crate) fn prefetch<T>(items: &[T], index: usize) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = std::num::NonZeroU64::new(bits)?.trailing_zeros();
+        bits &= bits - 1;
+        Some(position as usize)
+    })
 }

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 
+use super::bits::Mask;
 use super::chars::CharWindows;
-use super::distinct::Distinct;
+use super::distinct::{Distinct, PADDING};
 use super::hash::sequence_key;
 use super::settings::{FeatureSettings, Group};
 use super::tokens::Tokens;
@@ -18,14 +19,16 @@ use crate::slices::{range_of, ranges, scratch};
 pub struct GroupKeys {
     keys: Vec<u64>,
     ends: Vec<u32>,
-    /// Where in the batch each key was first seen, if names are wanted.
+    /// Which of the group's keys were not repeats.
+    firsts: Mask,
+    /// The same as positions, once names have been asked for.
     origins: Vec<u32>,
 }
 
 impl GroupKeys {
     /// The keys of all records.
     pub fn all(&self) -> &[u64] {
-        &self.keys[..self.ends.last().map_or(0, |&end| end as usize)]
+        &self.keys[..self.firsts.count()]
     }
 
     /// For each record, how many keys there are up to its end.
@@ -44,22 +47,21 @@ impl GroupKeys {
     }
 
     #[inline(always)]
-    fn push_record<const NAMED: bool>(
+    fn fill<S: Simd>(
         &mut self,
+        simd: S,
         distinct: &mut Distinct,
-        first_origin: usize,
-        keys: impl ExactSizeIterator<Item = u64>,
+        keys: &[u64],
+        ends: &[u32],
+        ignored: usize,
     ) {
-        let start = self.ends.last().map_or(0, |&end| end as usize);
-        let room = start + keys.len();
-        let out = &mut scratch(&mut self.keys, room)[start..];
-        let count = if NAMED {
-            let origins = &mut scratch(&mut self.origins, room)[start..];
-            distinct.filter(keys, out, |to, from| origins[to] = (first_origin + from) as u32)
-        } else {
-            distinct.filter(keys, out, |_, _| {})
-        };
-        self.ends.push((start + count) as u32);
+        distinct.mark(simd, keys, ends, ignored, &mut self.firsts);
+        self.firsts.ranks(ends, &mut self.ends);
+        self.firsts.select(simd, keys, &mut self.keys);
+    }
+
+    fn find_origins(&mut self, simd: SimdLevel) {
+        dispatch!(simd.level, simd => self.firsts.positions(simd, &mut self.origins));
     }
 }
 
@@ -67,47 +69,57 @@ impl GroupKeys {
 pub struct Extractor {
     simd: SimdLevel,
     settings: FeatureSettings,
-    named: bool,
     tokens: Tokens,
     distinct: Distinct,
     groups: Vec<GroupKeys>,
     /// The keys of a group before repeats are dropped.
     repeated: Vec<u64>,
     windows: CharWindows,
-    /// For each distinct token, how many character n-grams there are up to its end.
-    window_ends: Vec<u32>,
+    /// How many character n-grams there are up to the end of each distinct token, and each record.
+    token_windows: Vec<u32>,
+    record_windows: Vec<u32>,
 }
 
 impl Extractor {
-    /// An extractor that can `name` its features if `named` is set.
-    pub fn new(settings: FeatureSettings, named: bool, simd: SimdLevel) -> Self {
+    pub fn new(settings: FeatureSettings, simd: SimdLevel) -> Self {
         Self {
             simd,
             settings,
-            named,
             tokens: Tokens::default(),
             distinct: Distinct::default(),
             groups: settings.groups().map(|_| GroupKeys::default()).collect(),
             repeated: Vec::new(),
             windows: CharWindows::default(),
-            window_ends: Vec::new(),
+            token_windows: Vec::new(),
+            record_windows: Vec::new(),
         }
     }
 
     /// Finds the features of a batch.
     pub fn extract(&mut self, batch: &Batch) -> &[GroupKeys] {
-        self.tokens.scan(self.simd, batch.text(), batch.text_ends());
+        self.tokens.scan(self.simd, batch);
         for (index, group) in self.settings.groups().enumerate() {
-            self.groups[index].ends.clear();
-            match (group, self.named) {
-                (Group::Chars(len), _) => self.char_grams(index, len.into()),
-                (Group::Tokens(len), true) => self.sequences::<true>(len.into()),
-                (Group::Tokens(len), false) => {
-                    dispatch!(self.simd.level, _ => self.sequences::<false>(len.into()));
+            let (keys, ends, ignored) = match group {
+                Group::Tokens(1) => (self.tokens.padded_keys(), self.tokens.record_ends(), 0),
+                Group::Tokens(len) => {
+                    dispatch!(self.simd.level, _ => self.extend_sequences(len.into()));
+                    (&self.repeated[..], self.tokens.record_ends(), len - 1)
                 }
-            }
+                Group::Chars(len) => {
+                    self.list_windows(len.into());
+                    (&self.repeated[..], &self.record_windows[..], 0)
+                }
+            };
+            let (out, distinct) = (&mut self.groups[index], &mut self.distinct);
+            dispatch!(self.simd.level, simd => out.fill(simd, distinct, keys, ends, ignored.into()));
         }
         &self.groups
+    }
+
+    /// Finds the features of a batch, and gets ready to `name` them.
+    pub fn extract_named(&mut self, batch: &Batch) {
+        self.extract(batch);
+        self.groups.iter_mut().for_each(|group| group.find_origins(self.simd));
     }
 
     /// The features of the last batch.
@@ -125,64 +137,44 @@ impl Extractor {
                 out.extend_from_slice(self.tokens.text(token));
             }
         } else {
-            let word = self.window_ends.partition_point(|&end| end as usize <= origin);
-            let window = origin - range_of(&self.window_ends, word).start;
+            let word = self.token_windows.partition_point(|&end| end as usize <= origin);
+            let window = origin - range_of(&self.token_windows, word).start;
             let mut windows = CharWindows::default();
             windows.load(self.tokens.text(self.groups[0].origins[word] as usize));
             out.extend_from_slice(windows.text(window, self.settings.chars.into()));
         }
     }
 
-    /// Must run for each length in rising order, as it extends the last length's sequences.
+    /// Makes the sequence that starts at each token one longer, across records too.
     #[inline(always)]
-    fn sequences<const NAMED: bool>(&mut self, len: usize) {
-        if len == 1 && !NAMED && self.settings.chars > 0 {
-            // Character n-grams are read off the distinct tokens' text.
-            return self.sequences_from::<true>(len);
-        }
-        if len == 3 {
-            self.repeated.clear();
-            self.repeated.extend_from_slice(self.tokens.keys());
-        }
-        if len >= 3 {
-            let lasts = self.tokens.keys().iter().skip(len - 2);
-            self.repeated
-                .iter_mut()
-                .zip(lasts)
-                .for_each(|(key, &last)| *key = sequence_key(*key, last));
-        }
-        self.sequences_from::<NAMED>(len);
-    }
-
-    #[inline(always)]
-    fn sequences_from<const NAMED: bool>(&mut self, len: usize) {
-        let (tokens, out) = (self.tokens.keys(), &mut self.groups[len - 1]);
-        let heads = if len >= 3 { &self.repeated[..] } else { tokens };
-        for record in self.tokens.records() {
-            let first = record.start;
-            if len == 1 {
-                out.push_record::<NAMED>(&mut self.distinct, first, tokens[record].iter().copied());
-            } else {
-                let lasts = tokens[record].get(len - 1..).unwrap_or(&[]);
-                let keys = heads[first..].iter().zip(lasts).map(|(&a, &b)| sequence_key(a, b));
-                out.push_record::<NAMED>(&mut self.distinct, first, keys);
+    fn extend_sequences(&mut self, len: usize) {
+        let tokens = self.tokens.padded_keys();
+        let (sequences, lasts) = (scratch(&mut self.repeated, tokens.len()), &tokens[len - 1..]);
+        if len == 2 {
+            for ((key, &head), &last) in sequences.iter_mut().zip(tokens).zip(lasts) {
+                *key = sequence_key(head, last);
+            }
+        } else {
+            for (key, &last) in sequences.iter_mut().zip(lasts) {
+                *key = sequence_key(*key, last);
             }
         }
     }
 
-    fn char_grams(&mut self, group: usize, len: usize) {
-        let [words, out] = self.groups.get_disjoint_mut([0, group]).expect("tokens come first");
-        self.window_ends.clear();
-        let mut earlier = 0;
-        for record in ranges(&words.ends) {
-            self.repeated.clear();
-            for &token in &words.origins[record] {
+    /// Lists the character n-grams of each record's distinct tokens.
+    fn list_windows(&mut self, len: usize) {
+        self.groups[0].find_origins(self.simd);
+        self.repeated.clear();
+        self.token_windows.clear();
+        self.record_windows.clear();
+        for record in ranges(&self.groups[0].ends) {
+            for &token in &self.groups[0].origins[record] {
                 self.windows.load(self.tokens.text(token as usize));
                 self.repeated.extend(self.windows.keys(len));
-                self.window_ends.push((earlier + self.repeated.len()) as u32);
+                self.token_windows.push(self.repeated.len() as u32);
             }
-            out.push_record::<true>(&mut self.distinct, earlier, self.repeated.iter().copied());
-            earlier += self.repeated.len();
+            self.record_windows.push(self.repeated.len() as u32);
         }
+        self.repeated.extend([0; PADDING]);
     }
 }

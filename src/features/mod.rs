@@ -1,5 +1,6 @@
 //! Records to features: tokens, their 64-bit keys, and each record's distinct keys by group.
 
+mod bits;
 mod blocks;
 mod chars;
 mod class;

@@ -41,12 +41,12 @@ fn scan(
     texts: &[impl AsRef<str>],
 ) -> Vec<Vec<String>> {
     let batch = batch_of(texts);
-    tokens.scan(simd, batch.text(), batch.text_ends());
+    tokens.scan(simd, &batch);
     let token = |at: usize| {
-        assert_eq!(tokens.keys()[at], token_key(tokens.text(at)));
+        assert_eq!(tokens.padded_keys()[at], token_key(tokens.text(at)));
         String::from_utf8(tokens.text(at).to_vec()).unwrap()
     };
-    tokens.records().map(|record| record.map(token).collect()).collect()
+    crate::slices::ranges(tokens.record_ends()).map(|record| record.map(token).collect()).collect()
 }
 
 fn tokens_of(text: &str) -> Vec<String> {
@@ -92,10 +92,8 @@ proptest! {
     #[test]
     fn groups_hold_each_feature_once(texts in prop::collection::vec(awkward_text(), 1..4)) {
         let settings = FeatureSettings { ngrams: 4, chars: 3, ..Default::default() };
-        let mut named = Extractor::new(settings, true, SimdLevel::current());
-        let mut unnamed = Extractor::new(settings, false, SimdLevel::current());
-        named.extract(&batch_of(&texts));
-        unnamed.extract(&batch_of(&texts));
+        let mut extractor = Extractor::new(settings, SimdLevel::current());
+        extractor.extract_named(&batch_of(&texts));
         for (record, text) in texts.iter().enumerate() {
             let words = plain_tokens(text);
             let windows = words.iter().flat_map(|word| {
@@ -105,12 +103,11 @@ proptest! {
             let sequences = (1..=4).map(|len| words.windows(len).map(|run| run.join(" ")).collect());
             let groups: Vec<BTreeSet<String>> = sequences.chain([windows.collect()]).collect();
             for (group, expected) in groups.into_iter().enumerate() {
-                let keys = &named.groups()[group];
-                prop_assert_eq!(keys.of(record), unnamed.groups()[group].of(record));
+                let keys = &extractor.groups()[group];
                 let mut found = Vec::new();
                 for position in keys.range(record) {
                     let mut name = Vec::new();
-                    named.name(group, position, &mut name);
+                    extractor.name(group, position, &mut name);
                     let key = name.split(|&byte| byte == b' ').map(token_key).reduce(sequence_key);
                     prop_assert_eq!(key, Some(keys.all()[position]));
                     found.push(String::from_utf8(name).unwrap());
@@ -174,8 +171,30 @@ fn similar_tokens_get_different_and_evenly_spread_keys() {
 }
 
 #[test]
-fn repeats_are_dropped_after_the_stamp_wraps() {
-    let mut extractor = Extractor::new(FeatureSettings::default(), false, SimdLevel::current());
+fn repeats_are_dropped_however_many_records_came_before() {
+    let mut extractor = Extractor::new(FeatureSettings::default(), SimdLevel::current());
     let groups = extractor.extract(&batch_of(&vec!["a b a b a"; 70_000]));
     assert!(groups.iter().all(|group| (0..70_000).all(|record| group.of(record).len() == 2)));
+}
+
+#[test]
+fn long_records_keep_each_key_once() {
+    let text = |len: u64| -> String {
+        (0..len).map(|n| format!("w{} ", hash::scramble(n, 0) % (len / 3 + 1))).collect()
+    };
+    let texts = [0, 9, 300, 5000, 1, 90_000, 700].map(text);
+    for simd in SimdLevel::available() {
+        let mut extractor = Extractor::new(FeatureSettings::default(), simd);
+        let groups = extractor.extract(&batch_of(&texts));
+        for (record, text) in texts.iter().enumerate() {
+            let words: Vec<u64> =
+                text.split_whitespace().map(|word| token_key(word.as_bytes())).collect();
+            let pairs = words.windows(2).map(|pair| sequence_key(pair[0], pair[1])).collect();
+            for (group, mut expected) in groups.iter().zip([words, pairs]) {
+                let mut seen = BTreeSet::new();
+                expected.retain(|&key| seen.insert(key));
+                assert!(group.of(record) == expected);
+            }
+        }
+    }
 }

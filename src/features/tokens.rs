@@ -3,15 +3,15 @@
 //! Text is lower-cased and put in NFC. A token is then a run of letters, digits, underscores and
 //! marks; or one character of an unspaced script with its marks; or one other non-space character.
 
-use std::ops::Range;
-
 use fearless_simd::{Simd, dispatch};
 
-use super::blocks::{BLOCK, POSITIONS_ROOM, Shape, fold_ascii, list_positions};
-use super::hash;
+use super::bits::Mask;
+use super::blocks::{BLOCK, Shape, fold_ascii};
 use super::unicode::{WidePass, normalise};
+use super::{distinct, hash};
+use crate::input::Batch;
 use crate::simd::SimdLevel;
-use crate::slices::{ranges, scratch};
+use crate::slices::scratch;
 
 /// The tokens of the last batch, and the scratch that found them.
 #[derive(Default)]
@@ -21,17 +21,17 @@ pub struct Tokens {
     shapes: Vec<Shape>,
     wide_blocks: Vec<u32>,
     wide_pass: WidePass,
+    start_mask: Mask,
     /// Each token's offset in `folded`, and then the length of the text.
     starts: Vec<u32>,
     keys: Vec<u64>,
-    count: usize,
     /// For each record, how many tokens there are up to its end.
     record_ends: Vec<u32>,
 }
 
 impl Tokens {
-    /// Tokenises valid UTF-8 whose records stop at the offsets `ends`, each after white space.
-    pub fn scan(&mut self, simd: SimdLevel, text: &[u8], ends: &[u32]) {
+    pub fn scan(&mut self, simd: SimdLevel, batch: &Batch) {
+        let (text, ends) = (batch.text(), batch.text_ends());
         dispatch!(simd.level, simd => self.fold(simd, text));
         let repaired = self.repair(text, ends);
         if let Some((text, _)) = &repaired {
@@ -39,19 +39,20 @@ impl Tokens {
         }
         let ends = repaired.as_ref().map_or(ends, |(_, ends)| ends);
         dispatch!(simd.level, simd => self.find_starts(simd, ends));
-        let keys = scratch(&mut self.keys, self.count);
-        let (folded, starts) = (&self.folded[..], &self.starts[..=self.count]);
-        dispatch!(simd.level, _ => hash::span_keys(folded, starts, keys));
+        let (folded, starts) = (&self.folded[..], &self.starts[..=self.start_mask.count()]);
+        let keys =
+            &mut scratch(&mut self.keys, starts.len() + distinct::PADDING)[..starts.len() - 1];
+        dispatch!(simd.level, _ => hash::span_keys(folded, starts, keys, batch.upcoming));
     }
 
-    /// The key of every token in the batch.
-    pub fn keys(&self) -> &[u64] {
-        &self.keys[..self.count]
+    /// The key of every token in the batch, and then some padding.
+    pub fn padded_keys(&self) -> &[u64] {
+        &self.keys[..self.start_mask.count() + distinct::PADDING]
     }
 
-    /// Each record's range of tokens.
-    pub fn records(&self) -> impl Iterator<Item = Range<usize>> {
-        ranges(&self.record_ends)
+    /// For each record, how many tokens there are up to its end.
+    pub fn record_ends(&self) -> &[u32] {
+        &self.record_ends
     }
 
     /// The normalised text of a token.
@@ -118,28 +119,16 @@ impl Tokens {
 
     #[inline(always)]
     fn find_starts<S: Simd>(&mut self, simd: S, ends: &[u32]) {
-        let text_len = ends.last().copied().unwrap_or(0);
-        let (mut count, mut after_word) = (0, 0);
-        for (block, shape) in self.shapes.iter_mut().enumerate() {
-            let bits = shape.word & !(shape.word << 1 | after_word) | shape.single;
-            after_word = shape.word >> 63;
-            let out = &mut scratch(&mut self.starts, count + POSITIONS_ROOM)[count..];
-            list_positions(
-                simd,
-                bits,
-                (block * BLOCK) as u32,
-                out.first_chunk_mut().expect("room"),
-            );
-            // The shape is spent, so it now keeps what finds a record's end among the tokens.
-            *shape = Shape { word: count as u64, single: bits };
-            count += bits.count_ones() as usize;
-        }
-        self.starts[count] = text_len;
-        self.count = count;
-        self.record_ends.resize(ends.len(), 0);
-        for (tokens, &end) in self.record_ends.iter_mut().zip(ends) {
-            let Shape { word: earlier, single: bits } = self.shapes[end as usize / BLOCK];
-            *tokens = earlier as u32 + (bits & ((1 << (end as usize % BLOCK)) - 1)).count_ones();
-        }
+        let (shapes, mut after_word) = (&self.shapes[..], 0);
+        self.start_mask.fill(
+            ends.last().map_or(0, |&end| end as usize),
+            #[inline(always)]
+            |block| {
+                let Shape { word, single } = shapes[block];
+                word & !(word << 1 | std::mem::replace(&mut after_word, word >> 63)) | single
+            },
+        );
+        self.start_mask.positions(simd, &mut self.starts);
+        self.start_mask.ranks(ends, &mut self.record_ends);
     }
 }

@@ -5,9 +5,11 @@
 
 use fearless_simd::{prelude::*, u8x64};
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::canonical_combining_class;
 
-use super::blocks::{BLOCK, Shape, set_bits, with_flag};
+use super::blocks::{BLOCK, Shape, with_flag};
 use super::class;
+use crate::simd::set_bits;
 use crate::slices::scratch;
 
 static CLASSES: &[u8; class::TABLE_LEN] = include_bytes!(concat!(env!("OUT_DIR"), "/classes.bin"));
@@ -18,36 +20,58 @@ pub fn normalise(text: &str) -> String {
     text.to_lowercase().nfc().collect()
 }
 
-/// The flags of a code point beyond ASCII.
-#[inline(always)]
-pub fn flags_of(code: usize) -> u8 {
-    CLASSES.get(code).copied().unwrap_or(0)
-}
-
 /// The code point of the `LEN`-byte character that `bytes` starts with.
 #[inline(always)]
 fn decode<const LEN: usize>(bytes: &[u8]) -> usize {
-    let lead = usize::from(bytes[0]) & (0x7F >> LEN);
-    bytes[1..LEN].iter().fold(lead, |code, &byte| code << 6 | usize::from(byte & 0x3F))
+    // The marker bits of valid UTF-8 are known, so one subtraction removes them all.
+    let sum = |lead: usize, rest: &[u8]| {
+        rest.iter().fold(lead, |code, &byte| code * 64 + usize::from(byte))
+    };
+    sum(bytes[0].into(), &bytes[1..LEN]).wrapping_sub(sum(0xFF00 >> LEN & 0xFF, &[0x80; LEN][1..]))
 }
 
+/// Writes the flags of the `LEN`-byte characters. Those of three bytes also overwrite a fourth.
 #[inline(always)]
 fn classify<const LEN: usize>(leads: u64, text: &[u8; BLOCK + 4], out: &mut [u8; BLOCK + 4]) {
+    let written = LEN.next_power_of_two();
     for at in set_bits(leads) {
-        out[at..at + LEN].fill(flags_of(decode::<LEN>(&text[at..at + LEN])));
+        let code = decode::<LEN>(&text[at..at + LEN]);
+        let flags = if LEN < 4 {
+            CLASSES[usize::from(code as u16)]
+        } else {
+            CLASSES.get(code).copied().unwrap_or(0)
+        };
+        out[at..at + written]
+            .copy_from_slice(&(u32::from(flags) * 0x0101_0101).to_le_bytes()[..written]);
     }
 }
 
 /// Lower-cases the character that `bytes` starts with, if no other byte has to move.
 fn lower_in_place(bytes: &mut [u8]) -> bool {
+    let small = LOWER
+        .as_chunks()
+        .0
+        .get(first_char(bytes) as usize)
+        .map_or(0, |&code| u16::from_le_bytes(code));
+    let small = char::from_u32(small.into()).filter(|&c| c != '\0');
+    small.map(|c| c.encode_utf8(bytes)).is_some()
+}
+
+/// The character beyond ASCII that `bytes` starts with.
+fn first_char(bytes: &[u8]) -> char {
     let code = match bytes[0] {
         ..0xE0 => decode::<2>(bytes),
         0xE0..0xF0 => decode::<3>(bytes),
-        _ => return false,
+        _ => decode::<4>(bytes),
     };
-    let small = u16::from_le_bytes([LOWER[2 * code], LOWER[2 * code + 1]]);
-    let small = char::from_u32(small.into()).filter(|&c| c != '\0');
-    small.map(|c| c.encode_utf8(bytes)).is_some()
+    char::from_u32(code as u32).unwrap_or_default()
+}
+
+/// Whether NFC would move the mark at `at` in front of the mark before it.
+fn is_out_of_order(text: &[u8], at: usize) -> bool {
+    let before = text[..at].iter().rposition(|&byte| byte >= 0xC0).unwrap_or(at);
+    let [first, second] = [before, at].map(|at| canonical_combining_class(first_char(&text[at..])));
+    first > second
 }
 
 /// What a block needs to know of the last byte before it, as bit 0 of each field.
@@ -92,12 +116,11 @@ impl WidePass {
             let text: &[u8; BLOCK + 4] = folded[start..].first_chunk().expect("padded");
             let out = classes[start..].first_chunk_mut().expect("padded");
             let bytes = u8x64::from_slice(simd, &text[..BLOCK]);
-            let [two, three, four] = [0xC0, 0xE0, 0xF0].map(
-                #[inline(always)]
-                |lowest: u8| bytes.simd_ge(lowest).to_bitmask(),
-            );
-            classify::<2>(two & !three, text, out);
+            let two = bytes.simd_ge(0xC0).to_bitmask();
+            let three = bytes.simd_ge(0xE0).to_bitmask();
+            let four = bytes.simd_ge(0xF0).to_bitmask();
             classify::<3>(three & !four, text, out);
+            classify::<2>(two & !three, text, out);
             classify::<4>(four, text, out);
         }
 
@@ -132,8 +155,12 @@ impl WidePass {
 
             let nonstarter = having(class::NONSTARTER);
             let joins_next = having(class::JOINS_NEXT) | !wide;
-            let mut suspects = nonstarter & (nonstarter << 1 | carry.nonstarter)
-                | having(class::JOINS_PREVIOUS) & (joins_next << 1 | carry.joins_next);
+            let after_nonstarter = nonstarter & (nonstarter << 1 | carry.nonstarter) & lead;
+            let mut suspects = having(class::JOINS_PREVIOUS)
+                & (joins_next << 1 | carry.joins_next | after_nonstarter);
+            for at in set_bits(after_nonstarter) {
+                suspects |= u64::from(is_out_of_order(folded, start + at)) << at;
+            }
             for at in set_bits(having(class::CHANGES) & lead & !space) {
                 suspects |= u64::from(!lower_in_place(&mut folded[start + at..])) << at;
             }

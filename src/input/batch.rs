@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use fearless_simd::{dispatch, prelude::*, u8x64};
+
 use crate::Fault;
+use crate::simd::{SimdLevel, Upcoming, set_bits};
 use crate::slices::{Lists, range_of};
 
 /// The longest record, in bytes.
@@ -20,6 +23,29 @@ pub struct Batch {
     /// Each record's first line, counted from the start of its chunk.
     lines: Vec<u32>,
     faults: Vec<(usize, Fault)>,
+    /// The input of the next batch, which can be fetched from memory while this one is worked on.
+    pub upcoming: Upcoming,
+}
+
+/// Appends `base` plus the offset past each newline. Searching line by line would cost a
+/// mispredicted branch for each, so the blocks that have any are listed first, without one.
+#[inline(always)]
+fn line_ends<S: Simd>(simd: S, text: &[u8], base: usize, ends: &mut Vec<u32>) {
+    let (blocks, rest) = text.as_chunks::<64>();
+    for (run, blocks) in blocks.chunks(128).enumerate() {
+        let (mut found, mut count) = ([(0, 0); 128], 0);
+        for (block, bytes) in blocks.iter().enumerate() {
+            let bits = u8x64::from_slice(simd, bytes).simd_eq(b'\n').to_bitmask();
+            found[count % 128] = (base + (run * 128 + block) * 64 + 1, bits);
+            count += usize::from(bits != 0);
+        }
+        for &(offset, bits) in &found[..count] {
+            set_bits(bits).for_each(|at| ends.push((offset + at) as u32));
+        }
+    }
+    ends.extend(
+        memchr::memchr_iter(b'\n', rest).map(|at| (base + blocks.len() * 64 + at + 1) as u32),
+    );
 }
 
 impl Batch {
@@ -80,8 +106,8 @@ impl Batch {
     pub fn add_lines(&mut self, text: &str, first_line: u32) {
         let (base, before) = (self.text.items.len(), self.len());
         self.add_text(text);
-        let newlines = memchr::memchr_iter(b'\n', text.as_bytes());
-        self.text.ends.extend(newlines.map(|at| (base + at + 1) as u32));
+        let ends = &mut self.text.ends;
+        dispatch!(SimdLevel::current().level, simd => line_ends(simd, text.as_bytes(), base, ends));
         self.label_ends.resize(self.len(), self.label_text_ends.len() as u32);
         self.lines.extend(first_line..first_line + (self.len() - before) as u32);
     }

@@ -104,7 +104,8 @@ impl Model {
             let rows = if linear {
                 let dense = Array::<Line>::new(&sections, &name("dense"))?;
                 let vectors = Array::new(&sections, &name("vectors"))?;
-                let whole = dense.len() * rows::STRIPE >= width && vectors.len() == SHARED * width;
+                let whole = (width == 2 || dense.len() * rows::STRIPE >= width)
+                    && vectors.len() == SHARED * width;
                 require(whole, "its rows do not fit its labels")?;
                 let sparse = Array::new(&sections, &name("sparse"))?;
                 GroupRows::Linear(LinearRows { scale: group.scale, dense, sparse, vectors })

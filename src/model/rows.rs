@@ -10,6 +10,9 @@ use crate::slices::Lists;
 
 /// Weights in a cache line. Rows of more classes are a whole number of lines, or sparse.
 pub const STRIPE: usize = 32;
+/// This many rows can be summed in 16 bits.
+pub const ROWS_PER_STEP: usize = 8;
+const LARGEST_WEIGHT: i16 = i16::MAX / ROWS_PER_STEP as i16;
 /// Set in a stored row number that is an offset among the sparse rows.
 pub const SPARSE: u32 = 1 << 31;
 
@@ -51,6 +54,13 @@ fn largest(values: impl Iterator<Item = f32>) -> f32 {
     values.fold(0.0, |largest, value| largest.max(value.abs()))
 }
 
+/// A row's weight for every class.
+fn expand(row: &LinearRow, [first, second]: &[Vec<f32>; SHARED], weights: &mut Vec<f32>) {
+    weights.clear();
+    weights.extend(first.iter().zip(second).map(|(a, b)| a * row.shared[0] + b * row.shared[1]));
+    row.cells.iter().for_each(|&(class, weight)| weights[usize::from(class)] += weight);
+}
+
 pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED]) -> Quantised {
     let width = width(vectors[0].len());
     let spans = vectors.each_ref().map(|vector| largest(vector.iter().copied()));
@@ -61,8 +71,33 @@ pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED]) -> Quantised {
             + shared(row).iter().map(|part| part.abs()).sum::<f32>()
     };
     let scale = rows.par_iter().map(bound).reduce(|| f32::MIN_POSITIVE, f32::max).max(1e-20)
-        / f32::from(i16::MAX);
+        / f32::from(LARGEST_WEIGHT);
     let step = |weight: f32| (weight / scale + 0.5f32.copysign(weight)) as i16;
+
+    let unit = |(vector, span): (&Vec<f32>, f32)| {
+        let mut unit: Vec<f32> =
+            vector.iter().map(|value| value / span.max(f32::MIN_POSITIVE)).collect();
+        unit.resize(width, 0.0);
+        unit
+    };
+    let unit_vectors = vectors.iter().zip(spans).flat_map(unit).collect();
+    if width == 2 {
+        // Only the second class's lead matters. It goes in the top half of the row's number, above
+        // a bit that tells a known feature from an unknown one.
+        let inline = |weights: &mut Vec<f32>, row| {
+            expand(row, vectors, weights);
+            let lead = weights.get(1).map_or(0, |second| step(second - weights[0]));
+            u32::from(lead.cast_unsigned()) << 16 | 1
+        };
+        let numbers = rows.par_iter().map_init(Vec::new, inline).collect();
+        return Quantised {
+            scale,
+            dense: Vec::new(),
+            sparse: Vec::new(),
+            vectors: unit_vectors,
+            numbers,
+        };
+    }
 
     // A sparse cell costs about as much to add as sixteen dense ones.
     let is_dense = |row: &&LinearRow| width <= STRIPE || row.cells.len() * 16 > width;
@@ -71,11 +106,7 @@ pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED]) -> Quantised {
     let mut dense: Vec<Line> = rayon::iter::repeat_n(Line::zeroed(), lines).collect();
     let outputs = bytemuck::cast_slice_mut::<_, i16>(&mut dense)[width..].par_chunks_mut(width);
     outputs.zip(dense_rows).for_each_init(Vec::new, |weights, (out, row)| {
-        weights.clear();
-        weights.extend(
-            vectors[0].iter().zip(&vectors[1]).map(|(a, b)| a * row.shared[0] + b * row.shared[1]),
-        );
-        row.cells.iter().for_each(|&(class, weight)| weights[usize::from(class)] += weight);
+        expand(row, vectors, weights);
         out.iter_mut().zip(weights).for_each(|(out, weight)| *out = step(*weight));
     });
 
@@ -92,19 +123,7 @@ pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED]) -> Quantised {
         offset | SPARSE
     };
     let numbers = rows.iter().map(number).collect();
-    let unit = |(vector, span): (&Vec<f32>, f32)| {
-        let mut unit: Vec<f32> =
-            vector.iter().map(|value| value / span.max(f32::MIN_POSITIVE)).collect();
-        unit.resize(width, 0.0);
-        unit
-    };
-    Quantised {
-        scale,
-        dense,
-        sparse,
-        vectors: vectors.iter().zip(spans).flat_map(unit).collect(),
-        numbers,
-    }
+    Quantised { scale, dense, sparse, vectors: unit_vectors, numbers }
 }
 
 /// Rows of counts, each after a cell that holds its length, and each row's offset.

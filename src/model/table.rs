@@ -4,10 +4,10 @@
 //! unknown feature passes for a known one about once in a billion lookups.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{prelude::*, u32x8};
+use fearless_simd::{prelude::*, u32x8, u32x16};
 use rayon::prelude::*;
 
-use crate::simd::prefetch;
+use crate::simd::{prefetch, set_bits};
 
 /// Lanes in a bucket. A feature's number is its bucket's times this, plus its lane.
 pub const LANES: usize = 8;
@@ -18,7 +18,9 @@ const SPILLED: u32 = u32::MAX;
 /// The row of an unknown feature, and of a free lane.
 pub const NO_ROW: u32 = 0;
 const FEATURES_PER_BUCKET: usize = 4;
-const PREFETCH_AHEAD: usize = 24;
+const PREFETCH_AHEAD: usize = 32;
+/// Room that `find_rows` needs past the last row.
+pub const PADDING: usize = 64 + PREFETCH_AHEAD;
 
 /// Seven features. The last fingerprint is a filter with a bit set for each spilled key.
 #[repr(C, align(64))]
@@ -40,9 +42,9 @@ fn filter_bit(key: u64) -> u32 {
 
 impl Bucket {
     #[inline(always)]
-    fn lane_of<S: Simd>(&self, simd: S, key: u64) -> usize {
-        let matches = u32x8::from_slice(simd, &self.fingerprints).simd_eq(key as u32);
-        (matches.to_bitmask() | 1 << MISS).trailing_zeros() as usize
+    fn lane_of<S: Simd>(&self, simd: S, fingerprint: u32) -> usize {
+        let matches = u32x8::from_slice(simd, &self.fingerprints).simd_eq(fingerprint);
+        (matches.to_bitmask() as u32 | u32::MAX << MISS).trailing_zeros() as usize
     }
 
     fn put(&mut self, lane: usize, key: u64, row: u32) {
@@ -57,11 +59,10 @@ pub fn find<S: Simd>(simd: S, buckets: &[Bucket], key: u64) -> (usize, u32) {
     let mut probes = 0;
     loop {
         let bucket = &buckets[at];
-        let lane = bucket.lane_of(simd, key);
+        let lane = bucket.lane_of(simd, key as u32);
         if bucket.rows[lane] != SPILLED {
             return (at * LANES + lane, bucket.rows[lane]);
         }
-        std::hint::cold_path();
         probes += 1;
         if bucket.fingerprints[MISS] & filter_bit(key) == 0 || probes == buckets.len() {
             return (0, NO_ROW);
@@ -76,19 +77,54 @@ pub fn row_of(buckets: &[Bucket], feature: usize) -> u32 {
     buckets.get(feature / LANES).filter(|_| lane != MISS).map_or(NO_ROW, |bucket| bucket.rows[lane])
 }
 
-/// Finds each key's row, with many cache misses in flight at once.
+/// Finds each key's row, with many cache misses in flight at once. `rows` is padded.
+///
+/// The middle pass is the engine's hottest loop, so all that can be done on whole vectors is done
+/// before or after it.
 #[inline(always)]
+#[allow(unsafe_code)]
 pub fn find_rows<S: Simd>(simd: S, buckets: &[Bucket], keys: &[u64], rows: &mut [u32]) {
-    let (first, later) = keys.split_at(keys.len().min(PREFETCH_AHEAD));
-    for &key in first {
-        prefetch(buckets, home(key, buckets.len()));
+    // A bucket's offset in 8-byte words fits 32 bits, and the processor scales it for free.
+    const WORDS: usize = size_of::<Bucket>() / 8;
+    assert!(
+        (1..=u32::MAX as usize / WORDS).contains(&buckets.len())
+            && rows.len() >= keys.len() + PADDING
+    );
+    let words: &[u64] = bytemuck::cast_slice(buckets);
+    // Hidden from the optimiser, which would otherwise forget that a 32-bit multiply is enough.
+    let len = std::hint::black_box(buckets.len() as u32);
+    for (row, &key) in rows.iter_mut().zip(keys) {
+        *row = (home(key, len as usize) * WORDS) as u32;
     }
-    for ((row, &key), &ahead) in rows.iter_mut().zip(keys).zip(later) {
-        prefetch(buckets, home(ahead, buckets.len()));
-        *row = find(simd, buckets, key).1;
+    rows[keys.len()..].fill(NO_ROW);
+    for &offset in &rows[..PREFETCH_AHEAD] {
+        prefetch(words, offset as usize);
     }
-    for (row, &key) in rows.iter_mut().zip(keys).skip(later.len()) {
-        *row = find(simd, buckets, key).1;
+
+    let (runs, rest) = keys.as_chunks::<8>();
+    for (run, keys) in runs.iter().enumerate() {
+        let rows: &mut [u32; 8 + PREFETCH_AHEAD] =
+            rows[run * 8..].first_chunk_mut().expect("padded");
+        for at in 0..8 {
+            prefetch(words, rows[at + PREFETCH_AHEAD] as usize);
+            // SAFETY: the first pass wrote this entry and nothing has replaced it. It is the offset
+            // of a `home`, which is below the number of buckets.
+            let bucket = unsafe { &*words.as_ptr().add(rows[at] as usize).cast::<Bucket>() };
+            let [fingerprint, _] = bytemuck::cast_ref::<_, [u32; 2]>(&keys[at]);
+            rows[at] = bucket.rows[bucket.lane_of(simd, *fingerprint)];
+        }
+    }
+    rows[runs.len() * 8..][..rest.len()].fill(SPILLED);
+
+    for (rows, keys) in rows.as_chunks_mut::<64>().0.iter_mut().zip(keys.chunks(64)) {
+        let mut spilled = 0;
+        for at in (0..64).step_by(16) {
+            spilled |=
+                u32x16::from_slice(simd, &rows[at..at + 16]).simd_eq(SPILLED).to_bitmask() << at;
+        }
+        for at in set_bits(spilled) {
+            rows[at] = find(simd, buckets, keys[at]).1;
+        }
     }
 }
 

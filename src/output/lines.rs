@@ -18,10 +18,15 @@ pub struct PredictOptions {
     pub scores: bool,
 }
 
+/// Lines up to this long are copied at a fixed size, which takes no call and no branch.
+const SHORT_LINE: usize = 32;
+
 /// Formats lines for one model.
 pub struct LineWriter {
     options: PredictOptions,
     labels: Vec<String>,
+    /// By class, when a line is just the best label and all are short: that line, and its length.
+    whole_lines: Option<Vec<([u8; SHORT_LINE], usize)>>,
 }
 
 impl LineWriter {
@@ -32,15 +37,30 @@ impl LineWriter {
         // A label must not break the line that it is printed on.
         let escape =
             |name: &str| name.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r");
-        Ok(Self {
-            options,
-            labels: model.labels().iter().map(|label| escape(&label.name)).collect(),
-        })
+        let labels: Vec<_> = model.labels().iter().map(|label| escape(&label.name)).collect();
+        let whole_line = |label: &String| {
+            let mut line = [b'\n'; SHORT_LINE];
+            line[..SHORT_LINE - 1].get_mut(..label.len())?.copy_from_slice(label.as_bytes());
+            Some((line, label.len() + 1))
+        };
+        let plain = options.k.is_none_or(|k| k.get() == 1)
+            && options.threshold.is_none()
+            && !options.scores;
+        let whole_lines = labels.iter().map(whole_line).collect::<Option<_>>().filter(|_| plain);
+        Ok(Self { options, labels, whole_lines })
     }
 
     /// Appends a record's line. `classes` is scratch.
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {
+        let Some(lines) = &self.whole_lines else { return self.push_in_full(scores, classes, out) };
+        let (line, len) = &lines[scores.best()];
+        let end = out.len() + len;
+        out.extend_from_slice(line);
+        out.truncate(end);
+    }
+
+    fn push_in_full(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {
         let PredictOptions { k, threshold, scores: with_scores } = self.options;
         scores.top(k.map_or(1, NonZeroUsize::get), classes);
         for (place, &class) in classes.iter().enumerate() {

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use super::options::{OnError, Progress, RunOptions, Summary};
 use super::ordered::map_in_order;
 use crate::input::{Batch, Chunk, Cursor, Origin, Part, Streams};
+use crate::simd::Upcoming;
 use crate::{Error, Fault, Result};
 
 /// Work to do on every batch of records.
@@ -20,7 +21,7 @@ pub trait Task: Sync {
     /// Whether a record with text and no label is bad.
     const NEEDS_LABELS: bool;
     /// By default a batch and its scratch stay in the processor's nearest caches.
-    const BATCH_BYTES: usize = 16 << 10;
+    const BATCH_BYTES: usize = 24 << 10;
 
     fn worker(&self) -> Self::Worker;
 
@@ -72,6 +73,7 @@ fn work<T: Task>(
                 cursor.line += 1;
             } else {
                 origin.parser.parse(&mut cursor, T::BATCH_BYTES, batch);
+                batch.upcoming = Upcoming::new(cursor.rest);
             }
             if T::NEEDS_LABELS {
                 batch.require_labels(|| Fault::NoLabel(origin.parser.label_hint()));

@@ -25,7 +25,7 @@ impl Model {
 impl<'m> Classifier<'m> {
     /// A classifier that uses the given vector instructions.
     pub fn with_simd(model: &'m Model, simd: SimdLevel) -> Self {
-        let extractor = Extractor::new(model.settings(), false, simd);
+        let extractor = Extractor::new(model.settings(), simd);
         Self { extractor, scorer: Scorer::new(model, simd), single: Batch::default() }
     }
 

@@ -1,184 +1,293 @@
-//! The kernel for linear models: sums a record's 16-bit rows into 32-bit lanes.
+//! The kernel for linear models: sums a record's rows of small integers.
 //!
-//! Rows are summed as integers, so neither the order of features nor the vector width changes a
-//! result. A group adds its sum, divided by the square root of its known features.
+//! Sums are exact, so neither the order of features nor the vector width changes a result. A group
+//! adds its sum, divided by the square root of its known features.
+
+use std::ops::Range;
+
+use fearless_simd::{prelude::*, u32x8};
 
 use super::Active;
 use crate::learn::weights::SHARED;
 use crate::model::LinearRows;
-use crate::model::rows::{SPARSE, STRIPE, SparseCell};
+use crate::model::rows::{ROWS_PER_STEP as STEP, SPARSE, STRIPE, SparseCell};
 use crate::model::table::NO_ROW;
 use crate::simd::prefetch;
 use crate::slices::scratch;
 
-/// This many rows cannot overflow a lane, even with a sparse and a dense part each.
+/// This many rows cannot overflow a 32-bit sum.
 const SAFE_ROWS: usize = 1 << 15;
-const PREFETCH_AHEAD: usize = 16;
+const PREFETCH_AHEAD: usize = 6 * STEP;
+/// Rows that must be readable past the last record's.
+pub const PADDING: usize = STEP + PREFETCH_AHEAD;
 
-/// The sum of `N` columns of the listed rows. A row is `stride` items long.
+/// The rows from `at` on, with `NO_ROW` in place of those from `end` on.
 #[inline(always)]
-fn sum_columns<const N: usize>(
-    items: &[[i16; N]],
-    stride: usize,
-    rows: &[u32],
-    later: &[u32],
-) -> [i32; N] {
-    let mut sums = [0; N];
+fn step<S: Simd>(simd: S, rows: &[u32], at: usize, end: usize) -> u32x8<S> {
+    let wanted = u32x8::from_slice(simd, &[0, 1, 2, 3, 4, 5, 6, 7]).simd_lt((end - at) as u32);
+    wanted.select(u32x8::from_slice(simd, &rows[at..at + STEP]), u32x8::splat(simd, NO_ROW))
+}
+
+#[inline(always)]
+fn count_known<S: Simd>(rows: u32x8<S>) -> u32 {
+    STEP as u32 - rows.simd_eq(NO_ROW).to_bitmask().count_ones()
+}
+
+/// Adds a step of rows. Weights are small enough to be summed in 16 bits before they are widened.
+#[inline(always)]
+#[allow(unsafe_code)]
+fn add_step<S: Simd, const N: usize>(sums: &mut [i32; N], items: &[[i16; N]], rows: u32x8<S>) {
     let last = items.len().checked_sub(1).expect("the row of zeros is always there");
-    for (at, &row) in rows.iter().enumerate() {
-        if N >= 16
-            && let Some(&ahead) = later.get(at)
-        {
-            prefetch(items, ahead as usize * stride);
+    let rows = rows.min(last.min(u32::MAX as usize) as u32).to_array();
+    let mut narrow = [0i16; N];
+    // Reading the numbers back from memory is quicker than picking them out of a vector.
+    for &row in std::hint::black_box(&rows) {
+        // SAFETY: every row number was just limited to the last index of `items`.
+        let weights = unsafe { items.get_unchecked(row as usize) };
+        for lane in 0..N {
+            narrow[lane] = narrow[lane].wrapping_add(weights[lane]);
         }
-        let weights = &items[last.min(row as usize * stride)];
-        sums = std::array::from_fn(|lane| sums[lane] + i32::from(weights[lane]));
     }
-    sums
+    for lane in 0..N {
+        sums[lane] = sums[lane].wrapping_add(narrow[lane].into());
+    }
 }
 
-#[inline(always)]
-fn count_known(rows: &[u32]) -> u32 {
-    rows.iter().map(|&row| u32::from(row != NO_ROW)).sum()
+/// Sums rows of one layout.
+trait Kernel {
+    type Sums: AsRef<[i32]>;
+
+    /// Sums `rows[range]`, at most `SAFE_ROWS` of them, and counts the known ones.
+    fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&Self::Sums, u32);
+
+    /// Adds `factor` times what the sums stand for to a record's scores.
+    #[inline(always)]
+    fn add<T: Sum>(sums: &[T], _group: &LinearRows, factor: f32, scores: &mut [f32]) {
+        for (score, sum) in scores.iter_mut().zip(sums) {
+            *score += sum.float() * factor;
+        }
+    }
 }
 
-#[inline(always)]
-fn factor(group: &LinearRows, known: u32) -> f32 {
-    group.scale / (known.max(1) as f32).sqrt()
+/// A sum of either width. Both round to the same float.
+trait Sum: Copy {
+    fn float(self) -> f32;
 }
 
-/// Adds a group whose rows are `N` wide and all dense.
-#[inline(always)]
-fn add_narrow<const N: usize>(
-    group: &LinearRows,
-    active: Active,
-    scores: &mut [f32],
-    known: &mut [u32],
-) {
-    let items = bytemuck::cast_slice::<_, i16>(&group.dense).as_chunks::<N>().0;
-    for ((range, scores), all_known) in
-        active.records().zip(scores.as_chunks_mut::<N>().0).zip(known)
-    {
-        let later = active.rows.get(range.start + PREFETCH_AHEAD..).unwrap_or(&[]);
-        let rows = &active.rows[range];
-        let sums = if rows.len() <= SAFE_ROWS {
-            sum_columns(items, 1, rows, later).map(|sum| sum as f32)
-        } else {
-            let mut totals = [0i64; N];
-            for rows in rows.chunks(SAFE_ROWS) {
-                let sums = sum_columns(items, 1, rows, rows.get(PREFETCH_AHEAD..).unwrap_or(&[]));
-                totals = std::array::from_fn(|lane| totals[lane] + i64::from(sums[lane]));
+impl Sum for i32 {
+    #[inline(always)]
+    fn float(self) -> f32 {
+        self as f32
+    }
+}
+
+impl Sum for i64 {
+    fn float(self) -> f32 {
+        self as f32
+    }
+}
+
+/// Two classes: the lookup table itself holds the second's lead over the first.
+struct Inline([i32; 2]);
+
+impl Kernel for Inline {
+    type Sums = [i32; 2];
+
+    #[inline(always)]
+    fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&[i32; 2], u32) {
+        let (mut leads, mut known) = (u32x8::splat(simd, 0).cast_signed(), 0);
+        for at in range.clone().step_by(STEP) {
+            let rows = step(simd, rows, at, range.end);
+            leads += rows.cast_signed() >> 16;
+            known += count_known(rows);
+        }
+        self.0 = [0, leads.reduce_sum()];
+        (&self.0, known)
+    }
+}
+
+/// Rows that are `N` wide and all dense.
+struct Narrow<'a, const N: usize>(&'a [[i16; N]], [i32; N]);
+
+impl<'a, const N: usize> Narrow<'a, N> {
+    fn new(group: &'a LinearRows) -> Self {
+        Self(bytemuck::cast_slice::<_, i16>(&group.dense).as_chunks().0, [0; N])
+    }
+}
+
+impl<const N: usize> Kernel for Narrow<'_, N> {
+    type Sums = [i32; N];
+
+    #[inline(always)]
+    fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&[i32; N], u32) {
+        let (mut sums, mut known) = ([0; N], 0);
+        for at in range.clone().step_by(STEP) {
+            if N >= 16 {
+                for &later in &rows[at + PREFETCH_AHEAD..][..STEP] {
+                    prefetch(self.0, later as usize);
+                }
             }
-            totals.map(|total| total as f32)
-        };
-        let known = count_known(rows);
-        let factor = factor(group, known);
-        *scores = std::array::from_fn(|lane| scores[lane] + sums[lane] * factor);
-        *all_known += known;
+            let rows = step(simd, rows, at, range.end);
+            add_step(&mut sums, self.0, rows);
+            known += count_known(rows);
+        }
+        self.1 = sums;
+        (&self.1, known)
     }
 }
 
-/// Scratch for groups whose rows are wider than a cache line.
+/// Scratch for rows that are wider than a cache line.
 #[derive(Default)]
-pub struct Wide {
+pub struct WideScratch {
     dense: Vec<u32>,
     sparse: Vec<u32>,
+    cells: Vec<u32>,
     /// A sum for each column, and then one for each shared vector.
     sums: Vec<i32>,
-    totals: Vec<i64>,
-    floats: Vec<f32>,
 }
 
-impl Wide {
-    /// Fills `self.sums` from at most `SAFE_ROWS` rows.
+struct Wide<'a> {
+    stripes: &'a [[i16; STRIPE]],
+    words: &'a [u32],
+    width: usize,
+    scratch: &'a mut WideScratch,
+}
+
+impl Kernel for Wide<'_> {
+    type Sums = Vec<i32>;
+
     #[inline(always)]
-    fn sum(&mut self, stripes: &[[i16; STRIPE]], words: &[u32], width: usize, rows: &[u32]) {
+    fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&Vec<i32>, u32) {
+        let WideScratch { dense, sparse, cells, sums } = &mut *self.scratch;
         let (dense, sparse) =
-            (scratch(&mut self.dense, rows.len()), scratch(&mut self.sparse, rows.len()));
+            (scratch(dense, range.len() + STEP), scratch(sparse, range.len() + STEP));
         let (mut dense_count, mut sparse_count) = (0, 0);
-        for &row in rows {
-            (dense[dense_count], sparse[sparse_count]) = (row, row & !SPARSE);
-            dense_count += usize::from(row.cast_signed() > 0);
-            sparse_count += usize::from(row >= SPARSE);
+        let stride = self.width / STRIPE;
+        for at in range.clone().step_by(STEP) {
+            for &later in &rows[at + PREFETCH_AHEAD..][..STEP] {
+                prefetch(self.words, (later & !SPARSE) as usize);
+            }
+            let rows = step(simd, rows, at, range.end);
+            let (is_dense, is_sparse) =
+                (rows.cast_signed().simd_gt(0), rows.cast_signed().simd_lt(0));
+            (rows * stride as u32)
+                .compress(is_dense)
+                .store_slice(&mut dense[dense_count..][..STEP]);
+            (rows & !SPARSE).compress(is_sparse).store_slice(&mut sparse[sparse_count..][..STEP]);
+            dense_count += is_dense.to_bitmask().count_ones() as usize;
+            sparse_count += is_sparse.to_bitmask().count_ones() as usize;
         }
-        let (sums, shared) = scratch(&mut self.sums, width + SHARED).split_at_mut(width);
-        for (stripe, sums) in sums.as_chunks_mut::<STRIPE>().0.iter_mut().enumerate() {
-            *sums = sum_columns(&stripes[stripe..], width / STRIPE, &dense[..dense_count], &[]);
-        }
-        let mut multiples = [0; SHARED];
-        for &offset in &sparse[..sparse_count] {
-            let Some([len, parts, cells @ ..]) = words.get(offset as usize..) else { continue };
-            let parts: [i16; SHARED] = bytemuck::cast(*parts);
-            multiples = std::array::from_fn(|at| multiples[at] + i32::from(parts[at]));
-            for &cell in cells.iter().take(*len as usize) {
-                let SparseCell { class, weight } = bytemuck::cast(cell);
-                if let Some(sum) = sums.get_mut(usize::from(class)) {
-                    *sum = sum.wrapping_add(weight.into());
-                }
+
+        sums.clear();
+        sums.resize(self.width + SHARED, 0);
+        let (columns, shared) = sums.split_at_mut(self.width);
+        for at in (0..dense_count).step_by(STEP) {
+            let rows = step(simd, dense, at, dense_count);
+            for (stripe, sums) in columns.as_chunks_mut::<STRIPE>().0.iter_mut().enumerate() {
+                add_step(sums, &self.stripes[stripe..], rows);
             }
         }
+
+        // Rows differ in length, so their cells are first copied to one list in whole vectors.
+        let (mut multiples, mut cell_count) = ([0; SHARED], 0);
+        for &offset in &sparse[..sparse_count] {
+            let Some([len, parts, rest @ ..]) = self.words.get(offset as usize..) else { continue };
+            let parts: [i16; SHARED] = bytemuck::cast(*parts);
+            multiples = [multiples[0] + i32::from(parts[0]), multiples[1] + i32::from(parts[1])];
+            match rest.first_chunk::<STEP>() {
+                Some(first) if *len as usize <= STEP => {
+                    scratch(cells, cell_count + STEP)[cell_count..].copy_from_slice(first);
+                    cell_count += *len as usize;
+                }
+                _ => add_cells(columns, &rest[..rest.len().min(*len as usize)]),
+            }
+        }
+        add_cells(columns, &cells[..cell_count]);
         shared.copy_from_slice(&multiples);
+        (sums, (dense_count + sparse_count) as u32)
     }
 
     #[inline(always)]
-    fn add(&mut self, group: &LinearRows, active: Active, scores: &mut [f32], known: &mut [u32]) {
-        let (stripes, words) = (bytemuck::cast_slice(&group.dense), &group.sparse[..]);
-        let width = group.vectors.len() / SHARED;
-        let (first, second) = group.vectors.split_at(width);
-        self.floats.resize(width + SHARED, 0.0);
-        for ((range, scores), all_known) in
-            active.records().zip(scores.chunks_mut(width)).zip(known)
-        {
-            let rows = &active.rows[range];
-            if rows.len() <= SAFE_ROWS {
-                self.sum(stripes, words, width, rows);
-                self.floats
-                    .iter_mut()
-                    .zip(&self.sums)
-                    .for_each(|(float, &sum)| *float = sum as f32);
-            } else {
-                self.totals.clear();
-                self.totals.resize(width + SHARED, 0);
-                for rows in rows.chunks(SAFE_ROWS) {
-                    self.sum(stripes, words, width, rows);
-                    self.totals
-                        .iter_mut()
-                        .zip(&self.sums)
-                        .for_each(|(total, &sum)| *total += i64::from(sum));
-                }
-                self.floats
-                    .iter_mut()
-                    .zip(&self.totals)
-                    .for_each(|(float, &total)| *float = total as f32);
-            }
-            let known = count_known(rows);
-            let (factor, shared) =
-                (factor(group, known), [self.floats[width], self.floats[width + 1]]);
-            for (((score, sum), first), second) in
-                scores.iter_mut().zip(&self.floats).zip(first).zip(second)
-            {
-                *score += (sum + shared[0] * first + shared[1] * second) * factor;
-            }
-            *all_known += known;
+    fn add<T: Sum>(sums: &[T], group: &LinearRows, factor: f32, scores: &mut [f32]) {
+        let (first, second) = group.vectors.split_at(scores.len());
+        let shared = [sums[scores.len()].float(), sums[scores.len() + 1].float()];
+        for (((score, sum), first), second) in scores.iter_mut().zip(sums).zip(first).zip(second) {
+            *score += (sum.float() + shared[0] * first + shared[1] * second) * factor;
         }
+    }
+}
+
+#[inline(always)]
+fn add_cells(columns: &mut [i32], cells: &[u32]) {
+    for &cell in cells {
+        let SparseCell { class, weight } = bytemuck::cast(cell);
+        if let Some(sum) = columns.get_mut(usize::from(class)) {
+            *sum = sum.wrapping_add(weight.into());
+        }
+    }
+}
+
+/// What a run of records is scored into.
+pub struct Totals<'a> {
+    pub scores: &'a mut [f32],
+    pub known: &'a mut [u32],
+}
+
+#[inline(always)]
+fn add_records<S: Simd, K: Kernel>(
+    simd: S,
+    mut kernel: K,
+    width: usize,
+    group: &LinearRows,
+    active: Active,
+    out: Totals,
+) {
+    let factor = |known: u32| group.scale / (known.max(1) as f32).sqrt();
+    for ((range, scores), all_known) in
+        active.records().zip(out.scores.chunks_exact_mut(width)).zip(out.known)
+    {
+        if range.len() <= SAFE_ROWS {
+            let (sums, known) = kernel.sum(simd, active.rows, range);
+            K::add(sums.as_ref(), group, factor(known), scores);
+            *all_known += known;
+            continue;
+        }
+        std::hint::cold_path();
+        let (mut totals, mut known) = (vec![0i64; width + SHARED], 0);
+        for start in range.clone().step_by(SAFE_ROWS) {
+            let (sums, more) =
+                kernel.sum(simd, active.rows, start..range.end.min(start + SAFE_ROWS));
+            totals.iter_mut().zip(sums.as_ref()).for_each(|(total, &sum)| *total += i64::from(sum));
+            known += more;
+        }
+        K::add(&totals, group, factor(known), scores);
+        *all_known += known;
     }
 }
 
 /// Adds one group to each record's scores and to its number of known features.
 #[inline(always)]
-pub fn add_group(
+pub fn add_group<S: Simd>(
+    simd: S,
     group: &LinearRows,
-    wide: &mut Wide,
+    scratch: &mut WideScratch,
     active: Active,
-    scores: &mut [f32],
-    known: &mut [u32],
+    out: Totals,
 ) {
     match group.vectors.len() / SHARED {
-        2 => add_narrow::<2>(group, active, scores, known),
-        4 => add_narrow::<4>(group, active, scores, known),
-        8 => add_narrow::<8>(group, active, scores, known),
-        16 => add_narrow::<16>(group, active, scores, known),
-        STRIPE => add_narrow::<STRIPE>(group, active, scores, known),
-        _ => wide.add(group, active, scores, known),
+        2 => add_records(simd, Inline([0; 2]), 2, group, active, out),
+        4 => add_records(simd, Narrow::<4>::new(group), 4, group, active, out),
+        8 => add_records(simd, Narrow::<8>::new(group), 8, group, active, out),
+        16 => add_records(simd, Narrow::<16>::new(group), 16, group, active, out),
+        STRIPE => add_records(simd, Narrow::<STRIPE>::new(group), STRIPE, group, active, out),
+        width => {
+            let kernel = Wide {
+                stripes: bytemuck::cast_slice(&group.dense),
+                words: &group.sparse,
+                width,
+                scratch,
+            };
+            add_records(simd, kernel, width, group, active, out);
+        }
     }
 }

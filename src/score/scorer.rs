@@ -6,7 +6,7 @@ use fearless_simd::{dispatch, f32x8, prelude::*};
 
 use super::Active;
 use super::exact::ExactSums;
-use super::linear::{self, Wide};
+use super::linear::{self, Totals, WideScratch};
 use super::scores::{Scores, Values};
 use crate::features::{GroupKeys, Instance};
 use crate::model::{GroupRows, Model, table};
@@ -15,6 +15,7 @@ use crate::slices::{Lists, range_of, scratch};
 
 /// Records are scored in runs whose scores fill about this many floats, to stay in cache.
 const RUN_FLOATS: usize = 2048;
+const PADDING: usize = table::PADDING + linear::PADDING;
 
 /// A model and the scratch to score with it. Each thread has its own.
 pub struct Scorer<'m> {
@@ -23,7 +24,7 @@ pub struct Scorer<'m> {
     /// By group: the rows of each record's features. `items` may be longer than its last end.
     active: Vec<Lists<u32>>,
     records: usize,
-    wide: Wide,
+    wide: WideScratch,
     logits: Vec<f32>,
     known: Vec<u32>,
     best: Vec<u32>,
@@ -66,7 +67,7 @@ impl<'m> Scorer<'m> {
             simd,
             active: vec![Lists::default(); model.groups.len()],
             records: 0,
-            wide: Wide::default(),
+            wide: WideScratch::default(),
             logits: Vec::new(),
             known: Vec::new(),
             best: Vec::new(),
@@ -82,7 +83,7 @@ impl<'m> Scorer<'m> {
         {
             keys.ends().clone_into(&mut active.ends);
             let (buckets, keys) = (&group.table[..], keys.all());
-            let rows = scratch(&mut active.items, keys.len());
+            let rows = scratch(&mut active.items, keys.len() + PADDING);
             dispatch!(self.simd.level, simd => table::find_rows(simd, buckets, keys, rows));
         }
     }
@@ -96,6 +97,7 @@ impl<'m> Scorer<'m> {
             active.clear();
             active.items.extend(ids.map(|id| table::row_of(buckets, (id - first) as usize)));
             active.close();
+            active.items.extend([table::NO_ROW; PADDING]);
         }
     }
 
@@ -186,7 +188,8 @@ impl<'m> Scorer<'m> {
             if let GroupRows::Linear(rows) = &group.rows {
                 let start = range_of(&active.ends, run.start).start;
                 let active = Active { rows: &active.items, start, ends: &active.ends[run.clone()] };
-                linear::add_group(rows, &mut self.wide, active, logits, &mut self.known);
+                let out = Totals { scores: logits, known: &mut self.known };
+                linear::add_group(simd, rows, &mut self.wide, active, out);
             }
         }
         for ((logits, &known), best) in

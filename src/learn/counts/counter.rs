@@ -71,7 +71,7 @@ impl Counter {
 
     pub fn worker(&self) -> CountWorker {
         CountWorker {
-            extractor: Extractor::new(self.settings, true, SimdLevel::current()),
+            extractor: Extractor::new(self.settings, SimdLevel::current()),
             label_ids: FxHashMap::default(),
             rows: Lists::default(),
             pending: vec![Default::default(); SHARDS],
@@ -82,7 +82,7 @@ impl Counter {
     pub fn add_batch(&self, worker: &mut CountWorker, batch: &Batch) -> Result<()> {
         self.count_labels(worker, batch)?;
         let CountWorker { extractor, rows, pending, .. } = worker;
-        extractor.extract(batch);
+        extractor.extract_named(batch);
         let groups = extractor.groups();
 
         for (record, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_empty()) {
