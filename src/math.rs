@@ -1,6 +1,6 @@
 //! Floating-point kernels that vectorise and give the same bits on every processor.
 //!
-//! They use only addition and multiplication, in a fixed order and never fused.
+//! They use only the four basic operations, in a fixed order and never fused.
 
 /// Sums are kept in this many independent lanes.
 pub const LANES: usize = 8;
@@ -19,6 +19,19 @@ pub fn exp(x: f32) -> f32 {
     let rest = x - twos * LN_2[0] - twos * LN_2[1];
     let series = TAYLOR[1..].iter().fold(TAYLOR[0], |sum, &term| sum * rest + term);
     f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
+}
+
+/// The natural logarithm of a positive, normal `x`, to about seven digits.
+#[inline(always)]
+pub fn ln(x: f32) -> f32 {
+    // x is 2^twos times a mantissa between √½ and √2, whose logarithm is 2 artanh(z).
+    let twos =
+        (x.to_bits().cast_signed() - std::f32::consts::FRAC_1_SQRT_2.to_bits().cast_signed()) >> 23;
+    let mantissa = f32::from_bits(x.to_bits().wrapping_sub((twos << 23).cast_unsigned()));
+    let z = (mantissa - 1.0) / (mantissa + 1.0);
+    let square = z * z;
+    twos as f32 * std::f32::consts::LN_2
+        + z * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
 }
 
 #[inline(always)]
@@ -65,11 +78,12 @@ pub fn add_scaled(sums: &mut [f32], factor: f32, values: &[f32]) {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn exp_is_accurate_over_its_range() {
+    fn exp_and_ln_are_accurate() {
         for step in -8000..=8000 {
             let x = step as f32 / 100.0;
             let ratio = f64::from(super::exp(x)) / f64::from(x).exp();
             assert!((ratio - 1.0).abs() < 5e-7, "e^{x} is off by {ratio}");
+            assert!((super::ln(x.exp()) - x).abs() < 3e-7 * x.abs().max(1.0), "ln e^{x}");
         }
         assert_eq!(super::exp(0.0), 1.0);
         assert!(super::exp(f32::NEG_INFINITY) < 1e-30);

@@ -5,7 +5,7 @@
 
 use fearless_simd::{prelude::*, u8x64};
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::canonical_combining_class;
+use unicode_normalization::char::{canonical_combining_class, compose, decompose_canonical};
 
 use super::blocks::{BLOCK, Shape, with_flag};
 use super::class;
@@ -53,25 +53,39 @@ fn lower_in_place(bytes: &mut [u8]) -> bool {
         .0
         .get(first_char(bytes) as usize)
         .map_or(0, |&code| u16::from_le_bytes(code));
-    let small = char::from_u32(small.into()).filter(|&c| c != '\0');
+    let small = char::from_u32(small.into()).filter(|&c| c != '\0').or_else(|| {
+        // A sigma is not final when a Greek letter follows it.
+        let inner =
+            first_char(bytes) == 'Σ' && matches!(first_char(&bytes[2..]), 'Α'..='Ρ' | 'Σ'..='ώ');
+        inner.then_some('σ')
+    });
     small.map(|c| c.encode_utf8(bytes)).is_some()
 }
 
-/// The character beyond ASCII that `bytes` starts with.
+/// The character that `bytes` starts with.
 fn first_char(bytes: &[u8]) -> char {
     let code = match bytes[0] {
-        ..0xE0 => decode::<2>(bytes),
+        ascii @ ..0xC0 => ascii.into(),
+        0xC0..0xE0 => decode::<2>(bytes),
         0xE0..0xF0 => decode::<3>(bytes),
         _ => decode::<4>(bytes),
     };
     char::from_u32(code as u32).unwrap_or_default()
 }
 
-/// Whether NFC would move the mark at `at` in front of the mark before it.
-fn is_out_of_order(text: &[u8], at: usize) -> bool {
-    let before = text[..at].iter().rposition(|&byte| byte >= 0xC0).unwrap_or(at);
-    let [first, second] = [before, at].map(|at| canonical_combining_class(first_char(&text[at..])));
-    first > second
+/// Whether NFC neither composes nor reorders the character at `at` with the one before it.
+fn is_stable_pair(text: &[u8], at: usize) -> bool {
+    let Some(before) = text[..at].iter().rposition(|&byte| byte & 0xC0 != 0x80) else {
+        return true;
+    };
+    let (first, second) = (first_char(&text[before..]), first_char(&text[at..]));
+    let (mut last_part, mut parts) = (first, 0);
+    decompose_canonical(first, |part| last_part = part);
+    decompose_canonical(second, |_| parts += 1);
+    let order = canonical_combining_class(second);
+    parts == 1
+        && compose(first, second).is_none()
+        && (order == 0 || canonical_combining_class(last_part) <= order)
 }
 
 /// What a block needs to know of the last byte before it, as bit 0 of each field.
@@ -155,16 +169,18 @@ impl WidePass {
 
             let nonstarter = having(class::NONSTARTER);
             let joins_next = having(class::JOINS_NEXT) | !wide;
+            let joins_previous = having(class::JOINS_PREVIOUS) & lead;
             let after_nonstarter = nonstarter & (nonstarter << 1 | carry.nonstarter) & lead;
-            let mut suspects = having(class::JOINS_PREVIOUS)
-                & (joins_next << 1 | carry.joins_next | after_nonstarter);
-            for at in set_bits(after_nonstarter) {
-                suspects |= u64::from(is_out_of_order(folded, start + at)) << at;
-            }
+            let mut suspects = joins_previous & after_nonstarter;
             for at in set_bits(having(class::CHANGES) & lead & !space) {
                 suspects |= u64::from(!lower_in_place(&mut folded[start + at..])) << at;
             }
-            for at in set_bits(suspects & lead) {
+            for at in
+                set_bits(after_nonstarter | joins_previous & (joins_next << 1 | carry.joins_next))
+            {
+                suspects |= u64::from(!is_stable_pair(folded, start + at)) << at;
+            }
+            for at in set_bits(suspects) {
                 self.suspects.push(start + at);
             }
             carry = Carry {

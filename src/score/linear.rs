@@ -40,8 +40,7 @@ fn add_step<S: Simd, const N: usize>(sums: &mut [i32; N], items: &[[i16; N]], ro
     let last = items.len().checked_sub(1).expect("the row of zeros is always there");
     let rows = rows.min(last.min(u32::MAX as usize) as u32).to_array();
     let mut narrow = [0i16; N];
-    // Reading the numbers back from memory is quicker than picking them out of a vector.
-    for &row in std::hint::black_box(&rows) {
+    for row in rows {
         // SAFETY: every row number was just limited to the last index of `items`.
         let weights = unsafe { items.get_unchecked(row as usize) };
         for lane in 0..N {

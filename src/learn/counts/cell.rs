@@ -13,8 +13,15 @@ const COUNT_BITS: u32 = 48;
 
 /// A label above a count, so that cells sort by label. A count of zero is never stored.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 pub struct Cell(u64);
+
+impl std::hash::Hash for Cell {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        // A multiplying hasher spreads low bits, and loses high ones.
+        state.write_u64(self.0.rotate_right(COUNT_BITS));
+    }
+}
 
 impl Cell {
     pub const MAX_COUNT: u64 = (1 << COUNT_BITS) - 1;

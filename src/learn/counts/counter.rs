@@ -216,10 +216,13 @@ impl Counter {
         let number = |SampleRecord::<Lists<u64>> { hash, features, row }| {
             let mut numbers = Vec::with_capacity(features.items.len());
             for (group, keys) in features.iter().enumerate() {
-                numbers.extend(keys.iter().map(|&key| {
-                    let block = group * SHARDS + shard_of(key);
-                    first_ids[block] + indexes[block].position(key) as u32
-                }));
+                // Each pass overlaps its own cache misses.
+                let (block, start) = (|key| group * SHARDS + shard_of(key), numbers.len());
+                keys.iter().for_each(|&key| indexes[block(key)].prefetch(key));
+                numbers.extend(keys.iter().map(|&key| indexes[block(key)].near(key)));
+                for (number, &key) in numbers[start..].iter_mut().zip(keys) {
+                    *number = first_ids[block(key)] + indexes[block(key)].position(key, *number);
+                }
             }
             numbers.sort_unstable();
             let features =

@@ -184,10 +184,28 @@ impl<'a> KeyIndex<'a> {
         Self { keys: &block.keys, starts: bin_starts(block.keys.iter().copied(), block.keys.len()) }
     }
 
+    /// Starts to fetch what `near` reads.
+    #[inline]
+    pub fn prefetch(&self, key: u64) {
+        prefetch(&self.starts, bin_of(key, self.keys.len()));
+    }
+
+    /// A position at or just before a key's. It starts to fetch what `position` reads.
+    #[inline]
+    pub fn near(&self, key: u64) -> u32 {
+        let start = self.starts[bin_of(key, self.keys.len())];
+        prefetch(self.keys, start as usize);
+        start
+    }
+
     /// The position of a key that the block has.
     #[inline]
-    pub fn position(&self, key: u64) -> usize {
-        let start = self.starts[bin_of(key, self.keys.len())] as usize;
-        start + self.keys[start..].iter().take_while(|&&other| other < key).count()
+    pub fn position(&self, key: u64, near: u32) -> u32 {
+        let rest = &self.keys[near as usize..];
+        // Counting a few keys without a branch nearly always gets there.
+        let passed = rest
+            .first_chunk::<4>()
+            .map_or(0, |few| few.iter().filter(|&&other| other < key).count());
+        near + (passed + rest[passed..].iter().take_while(|&&other| other < key).count()) as u32
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::held_out::HeldOut;
 use super::terms::{GroupTerms, TERMS};
 use crate::learn::counts::{Counts, SampleLimits, SampleRecord, class_cells};
-use crate::math::{add_scaled, dot, exp};
+use crate::math::{add_scaled, dot, exp, ln};
 use crate::simd::SimdLevel;
 
 /// With more classes than this, rivals are sampled, and about this many are kept.
@@ -63,7 +63,7 @@ impl Examples {
             draw += chance;
             if draw >= 1.0 || truth.is_some() {
                 self.terms.extend_from_slice(terms);
-                self.offsets.push(-libm::logf(chance));
+                self.offsets.push(-ln(chance));
                 self.truths.push(truth.map_or(0.0, |cell| cell.count() as f32 / total as f32));
             }
             draw -= f32::from(draw >= 1.0);

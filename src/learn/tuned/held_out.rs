@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::terms::{CellValues, FACTORS, GroupTerms, RowScales, TERMS, VALUES};
 use crate::learn::counts::{Cell, SampleRecord, class_cells, row_records};
+use crate::simd::prefetch;
 
 /// One class's sums: each factor times the four cell values, and then each factor alone.
 type ClassSums = [CellValues; FACTORS + 1];
@@ -43,13 +44,16 @@ impl HeldOut {
         self.sums.fill(ClassSums::default());
         self.rows.clear();
         let first = ids.start;
-        record
-            .features
-            .range(ids)
-            .for_each(|id| self.rows.push(group.table.row_of[(id - first) as usize]));
+        record.features.range(ids).for_each(|id| self.rows.push(id - first));
+        self.rows.iter_mut().for_each(|feature| *feature = group.table.row_of[*feature as usize]);
         let copies = row_records(&record.row);
         let kept_rows = group.table.frequent(min_count + copies).len();
         self.rows.retain(|&row| (row as usize) < kept_rows);
+
+        for &row in &self.rows {
+            prefetch(group.table.rows[row as usize].cells, 0);
+            prefetch(&group.prepared[row as usize].1, 0);
+        }
 
         let mut factor_sums = [0.0; FACTORS];
         for &row in &self.rows {

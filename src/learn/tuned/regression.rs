@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::examples::Examples;
-use crate::math::{LANES, add_scaled, dot, exp, sum_exp};
+use crate::math::{LANES, add_scaled, dot, exp, ln, sum_exp};
 use crate::simd::SimdLevel;
 use crate::slices::ranges;
 
@@ -41,7 +41,7 @@ fn expand_run(examples: &Examples, theta: &[f32]) -> (f64, Vec<f32>, Vec<f32>) {
             scores.push(dot(terms, theta) + offset);
         }
         let best = scores.iter().copied().fold(f32::MIN, f32::max);
-        let log_total = best + libm::logf(sum_exp(&scores, best));
+        let log_total = best + ln(sum_exp(&scores, best));
         mean.fill(0.0);
         for ((score, terms), &truth) in
             scores.iter_mut().zip(terms.clone()).zip(&examples.truths[record])

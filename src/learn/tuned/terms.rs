@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::learn::counts::{Cell, Counts};
 use crate::learn::rows::{Row, RowTable};
 use crate::learn::weights::{LinearRow, SHARED};
+use crate::math::ln;
 
 pub const FACTORS: usize = 3;
 /// The values of one row factor: presence, four that vary by cell, and the class-wide ones.
@@ -96,37 +97,38 @@ impl<'a> GroupTerms<'a> {
         (sums, row.cells.iter().map(|&cell| self.cell_values(cell)).collect())
     }
 
-    #[inline]
+    #[inline(always)]
     fn balanced(&self, class: usize, count: u64) -> f64 {
         count as f64 * self.balance[class] + self.smoothing
     }
 
     /// Updates a row's sums, but for its records, as one cell's count changes.
-    #[inline]
+    #[inline(always)]
     pub fn change(&self, sums: &mut RowSums, class: usize, from: u64, to: u64) {
-        let q_log_q =
-            |count: u64, q: f64| q * if count == 0 { -self.log_classes } else { libm::log(q) };
+        let q_log_q = |count: u64, q: f64| {
+            q * if count == 0 { -self.log_classes } else { ln(q as f32).into() }
+        };
         let (old, new) = (self.balanced(class, from), self.balanced(class, to));
         sums.total += new - old;
         sums.q_log_q += q_log_q(to, new) - q_log_q(from, old);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell_values(&self, cell: Cell) -> CellValues {
         let count = cell.count() as f32;
         [
-            libm::logf(1.0 + count),
-            libm::logf(count) - self.log_sizes[cell.class()],
+            ln(1.0 + count),
+            ln(count) - self.log_sizes[cell.class()],
             self.balanced(cell.class(), cell.count()) as f32,
             count.sqrt(),
         ]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scales(&self, sums: RowSums) -> RowScales {
-        let entropy = libm::log(sums.total) - sums.q_log_q / sums.total;
+        let entropy = f64::from(ln(sums.total as f32)) - sums.q_log_q / sums.total;
         let purity = 1.0 - entropy / self.log_classes;
-        let rarity = 1.0 - libm::log(sums.records) / self.log_records;
+        let rarity = 1.0 - f64::from(ln(sums.records as f32)) / self.log_records;
         RowScales {
             factors: [1.0, purity as f32, rarity as f32],
             values: [1.0, 1.0, (1.0 / sums.total) as f32, (1.0 / sums.records.sqrt()) as f32],
