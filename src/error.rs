@@ -52,6 +52,14 @@ impl Error {
         Self::File { name: name.to_string(), problem: problem.to_string() }
     }
 
+    /// The message, without the advice to skip a bad record.
+    pub fn brief(&self) -> String {
+        match self {
+            Self::Record { name, line, fault } => format!("{name}:{line}: {fault}"),
+            other => other.to_string(),
+        }
+    }
+
     /// Whether the program reading the output went away, which is no failure for a filter.
     pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Io { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
@@ -63,7 +71,7 @@ impl Error {
 #[non_exhaustive]
 pub enum Fault {
     /// Its bytes are not text.
-    #[error("the text is not valid UTF-8")]
+    #[error("the text is not valid UTF-8, or not in the given --encoding")]
     NotUtf8,
     /// It is past [`MAX_RECORD_BYTES`](crate::MAX_RECORD_BYTES).
     #[error("the record is longer than the limit of {} MiB", crate::MAX_RECORD_BYTES >> 20)]

@@ -29,6 +29,7 @@
 
 #![warn(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
+mod ahead;
 mod compression;
 mod error;
 mod eval;
@@ -39,19 +40,30 @@ mod math;
 mod model;
 mod output;
 mod pipeline;
+mod report;
 mod score;
 mod simd;
 mod slices;
 mod store;
+mod timing;
 
 pub use error::{Error, Fault, Result};
 pub use eval::{LabelMetrics, Metrics};
 pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
-pub use input::{Input, MAX_RECORD_BYTES};
+pub use input::{Format, Input, MAX_RECORD_BYTES, ReadOptions};
 pub use learn::counts::{Counts, Label, MAX_LABELS};
 pub use learn::{FitOptions, Method};
 pub use model::{Description, GroupDescription, Model};
+pub use output::annotate::Sidecar;
 pub use output::{Output, PredictOptions};
-pub use pipeline::{OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, train};
+pub use pipeline::tag::{
+    LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag,
+};
+pub use pipeline::{
+    OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train,
+};
+pub use pipeline::{Profile, ProfileRun, StageTimes, Workload, profile};
+pub use report::{Table, printable};
 pub use score::{Classifier, Scores};
 pub use simd::SimdLevel;
+pub use timing::Stage;

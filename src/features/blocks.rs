@@ -38,3 +38,15 @@ pub fn fold_ascii<S: Simd>(simd: S, block: &[u8; BLOCK], folded: &mut [u8; BLOCK
     let wide = with_flag(bytes, 0x80);
     (Shape { word, single: !(word | wide | space.to_bitmask()) }, wide)
 }
+/// For ready-made features: zeroes the newlines between their names, and changes nothing else.
+#[inline(always)]
+pub fn fold_verbatim<S: Simd>(
+    simd: S,
+    block: &[u8; BLOCK],
+    folded: &mut [u8; BLOCK],
+) -> (Shape, u64) {
+    let bytes = u8x64::from_slice(simd, block);
+    let newline = bytes.simd_eq(b'\n');
+    newline.select(u8x64::splat(simd, 0), bytes).store_slice(folded);
+    (Shape { word: !newline.to_bitmask(), single: 0 }, 0)
+}

@@ -8,11 +8,12 @@ use super::bits::Mask;
 use super::chars::CharWindows;
 use super::distinct::{Distinct, PADDING};
 use super::hash::sequence_key;
-use super::settings::{FeatureSettings, Group};
+use super::settings::{FeatureKind, FeatureSettings, Group};
 use super::tokens::Tokens;
 use crate::input::Batch;
 use crate::simd::SimdLevel;
 use crate::slices::{range_of, ranges, scratch};
+use crate::timing::{Stage, within};
 
 /// One group's distinct keys for a batch, record after record.
 #[derive(Default)]
@@ -28,7 +29,7 @@ pub struct GroupKeys {
 impl GroupKeys {
     /// The keys of all records.
     pub fn all(&self) -> &[u64] {
-        &self.keys[..self.firsts.count()]
+        &self.keys[..self.ends.last().map_or(0, |&end| end as usize)]
     }
 
     /// For each record, how many keys there are up to its end.
@@ -85,7 +86,7 @@ impl Extractor {
         Self {
             simd,
             settings,
-            tokens: Tokens::default(),
+            tokens: Tokens::new(settings.kind != FeatureKind::Text),
             distinct: Distinct::default(),
             groups: settings.groups().map(|_| GroupKeys::default()).collect(),
             repeated: Vec::new(),
@@ -97,6 +98,19 @@ impl Extractor {
 
     /// Finds the features of a batch.
     pub fn extract(&mut self, batch: &Batch) -> &[GroupKeys] {
+        within(Stage::Features, || self.fill_groups(batch));
+        &self.groups
+    }
+
+    fn fill_groups(&mut self, batch: &Batch) {
+        if let Some(given) = batch.given() {
+            for (group, ids) in self.groups.iter_mut().zip(&given.ids) {
+                group.keys.clear();
+                group.keys.extend(ids.items.iter().map(|&id| given.keys[id as usize]));
+                group.ends.clone_from(&ids.ends);
+            }
+            return;
+        }
         self.tokens.scan(self.simd, batch);
         for (index, group) in self.settings.groups().enumerate() {
             let (keys, ends, ignored) = match group {
@@ -113,7 +127,6 @@ impl Extractor {
             let (out, distinct) = (&mut self.groups[index], &mut self.distinct);
             dispatch!(self.simd.level, simd => out.fill(simd, distinct, keys, ends, ignored.into()));
         }
-        &self.groups
     }
 
     /// Finds the features of a batch, and gets ready to `name` them.
@@ -128,7 +141,11 @@ impl Extractor {
     }
 
     /// Appends the text of the key at `position` in a group's `all`.
-    pub fn name(&self, group: usize, position: usize, out: &mut Vec<u8>) {
+    pub fn name(&self, batch: &Batch, group: usize, position: usize, out: &mut Vec<u8>) {
+        if let Some(given) = batch.given() {
+            return out
+                .extend_from_slice(given.names.get(given.ids[group].items[position] as usize));
+        }
         let origin = self.groups[group].origins[position] as usize;
         if group < self.settings.ngrams.into() {
             out.extend_from_slice(self.tokens.text(origin));

@@ -16,6 +16,20 @@ const LONGEST: u8 = 8;
 pub enum FeatureKind {
     /// Running text, which is tokenised.
     Text,
+    /// A fixed number of symbols, each a feature together with its column.
+    Columns,
+    /// Features that are given by number or name.
+    Sparse,
+}
+
+impl fmt::Display for FeatureKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Text => "text",
+            Self::Columns => "columns of symbols",
+            Self::Sparse => "sparse feature ids",
+        })
+    }
 }
 
 /// One kind of feature. Each group is weighted and normalised by itself.
@@ -47,16 +61,29 @@ pub struct FeatureSettings {
     pub ngrams: u8,
     /// Character sequences of this length are features; 0 for none.
     pub chars: u8,
+    /// How many columns of features there are; 0 for the other kinds.
+    pub columns: u32,
 }
 
 impl Default for FeatureSettings {
     fn default() -> Self {
-        Self { kind: FeatureKind::Text, ngrams: 2, chars: 0 }
+        Self { kind: FeatureKind::Text, ngrams: 2, chars: 0, columns: 0 }
     }
 }
 
 impl FeatureSettings {
+    /// For records whose features are taken as they come.
+    pub(crate) fn verbatim(kind: FeatureKind, columns: u32) -> Self {
+        Self { kind, ngrams: 1, chars: 0, columns }
+    }
+
     pub(crate) fn checked(self) -> Result<Self> {
+        if self.kind != FeatureKind::Text && (self.ngrams, self.chars) != (1, 0) {
+            return Err(Error::Options(format!(
+                "--ngrams and --chars are for text, and the input has {}",
+                self.kind
+            )));
+        }
         if !(1..=LONGEST).contains(&self.ngrams) {
             return Err(Error::Options(format!("--ngrams must be from 1 to {LONGEST}")));
         }
@@ -74,13 +101,17 @@ impl FeatureSettings {
 
 impl fmt::Display for FeatureSettings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "--ngrams {} --chars {}", self.ngrams, self.chars)
+        match self.kind {
+            FeatureKind::Text => write!(f, "--ngrams {} --chars {}", self.ngrams, self.chars),
+            FeatureKind::Columns => write!(f, "{} {}", self.columns, self.kind),
+            FeatureKind::Sparse => self.kind.fmt(f),
+        }
     }
 }
 
 /// The feature settings that a caller asks for. What is left out comes from the counts files
 /// among the inputs, or else from the defaults.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct FeatureOptions {
     /// See [`FeatureSettings::ngrams`].
     pub ngrams: Option<u8>,

@@ -6,7 +6,7 @@
 use fearless_simd::{Simd, dispatch};
 
 use super::bits::Mask;
-use super::blocks::{BLOCK, Shape, fold_ascii};
+use super::blocks::{BLOCK, Shape, fold_ascii, fold_verbatim};
 use super::unicode::{WidePass, normalise};
 use super::{distinct, hash};
 use crate::input::Batch;
@@ -16,6 +16,8 @@ use crate::slices::scratch;
 /// The tokens of the last batch, and the scratch that found them.
 #[derive(Default)]
 pub struct Tokens {
+    /// Whether each line of the text is one token, as it stands.
+    verbatim: bool,
     /// The normalised text, with zeros for white space and as padding.
     folded: Vec<u8>,
     shapes: Vec<Shape>,
@@ -30,6 +32,10 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    pub fn new(verbatim: bool) -> Self {
+        Self { verbatim, ..Self::default() }
+    }
+
     pub fn scan(&mut self, simd: SimdLevel, batch: &Batch) {
         let (text, ends) = (batch.text(), batch.text_ends());
         dispatch!(simd.level, simd => self.fold(simd, text));
@@ -65,7 +71,7 @@ impl Tokens {
     #[inline(always)]
     fn fold<S: Simd>(&mut self, simd: S, text: &[u8]) {
         let (whole, rest) = text.as_chunks::<BLOCK>();
-        let mut last = [b' '; BLOCK];
+        let mut last = [b'\n'; BLOCK];
         last[..rest.len()].copy_from_slice(rest);
         let blocks = whole.len() + 1;
         const { assert!(hash::PADDING <= BLOCK) };
@@ -77,7 +83,12 @@ impl Tokens {
         let outputs = folded.as_chunks_mut().0.iter_mut().zip(&mut self.shapes);
         for (index, (out, shape)) in outputs.enumerate() {
             let wide;
-            (*shape, wide) = fold_ascii(simd, whole.get(index).unwrap_or(&last), out);
+            let block = whole.get(index).unwrap_or(&last);
+            (*shape, wide) = if self.verbatim {
+                fold_verbatim(simd, block, out)
+            } else {
+                fold_ascii(simd, block, out)
+            };
             wide_blocks[wide_count] = index as u32;
             wide_count += usize::from(wide != 0);
         }

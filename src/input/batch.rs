@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use bytes::Bytes;
 use fearless_simd::{dispatch, prelude::*, u8x64};
 
+use super::packed::GivenFeatures;
 use crate::Fault;
 use crate::simd::{SimdLevel, Upcoming, set_bits};
-use crate::slices::{Lists, range_of};
+use crate::slices::{Lists, range_of, ranges};
 
 /// The longest record, in bytes.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -22,30 +24,36 @@ pub struct Batch {
     label_ends: Vec<u32>,
     /// Each record's first line, counted from the start of its chunk.
     lines: Vec<u32>,
+    /// The bytes that the records were parsed from, and where each is in them.
+    source: Bytes,
+    spans: Vec<Range<usize>>,
+    /// The records as they were, if they were rows.
+    #[cfg(feature = "parquet")]
+    pub rows: Option<arrow_array::RecordBatch>,
+    /// Has no groups unless the records are packed.
+    given: GivenFeatures,
     faults: Vec<(usize, Fault)>,
     /// The input of the next batch, which can be fetched from memory while this one is worked on.
     pub upcoming: Upcoming,
 }
 
-/// Appends `base` plus the offset past each newline. Searching line by line would cost a
+/// Appends the offset past each newline. Searching line by line would cost a
 /// mispredicted branch for each, so the blocks that have any are listed first, without one.
 #[inline(always)]
-fn line_ends<S: Simd>(simd: S, text: &[u8], base: usize, ends: &mut Vec<u32>) {
+fn line_ends<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) {
     let (blocks, rest) = text.as_chunks::<64>();
     for (run, blocks) in blocks.chunks(128).enumerate() {
         let (mut found, mut count) = ([(0, 0); 128], 0);
         for (block, bytes) in blocks.iter().enumerate() {
             let bits = u8x64::from_slice(simd, bytes).simd_eq(b'\n').to_bitmask();
-            found[count % 128] = (base + (run * 128 + block) * 64 + 1, bits);
+            found[count % 128] = ((run * 128 + block) * 64 + 1, bits);
             count += usize::from(bits != 0);
         }
         for &(offset, bits) in &found[..count] {
             set_bits(bits).for_each(|at| ends.push((offset + at) as u32));
         }
     }
-    ends.extend(
-        memchr::memchr_iter(b'\n', rest).map(|at| (base + blocks.len() * 64 + at + 1) as u32),
-    );
+    ends.extend(memchr::memchr_iter(b'\n', rest).map(|at| (blocks.len() * 64 + at + 1) as u32));
 }
 
 impl Batch {
@@ -53,8 +61,11 @@ impl Batch {
         self.text.len()
     }
 
-    pub fn clear(&mut self) {
+    /// Empties the batch, for records that will be parsed from `source`.
+    pub fn start(&mut self, source: Bytes) {
         self.truncate(0);
+        self.given.ids.clear();
+        self.source = source;
     }
 
     /// Keeps the first `len` records.
@@ -62,6 +73,8 @@ impl Batch {
         self.text.ends.truncate(len);
         self.label_ends.truncate(len);
         self.lines.truncate(len);
+        self.spans.truncate(len);
+        self.given.ids.iter_mut().for_each(|group| group.ends.truncate(len));
         self.faults.retain(|&(record, _)| record < len);
         self.discard_open_record();
     }
@@ -79,6 +92,36 @@ impl Batch {
         self.text.items.extend_from_slice(text.as_bytes());
     }
 
+    /// Adds a ready-made feature, whose name is `parts` joined, to the record being built.
+    #[inline]
+    pub fn add_feature(&mut self, parts: &[&str]) {
+        parts.iter().for_each(|part| self.add_text(part));
+        self.add_text("\n");
+    }
+
+    /// The same for a name that is the first `len` bytes of `text`.
+    #[inline]
+    pub fn add_feature_from(&mut self, text: &str, len: usize) {
+        // A copy of fixed size takes no call.
+        let Some(bytes) = text.as_bytes().first_chunk::<16>().filter(|_| len < 16) else {
+            return self.add_feature(&[&text[..len]]);
+        };
+        let end = self.text.items.len() + len;
+        self.text.items.extend_from_slice(bytes);
+        self.text.items.truncate(end + 1);
+        self.text.items[end] = b'\n';
+    }
+
+    /// Makes room for the features of packed records.
+    pub fn given_features(&mut self, groups: usize) -> &mut GivenFeatures {
+        self.given.ids.resize_with(groups, Lists::default);
+        &mut self.given
+    }
+
+    pub fn given(&self) -> Option<&GivenFeatures> {
+        (!self.given.ids.is_empty()).then_some(&self.given)
+    }
+
     /// Adds a label to the record being built.
     #[inline]
     pub fn add_label(&mut self, label: &str) {
@@ -86,30 +129,48 @@ impl Batch {
         self.label_text_ends.push(self.label_text.len() as u32);
     }
 
-    /// Ends the record being built.
+    /// Ends the record being built. `raw` is its part of the source, if it has one.
     #[inline]
-    pub fn end_record(&mut self, line: u32) {
+    pub fn end_record(&mut self, line: u32, raw: &[u8]) {
         self.text.items.push(b'\n');
         self.text.close();
         self.label_ends.push(self.label_text_ends.len() as u32);
         self.lines.push(line);
+        let start = self.offset_of(raw);
+        self.spans.push(start..start + raw.len());
+    }
+
+    fn offset_of(&self, raw: &[u8]) -> usize {
+        raw.first().and_then(|first| self.source.element_offset(first)).unwrap_or(0)
     }
 
     /// Ends the record being built as a bad one.
-    pub fn end_bad_record(&mut self, line: u32, fault: Fault) {
+    pub fn end_bad_record(&mut self, line: u32, raw: &[u8], fault: Fault) {
         self.discard_open_record();
         self.faults.push((self.len(), fault));
-        self.end_record(line);
+        self.end_record(line, raw);
     }
 
-    /// Adds a record without labels for each line of `text`, which ends with a newline.
-    pub fn add_lines(&mut self, text: &str, first_line: u32) {
-        let (base, before) = (self.text.items.len(), self.len());
+    /// Fills an empty batch with a record without labels for each line of `text`, which ends with
+    /// a newline. Returns how many there are.
+    pub fn add_lines(&mut self, text: &str, first_line: u32) -> u32 {
         self.add_text(text);
-        let ends = &mut self.text.ends;
-        dispatch!(SimdLevel::current().level, simd => line_ends(simd, text.as_bytes(), base, ends));
-        self.label_ends.resize(self.len(), self.label_text_ends.len() as u32);
-        self.lines.extend(first_line..first_line + (self.len() - before) as u32);
+        let (offset, ends) = (self.offset_of(text.as_bytes()), &mut self.text.ends);
+        dispatch!(SimdLevel::current().level, simd => line_ends(simd, text.as_bytes(), ends));
+        self.spans.extend(ranges(ends).map(|line| offset + line.start..offset + line.end));
+        self.label_ends.resize(self.len(), 0);
+        self.lines.extend(first_line..first_line + self.len() as u32);
+        self.len() as u32
+    }
+
+    /// Adds a copy of another batch's record, less its source.
+    pub fn copy_record(&mut self, from: &Self, record: usize) {
+        self.text.items.extend_from_slice(from.text_of(record));
+        from.labels(record).for_each(|label| self.add_label(label));
+        match from.faults.binary_search_by_key(&record, |&(bad, _)| bad) {
+            Ok(at) => self.end_bad_record(0, &[], from.faults[at].1.clone()),
+            Err(_) => self.end_record(0, &[]),
+        }
     }
 
     /// Gives `fault` to each good record that has text and no label.
@@ -124,11 +185,22 @@ impl Batch {
 
     fn is_blank(&self, record: usize) -> bool {
         String::from_utf8_lossy(self.text.get(record)).chars().all(crate::features::is_space)
+            && self.given.ids.iter().all(|group| group.get(record).is_empty())
     }
 
     /// The text of all records.
     pub fn text(&self) -> &[u8] {
         &self.text.items
+    }
+
+    /// One record's text.
+    pub fn text_of(&self, record: usize) -> &[u8] {
+        self.text.get(record).split_last().map_or(&[], |(_, text)| text)
+    }
+
+    /// One record as it was written, with its line end.
+    pub fn raw(&self, record: usize) -> &[u8] {
+        &self.source[self.spans[record].clone()]
     }
 
     /// Where each record's text ends.

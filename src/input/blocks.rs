@@ -5,6 +5,8 @@ use std::io::{self, BufRead, Read};
 
 use bytes::{Buf, Bytes, BytesMut};
 
+use crate::timing::{Stage, within};
+
 /// The size of a block, and so of a unit of parallel work.
 pub const BLOCK_BYTES: usize = 1 << 19;
 
@@ -29,7 +31,7 @@ impl Blocks {
     }
 
     /// One block per read, so that what a slow producer has written is passed on at once.
-    pub fn from_reader(mut reader: impl Read + Send + 'static) -> Self {
+    pub fn from_reader(stage: Stage, mut reader: impl Read + Send + 'static) -> Self {
         let mut room = BytesMut::new();
         let mut ended = false;
         Self::new(std::iter::from_fn(move || {
@@ -37,7 +39,7 @@ impl Blocks {
                 if room.len() < BLOCK_BYTES / 4 {
                     room = BytesMut::zeroed(BLOCK_BYTES);
                 }
-                match reader.read(&mut room) {
+                match within(stage, || reader.read(&mut room)) {
                     Ok(0) => ended = true,
                     Ok(len) => return Some(Ok(room.split_to(len).freeze())),
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -46,6 +48,21 @@ impl Blocks {
             }
             None
         }))
+    }
+
+    /// Produces blocks now, up to about `bytes`, to be handed out later.
+    pub fn preload(mut self, bytes: usize) -> io::Result<Self> {
+        let mut loaded = 0;
+        while loaded < bytes {
+            let Some(block) = self.rest.next().transpose()? else {
+                // A finished decoder's buffers are not worth keeping.
+                self.rest = Box::new(std::iter::empty());
+                break;
+            };
+            loaded += block.len();
+            self.ahead.push_back(block);
+        }
+        Ok(self)
     }
 
     /// The start of what is left: as much as it takes to satisfy `enough`, or all there is.
@@ -67,6 +84,23 @@ impl Blocks {
             self.ahead.push_front(head.clone());
         }
         Ok(head)
+    }
+
+    /// Like `peek`, but `enough` sees only whole lines. The head is cut at the last of them that
+    /// has come, unless the stream ends or `limit` bytes do not satisfy it.
+    pub fn peek_lines(
+        &mut self,
+        limit: usize,
+        mut enough: impl FnMut(&[u8]) -> bool,
+    ) -> io::Result<Bytes> {
+        let (mut searched, mut satisfied) = (0, None);
+        let head = self.peek(|head| {
+            let newline = memchr::memrchr(b'\n', &head[searched..]).map(|at| searched + at + 1);
+            searched = head.len();
+            satisfied = newline.filter(|&end| enough(&head[..end]));
+            satisfied.is_some() || head.len() >= limit
+        })?;
+        Ok(head.slice(..satisfied.unwrap_or(head.len())))
     }
 
     /// Whether the stream starts with `magic`. It waits for no more bytes than that takes.

@@ -1,54 +1,97 @@
 //! Cuts a stream into chunks of whole records, which workers can parse in any order.
 
 use std::io;
+use std::sync::Arc;
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 
 use super::batch::MAX_RECORD_BYTES;
-use super::blocks::Blocks;
-use super::format::Splitter;
+use super::blocks::{BLOCK_BYTES, Blocks};
+use super::parser::{Framing, Parser};
 
 /// A run of whole records.
 pub enum Part {
     Records(Bytes),
     /// One record that is past the limit. Its bytes are dropped.
     TooLong,
+    #[cfg(feature = "parquet")]
+    Rows(arrow_array::RecordBatch),
 }
 
-/// Yields each block's whole records. Only a record that straddles blocks is copied.
+/// Yields each block's whole records.
 pub struct Cutter {
     blocks: Blocks,
-    splitter: Box<dyn Splitter>,
+    parser: Arc<dyn Parser>,
     /// The start of a record whose end has not been seen.
-    open: Vec<u8>,
-    /// The open record has been reported as too long.
+    open: BytesMut,
+    /// The open record has been reported as too long, and is dropped up to the next newline.
     discarding: bool,
+    /// How long `open` was when it was last searched in vain.
+    searched: usize,
 }
 
 impl Cutter {
-    pub fn new(blocks: Blocks, splitter: Box<dyn Splitter>) -> Self {
-        Self { blocks, splitter, open: Vec::new(), discarding: false }
+    pub fn new(blocks: Blocks, parser: Arc<dyn Parser>) -> Self {
+        Self { blocks, parser, open: BytesMut::new(), discarding: false, searched: 0 }
     }
 
-    /// Adds to the open record, and reports it as soon as it passes the limit.
-    fn extend_open(&mut self, bytes: &[u8], parts: &mut Vec<Part>) {
-        if self.discarding {
-            return;
-        }
-        self.discarding = self.open.len() + bytes.len() > MAX_RECORD_BYTES;
-        if self.discarding {
-            self.open = Vec::new();
-            parts.push(Part::TooLong);
-        } else {
-            self.open.extend_from_slice(bytes);
+    fn discard_open(&mut self, parts: &mut Vec<Part>) {
+        (self.open, self.discarding, self.searched) = (BytesMut::new(), true, 0);
+        parts.push(Part::TooLong);
+    }
+
+    fn close_open(&mut self, len: usize, parts: &mut Vec<Part>) {
+        if len > 0 {
+            parts.push(Part::Records(self.open.split_to(len).freeze()));
         }
     }
 
-    fn close_open(&mut self, parts: &mut Vec<Part>) {
-        self.discarding = false;
-        if !self.open.is_empty() {
-            parts.push(Part::Records(std::mem::take(&mut self.open).into()));
+    /// Where newlines end records, only one that straddles blocks is copied.
+    fn cut_lines(&mut self, block: Bytes, parts: &mut Vec<Part>) {
+        let first = memchr::memchr(b'\n', &block).map(|at| at + 1);
+        if self.open.len() + first.unwrap_or(block.len()) > MAX_RECORD_BYTES {
+            self.discard_open(parts);
+            return self.cut(block, parts);
         }
+        self.open.extend_from_slice(&block[..first.unwrap_or(block.len())]);
+        if let (Some(first), Some(last)) = (first, memchr::memrchr(b'\n', &block)) {
+            self.close_open(self.open.len(), parts);
+            parts.extend((first <= last).then(|| Part::Records(block.slice(first..=last))));
+            self.open.extend_from_slice(&block[last + 1..]);
+        }
+    }
+
+    fn cut_framed(&mut self, framing: &dyn Framing, block: &[u8], parts: &mut Vec<Part>) {
+        self.open.extend_from_slice(block);
+        // A long record is searched again only as it doubles, so that the work stays linear.
+        if self.searched < BLOCK_BYTES || self.open.len() > (2 * self.searched).min(framing.limit())
+        {
+            self.close_open(framing.whole_len(&self.open), parts);
+            self.searched = self.open.len();
+        }
+        if self.open.len() > framing.limit() {
+            self.discard_open(parts);
+        }
+    }
+
+    fn cut(&mut self, mut block: Bytes, parts: &mut Vec<Part>) {
+        if self.discarding {
+            let Some(newline) = memchr::memchr(b'\n', &block) else { return };
+            (block, self.discarding) = (block.slice(newline + 1..), false);
+        }
+        match self.parser.clone().framing() {
+            Some(framing) => self.cut_framed(framing, &block, parts),
+            None => self.cut_lines(block, parts),
+        }
+    }
+
+    fn finish(&mut self, parts: &mut Vec<Part>) -> io::Result<()> {
+        if let Some(framing) = self.parser.clone().framing() {
+            self.close_open(framing.whole_len(&self.open), parts);
+            framing.check_rest(&self.open)?;
+        }
+        self.close_open(self.open.len(), parts);
+        Ok(())
     }
 }
 
@@ -58,22 +101,14 @@ impl Iterator for Cutter {
     fn next(&mut self) -> Option<Self::Item> {
         let mut parts = Vec::new();
         while parts.is_empty() {
-            let block = match self.blocks.next() {
-                Some(Ok(block)) => block,
+            match self.blocks.next() {
+                Some(Ok(block)) => self.cut(block, &mut parts),
                 Some(Err(error)) => return Some(Err(error)),
-                None => {
-                    self.close_open(&mut parts);
-                    break;
-                }
-            };
-            let mut tail = 0;
-            if let Some((first, last)) = self.splitter.boundaries(&block) {
-                self.extend_open(&block[..first], &mut parts);
-                self.close_open(&mut parts);
-                parts.push(Part::Records(block.slice(first..last)));
-                tail = last;
+                None => match self.finish(&mut parts) {
+                    Ok(()) => break,
+                    Err(error) => return Some(Err(error)),
+                },
             }
-            self.extend_open(&block[tail..], &mut parts);
         }
         (!parts.is_empty()).then_some(Ok(parts))
     }

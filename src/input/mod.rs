@@ -1,17 +1,36 @@
-//! Bytes to records: map or stream, decompress, cut into chunks, parse into batches.
+//! Bytes to records: map or stream, decompress, decode, cut into chunks, parse into batches.
+//!
+//! A format of lines is a file with a `Parser`, a variant of `Format`, and an arm in `origin::open`.
 
 mod batch;
 mod blocks;
 mod chunks;
+mod columns;
+mod decode;
 mod decompress;
-mod format;
+mod detect;
+pub(crate) mod fields;
+pub(crate) mod folder;
+pub(crate) mod json;
+mod options;
+mod origin;
+pub(crate) mod packed;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;
+mod parser;
 mod source;
+mod sparse;
 mod stream;
+pub(crate) mod table;
 mod text;
 
 pub(crate) use batch::Batch;
 pub use batch::MAX_RECORD_BYTES;
-pub(crate) use chunks::Part;
-pub(crate) use format::Cursor;
+pub use options::{Format, ReadOptions};
+pub(crate) use options::{Labels, Reading};
+pub(crate) use origin::{Layout, Origin};
 pub use source::Input;
-pub(crate) use stream::{Chunk, Origin, Stream, Streams};
+pub(crate) use stream::{Chunk, Stream, Streams};
+
+/// About how much of a stream is looked at to work out its format and fields.
+const HEAD_BYTES: usize = 1 << 20;

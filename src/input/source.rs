@@ -5,7 +5,7 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use bytes::Bytes;
 use same_file::Handle;
@@ -13,6 +13,7 @@ use same_file::Handle;
 use super::blocks::Blocks;
 use super::decompress;
 use crate::store::mapping;
+use crate::timing::Stage;
 use crate::{Error, Result};
 
 /// A source of records, compressed or not.
@@ -22,8 +23,8 @@ pub enum Input {
     Stdin,
     /// A file, which is mapped, or a named pipe.
     Path(PathBuf),
-    /// Bytes that are already in memory.
-    Bytes(Bytes),
+    /// Bytes that are already in memory, and what to call them in messages.
+    Named(String, Bytes),
 }
 
 enum Opened {
@@ -38,9 +39,21 @@ impl Input {
         if path == Path::new("-") { Self::Stdin } else { Self::Path(path) }
     }
 
+    /// The input itself or, for a folder, the files of records in its tree.
+    pub fn expand(self) -> Result<Vec<Self>> {
+        match &self {
+            Self::Path(folder) if folder.is_dir() => Ok(super::folder::list(folder)?
+                .shards
+                .iter()
+                .map(|shard| Self::Path(folder.join(shard)))
+                .collect()),
+            _ => Ok(vec![self]),
+        }
+    }
+
     /// Bytes in memory.
     pub fn bytes(bytes: impl Into<Bytes>) -> Self {
-        Self::Bytes(bytes.into())
+        Self::Named("memory".into(), bytes.into())
     }
 
     /// The stored size, unless the input is a pipe. Fails if the input does not exist.
@@ -54,7 +67,7 @@ impl Input {
                 }
                 metadata.is_file().then_some(metadata.len())
             }
-            Self::Bytes(bytes) => Some(bytes.len() as u64),
+            Self::Named(_, bytes) => Some(bytes.len() as u64),
         })
     }
 
@@ -63,7 +76,7 @@ impl Input {
         let own = match self {
             Self::Stdin => Handle::stdin(),
             Self::Path(path) if path.is_file() => Handle::from_path(path),
-            Self::Path(_) | Self::Bytes(_) => return false,
+            Self::Path(_) | Self::Named(..) => return false,
         };
         own.is_ok_and(|own| own == *file)
     }
@@ -72,7 +85,7 @@ impl Input {
         Ok(match self {
             Self::Stdin => {
                 widen_pipe(io::stdin());
-                Opened::Stream(Blocks::from_reader(io::stdin()))
+                Opened::Stream(Blocks::from_reader(Stage::Read, io::stdin()))
             }
             Self::Path(path) => {
                 let file = File::open(path)?;
@@ -82,22 +95,25 @@ impl Input {
                     Opened::Whole(mapping::map(&file)?)
                 } else {
                     widen_pipe(&file);
-                    Opened::Stream(Blocks::from_reader(file))
+                    Opened::Stream(Blocks::from_reader(Stage::Read, file))
                 }
             }
-            Self::Bytes(bytes) => Opened::Whole(bytes.clone()),
+            Self::Named(_, bytes) => Opened::Whole(bytes.clone()),
         })
     }
 
     /// The decompressed contents. `consumed` counts the stored bytes as they are taken.
-    pub(crate) fn blocks(&self, consumed: Arc<AtomicU64>) -> io::Result<Blocks> {
+    pub(crate) fn blocks(&self, threads: usize, consumed: Arc<AtomicU64>) -> io::Result<Blocks> {
         let stored = match self.open()? {
-            Opened::Whole(bytes) => Blocks::from_bytes(bytes),
+            Opened::Whole(bytes) => {
+                match decompress::decompress_frames(bytes.clone(), threads, consumed.clone()) {
+                    Some(blocks) => return Ok(blocks),
+                    None => Blocks::from_bytes(bytes),
+                }
+            }
             Opened::Stream(blocks) => blocks,
         };
-        decompressed(Blocks::new(stored.inspect(move |block| {
-            consumed.fetch_add(block.as_ref().map_or(0, Bytes::len) as u64, Ordering::Relaxed);
-        })))
+        decompressed(decompress::counted(stored, consumed))
     }
 
     /// All of the decompressed contents, on a page boundary. A plain file is only mapped.
@@ -137,7 +153,7 @@ impl fmt::Display for Input {
         match self {
             Self::Stdin => f.write_str("stdin"),
             Self::Path(path) => path.display().fmt(f),
-            Self::Bytes(_) => f.write_str("memory"),
+            Self::Named(name, _) => f.write_str(name),
         }
     }
 }

@@ -1,33 +1,34 @@
 //! Opens inputs, tells what each holds, and joins their chunks into one sequence.
 
-use std::io::{self, BufRead};
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use bytes::Bytes;
 
+use super::batch::Batch;
 use super::blocks::Blocks;
 use super::chunks::{Cutter, Part};
-use super::format::Parser;
+use super::options::{Format, Reading};
+use super::origin::{self, Origin};
+use super::parser::{Cursor, Parser};
 use super::source::Input;
-use super::text::TextParser;
+use crate::simd::Upcoming;
 use crate::store::{COUNTS, MODEL, mapping};
-use crate::{Error, Result};
+use crate::timing::{Stage, within};
+use crate::{Error, Fault, FeatureSettings, Result};
 
-const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
-
-/// What is known about the stream that a chunk came from.
-pub struct Origin {
-    pub name: String,
-    pub parser: Box<dyn Parser>,
+/// Whole records of one stream.
+pub struct Records {
+    pub origin: Arc<Origin>,
+    /// Absent where the parts are already rows.
+    parser: Option<Arc<dyn Parser>>,
+    parts: Vec<Part>,
 }
 
 /// A unit of parallel work.
 pub enum Chunk {
-    Records {
-        origin: Arc<Origin>,
-        parts: Vec<Part>,
-    },
+    Records(Records),
     /// A whole counts file.
     Counts {
         name: String,
@@ -35,50 +36,158 @@ pub enum Chunk {
     },
 }
 
+impl Records {
+    /// Parses batch after batch, until `each` says to stop. Returns the lines and bytes passed.
+    pub fn for_each_batch(
+        &self,
+        batch: &mut Batch,
+        budget: usize,
+        mut each: impl FnMut(&mut Batch) -> Result<bool>,
+    ) -> Result<(u32, u64)> {
+        let (mut lines, mut bytes, mut goes_on) = (0, 0, true);
+        for part in &self.parts {
+            match (part, &self.parser, &self.origin.layout) {
+                (Part::Records(source), Some(parser), _) => {
+                    let mut cursor = Cursor { rest: source, line: lines };
+                    while goes_on && !cursor.rest.is_empty() {
+                        batch.start(source.clone());
+                        parser
+                            .parse(&mut cursor, budget, batch)
+                            .map_err(Error::io(&self.origin.name))?;
+                        batch.upcoming = Upcoming::new(cursor.rest);
+                        goes_on = each(batch)?;
+                    }
+                    (lines, bytes) = (cursor.line, bytes + source.len() as u64);
+                }
+                #[cfg(feature = "parquet")]
+                (Part::Rows(rows), _, origin::Layout::Parquet(file)) => {
+                    while goes_on && (lines as usize) < rows.num_rows() {
+                        batch.start(Bytes::new());
+                        file.parse(rows, lines as usize, budget, batch);
+                        batch.rows = Some(rows.slice(lines as usize, batch.len()));
+                        (lines, bytes) =
+                            (lines + batch.len() as u32, bytes + batch.text().len() as u64);
+                        goes_on = each(batch)?;
+                    }
+                }
+                _ if goes_on => {
+                    batch.start(Bytes::new());
+                    batch.end_bad_record(lines, &[], Fault::TooLong);
+                    lines += 1;
+                    goes_on = each(batch)?;
+                }
+                _ => {}
+            }
+        }
+        // An idle worker must not keep its last block alive.
+        batch.start(Bytes::new());
+        Ok((lines, bytes))
+    }
+}
+
 pub type Chunks = Box<dyn Iterator<Item = Result<Chunk>> + Send>;
 
 /// An input whose start has been read.
 pub enum Stream {
-    Records { origin: Arc<Origin>, blocks: Blocks },
-    Counts { name: String, file: Bytes },
+    Records {
+        origin: Arc<Origin>,
+        parser: Option<Arc<dyn Parser>>,
+        parts: Box<dyn Iterator<Item = io::Result<Vec<Part>>> + Send>,
+    },
+    Counts {
+        name: String,
+        file: Bytes,
+    },
+}
+
+/// All of an input, for the formats that cannot be streamed.
+fn whole(input: &Input, blocks: Blocks) -> io::Result<Bytes> {
+    match input.stored_len() {
+        Ok(Some(_)) => input.read_whole(),
+        _ => mapping::aligned_copy(&blocks.collect::<io::Result<Vec<_>>>()?),
+    }
 }
 
 impl Stream {
-    pub fn open(input: &Input, consumed: Arc<AtomicU64>) -> Result<Self> {
-        Self::identify(input, consumed).map_err(Error::io(input))
+    pub fn open(input: &Input, reading: &Reading, consumed: Arc<AtomicU64>) -> Result<Self> {
+        let stream = Self::identify(input, reading, consumed).map_err(Error::io(input))?;
+        reading.features.map_or(Ok(()), |wanted| stream.check(wanted))?;
+        Ok(stream)
     }
 
-    fn identify(input: &Input, consumed: Arc<AtomicU64>) -> io::Result<Self> {
+    fn check(&self, wanted: FeatureSettings) -> Result<()> {
+        match self {
+            Self::Records { origin, .. } => {
+                origin.check(wanted).map_err(|problem| Error::file(&origin.name, problem))
+            }
+            Self::Counts { .. } => Ok(()),
+        }
+    }
+
+    fn identify(input: &Input, reading: &Reading, consumed: Arc<AtomicU64>) -> io::Result<Self> {
         let name = input.to_string();
-        let mut blocks = input.blocks(consumed)?;
+        let mut blocks = input.blocks(reading.threads, consumed)?;
         if blocks.starts_with(&MODEL.magic)? {
             return Err(io::Error::other("this is a model, where records were expected"));
         }
         if blocks.starts_with(&COUNTS.magic)? {
-            let file = match input.stored_len() {
-                Ok(Some(_)) => input.read_whole()?,
-                _ => mapping::aligned_copy(&blocks.collect::<io::Result<Vec<_>>>()?)?,
-            };
-            return Ok(Self::Counts { name, file });
+            return Ok(Self::Counts { name, file: whole(input, blocks)? });
         }
-        if blocks.starts_with(BYTE_ORDER_MARK)? {
-            blocks.consume(BYTE_ORDER_MARK.len());
+        if blocks.starts_with(b"PK\x03\x04")? {
+            return Err(io::Error::other(
+                "this is a zip archive or a spreadsheet. Unpack it, or save it as CSV",
+            ));
         }
-        let origin = Arc::new(Origin { name, parser: Box::new(TextParser::new()) });
-        Ok(Self::Records { origin, blocks })
+        // Text can start with PAR1 too, but it does not go on with a control character.
+        let is_parquet = blocks.starts_with(b"PAR1")?
+            && blocks
+                .peek(|head| head.len() > 4)?
+                .get(4)
+                .is_some_and(|next| next.is_ascii_control() && !next.is_ascii_whitespace());
+        if is_parquet && reading.options.format.is_none_or(|format| format == Format::Parquet) {
+            return Self::parquet(name, whole(input, blocks)?, reading);
+        }
+        let named = if let Input::Path(path) = input { Format::of_path(path) } else { None };
+        let (origin, parser, blocks) = origin::open(name, blocks, named, reading)?;
+        Ok(Self::Records {
+            origin: origin.into(),
+            parts: Box::new(Cutter::new(blocks, parser.clone())),
+            parser: Some(parser),
+        })
     }
 
-    pub fn chunks(self) -> Chunks {
+    #[cfg(feature = "parquet")]
+    fn parquet(name: String, file: Bytes, reading: &Reading) -> io::Result<Self> {
+        let (file, runs) = super::parquet::ParquetFile::open(file, reading)?;
+        let label_hint = file.fields.label_hint();
+        let origin =
+            Origin::new(name, Format::Parquet, origin::Layout::Parquet(file.into()), label_hint)
+                .into();
+        Ok(Self::Records {
+            origin,
+            parser: None,
+            parts: Box::new(runs.map(|rows| Ok(vec![Part::Rows(rows?)]))),
+        })
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn parquet(_name: String, _file: Bytes, _reading: &Reading) -> io::Result<Self> {
+        Err(io::Error::other("this build of sbfc lacks the `parquet` feature"))
+    }
+
+    fn chunks(self) -> Chunks {
         match self {
             Self::Counts { name, file } => {
                 Box::new(std::iter::once(Ok(Chunk::Counts { name, file })))
             }
-            Self::Records { origin, blocks } => {
-                Box::new(Cutter::new(blocks, origin.parser.splitter()).map(move |parts| {
-                    let parts = parts.map_err(Error::io(&origin.name))?;
-                    Ok(Chunk::Records { origin: origin.clone(), parts })
+            Self::Records { origin, parser, parts } => Box::new(parts.map(move |parts| {
+                let parts = parts.map_err(Error::io(&origin.name))?;
+                Ok(Chunk::Records(Records {
+                    origin: origin.clone(),
+                    parser: parser.clone(),
+                    parts,
                 }))
-            }
+            })),
         }
     }
 }
@@ -87,6 +196,7 @@ impl Stream {
 pub struct Streams {
     first: Option<Stream>,
     rest: Vec<Input>,
+    pub reading: Reading,
     /// Stored bytes read so far.
     pub consumed: Arc<AtomicU64>,
     /// Stored bytes in all, unless an input is a pipe.
@@ -95,22 +205,29 @@ pub struct Streams {
 
 impl Streams {
     /// Fails at once if any input is missing.
-    pub fn open(inputs: &[Input]) -> Result<Self> {
+    pub fn open(inputs: &[Input], reading: Reading) -> Result<Self> {
         let lens = inputs.iter().map(Input::stored_len).collect::<Result<Vec<_>>>()?;
         let consumed = Arc::<AtomicU64>::default();
-        let first =
-            inputs.first().map(|input| Stream::open(input, consumed.clone())).transpose()?;
+        let open = |input| within(Stage::Read, || Stream::open(input, &reading, consumed.clone()));
+        let first = inputs.first().map(open).transpose()?;
         let rest = inputs.iter().skip(1).cloned().collect();
-        Ok(Self { first, rest, consumed, total: lens.into_iter().sum() })
+        Ok(Self { first, rest, reading, consumed, total: lens.into_iter().sum() })
     }
 
     pub fn first(&self) -> Option<&Stream> {
         self.first.as_ref()
     }
 
+    /// Holds every input to these features from now on.
+    pub fn require(&mut self, features: FeatureSettings) -> Result<()> {
+        self.reading.features = Some(features);
+        self.first.as_ref().map_or(Ok(()), |first| first.check(features))
+    }
+
     pub fn chunks(self) -> Chunks {
-        let Self { first, rest, consumed, .. } = self;
-        let rest = rest.into_iter().map(move |input| Stream::open(&input, consumed.clone()));
+        let Self { first, rest, reading, consumed, .. } = self;
+        let rest =
+            rest.into_iter().map(move |input| Stream::open(&input, &reading, consumed.clone()));
         Box::new(first.map(Ok).into_iter().chain(rest).flat_map(|stream| match stream {
             Ok(stream) => stream.chunks(),
             Err(error) => Box::new(std::iter::once(Err(error))),

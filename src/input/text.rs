@@ -1,13 +1,14 @@
 //! Lines of text. As in fastText, a word `__label__x` anywhere in a line gives it the label `x`.
 
+use std::io;
+
 use memchr::memmem::Finder;
 
 use super::batch::Batch;
-use super::format::{Cursor, Parser, lines_of};
-use crate::Fault;
+use super::parser::{Cursor, Parser};
 use crate::features::is_space;
 
-const PREFIX: &str = "__label__";
+pub const LABEL_PREFIX: &str = "__label__";
 
 pub struct TextParser {
     prefix: Finder<'static>,
@@ -15,7 +16,7 @@ pub struct TextParser {
 
 impl TextParser {
     pub fn new() -> Self {
-        Self { prefix: Finder::new(PREFIX) }
+        Self { prefix: Finder::new(LABEL_PREFIX) }
     }
 
     fn add_line(&self, line: &str, batch: &mut Batch) {
@@ -24,12 +25,12 @@ impl TextParser {
             if !line[..start].chars().next_back().is_none_or(is_space) {
                 continue;
             }
-            let rest = &line[start + PREFIX.len()..];
+            let rest = &line[start + LABEL_PREFIX.len()..];
             let label = rest.split(is_space).next().unwrap_or("");
             if !label.is_empty() {
                 batch.add_text(&line[copied..start]);
                 batch.add_label(label);
-                copied = start + PREFIX.len() + label.len();
+                copied = start + LABEL_PREFIX.len() + label.len();
             }
         }
         batch.add_text(&line[copied..]);
@@ -37,28 +38,22 @@ impl TextParser {
 }
 
 impl Parser for TextParser {
-    fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) {
-        let (bytes, before) = (cursor.take_lines(budget), batch.len());
-        match simdutf8::basic::from_utf8(bytes) {
-            Ok(text) if text.ends_with('\n') && self.prefix.find(bytes).is_none() => {
-                batch.add_lines(text, cursor.line);
-            }
-            _ => {
-                for (line, number) in lines_of(bytes).zip(cursor.line..) {
-                    match simdutf8::basic::from_utf8(line) {
-                        Ok(line) => {
-                            self.add_line(line, batch);
-                            batch.end_record(number);
-                        }
-                        Err(_) => batch.end_bad_record(number, Fault::NotUtf8),
-                    }
-                }
-            }
+    fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) -> io::Result<()> {
+        let bytes = cursor.take_lines(budget);
+        let unlabelled = bytes.ends_with(b"\n") && self.prefix.find(bytes).is_none();
+        match unlabelled.then(|| simdutf8::basic::from_utf8(bytes)) {
+            Some(Ok(text)) => cursor.line += batch.add_lines(text, cursor.line),
+            _ => cursor.add_each_line(bytes, batch, |line, batch| {
+                self.add_line(line, batch);
+                Ok(true)
+            }),
         }
-        cursor.line += (batch.len() - before) as u32;
+        Ok(())
     }
 
     fn label_hint(&self) -> String {
-        format!("a word such as {PREFIX}sport")
+        format!(
+            "a word such as {LABEL_PREFIX}sport; if the input is not lines of text, give its --format"
+        )
     }
 }

@@ -47,7 +47,7 @@ impl fmt::Display for Method {
 }
 
 /// How to fit a model.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct FitOptions {
     /// The rule.
     pub method: Method,

@@ -53,7 +53,11 @@ impl Model {
         let header = self.header.clone();
         let groups =
             header.features.groups().zip(&header.groups).map(|(group, stored)| GroupDescription {
-                name: group.to_string(),
+                name: if header.features.kind == crate::FeatureKind::Text {
+                    group.to_string()
+                } else {
+                    header.features.kind.to_string()
+                },
                 features: stored.features,
                 rows: stored.rows,
                 min_count: stored.min_count,

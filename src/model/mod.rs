@@ -125,9 +125,7 @@ impl Model {
 
     /// The bytes of the model's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(self.sections.file_len());
-        self.sections.write(MODEL, &mut bytes).expect("writing to memory cannot fail");
-        bytes
+        self.sections.pieces(MODEL).concat()
     }
 
     pub(crate) fn sections(&self) -> &Sections {

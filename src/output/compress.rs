@@ -2,24 +2,36 @@
 
 use std::io::{self, Write};
 
+use bytes::Bytes;
+
 use crate::compression::Compression;
+use crate::timing::{Stage, within};
 
 /// Frames are cut at this size, never by timing, so the bytes do not depend on the run.
-pub const FRAME_BYTES: usize = 4 << 20;
+pub const FRAME_BYTES: usize = 2 << 20;
 
-/// One whole frame or member.
-pub fn compress(compression: Compression, plain: &[u8]) -> io::Result<Vec<u8>> {
-    match compression {
-        Compression::Zstd => {
-            let mut compressor = zstd::bulk::Compressor::new(1)?;
-            compressor.include_checksum(true)?;
-            compressor.compress(plain)
+/// One whole frame or member, of `pieces` joined. The levels favour speed, as classifying is
+/// quicker than any of them.
+pub fn compress(compression: Compression, pieces: &[Bytes]) -> io::Result<Vec<u8>> {
+    within(Stage::Compress, || {
+        let plain = pieces.concat();
+        match compression {
+            Compression::Zstd => {
+                let mut compressor = zstd::bulk::Compressor::new(1)?;
+                compressor.include_checksum(true)?;
+                compressor.compress(&plain)
+            }
+            Compression::Gzip => {
+                let mut encoder =
+                    flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(3));
+                encoder.write_all(&plain).and_then(|()| encoder.finish())
+            }
+            Compression::Xz => liblzma::encode_all(&plain[..], 1),
+            Compression::Bzip2 => {
+                let mut encoder =
+                    bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::best());
+                encoder.write_all(&plain).and_then(|()| encoder.finish())
+            }
         }
-        Compression::Gzip => {
-            let mut encoder =
-                flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(3));
-            encoder.write_all(plain)?;
-            encoder.finish()
-        }
-    }
+    })
 }

@@ -1,69 +1,106 @@
 //! Files that appear whole or not at all: written beside their target, synced, then renamed.
+//!
+//! A target always has the same temporary name, which its writer keeps locked. So two runs cannot
+//! write one file, and what a killed run leaves is cleared away by the next.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use tempfile::NamedTempFile;
+use same_file::Handle;
 
 /// A file being written. Dropping it leaves the target as it was.
-pub enum PendingFile {
-    Beside {
-        temporary: NamedTempFile,
-        target: PathBuf,
-    },
-    /// A device or a pipe, which cannot be replaced.
-    Direct(File),
+pub struct PendingFile {
+    file: Arc<File>,
+    /// The temporary name and the target. A device or a pipe is written directly, and has none.
+    paths: Option<(PathBuf, PathBuf)>,
+}
+
+/// Locks a file, and checks that `path` still names it.
+fn claim(file: &File, path: &Path) -> io::Result<()> {
+    // On a file system without locks, nothing can be known about other runs.
+    let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    if is_taken || Handle::from_path(path).ok() != Some(Handle::from_file(file.try_clone()?)?) {
+        return Err(io::Error::other("another run is writing this file"));
+    }
+    Ok(())
 }
 
 impl PendingFile {
     pub fn create(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return File::options().write(true).open(path).map(Self::Direct);
+            return Ok(Self { file: File::options().write(true).open(path)?.into(), paths: None });
         }
         // Replace what a link points to, and not the link.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let (Some(folder), Some(name)) = (target.parent(), target.file_name()) else {
-            return Err(io::ErrorKind::IsADirectory.into());
-        };
-        let mut prefix = OsString::from(".");
-        prefix.push(name);
-        prefix.push(".");
-        // Created like any other file, so that the umask decides who may read it.
-        let temporary = tempfile::Builder::new()
-            .prefix(&prefix)
-            .suffix(".tmp")
-            .make_in(folder, |path| File::create_new(path))?;
-        if let Some(metadata) = existing {
-            temporary.as_file().set_permissions(metadata.permissions())?;
+        let name = target.file_name().ok_or(io::ErrorKind::IsADirectory)?;
+        let temporary =
+            target.with_file_name(OsString::from_iter([".".as_ref(), name, ".sbfc-tmp".as_ref()]));
+        if let Ok(stale) = File::options().write(true).open(&temporary) {
+            claim(&stale, &temporary)?;
+            fs::remove_file(&temporary)?;
         }
-        Ok(Self::Beside { temporary, target })
+        let file = File::create_new(&temporary)?;
+        claim(&file, &temporary)?;
+        let pending = Self { file: file.into(), paths: Some((temporary, target)) };
+        existing.map_or(Ok(()), |metadata| pending.file.set_permissions(metadata.permissions()))?;
+        Ok(pending)
     }
 
-    fn file(&self) -> &File {
-        match self {
-            Self::Beside { temporary, .. } => temporary.as_file(),
-            Self::Direct(file) => file,
-        }
+    pub fn file(&self) -> &Arc<File> {
+        &self.file
     }
 
-    pub fn commit(self) -> io::Result<()> {
-        if let Self::Beside { temporary, target } = self {
-            temporary.as_file().sync_data()?;
-            temporary.persist(target)?;
+    /// Whether it is a new file of our own, which can be written at any offset.
+    pub fn is_regular(&self) -> bool {
+        self.paths.is_some()
+    }
+
+    /// Waits until the contents are on disk. A full disk shows here at the latest.
+    pub fn sync(&self) -> io::Result<()> {
+        if self.is_regular() { self.file.sync_data() } else { Ok(()) }
+    }
+
+    /// Gives the file its name.
+    pub fn commit(mut self) -> io::Result<()> {
+        if let Some((temporary, target)) = &self.paths {
+            fs::rename(temporary, target)?;
         }
+        self.paths = None;
         Ok(())
     }
 }
 
-impl Write for PendingFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file().write(bytes)
+impl Drop for PendingFile {
+    fn drop(&mut self) {
+        if let Some((temporary, _)) = &self.paths {
+            let _ = fs::remove_file(temporary);
+        }
     }
+}
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+/// Writes at an offset, and starts the bytes on their way to disk so that `sync` has little left.
+pub fn write_at(file: &File, pieces: &[bytes::Bytes], start: u64) -> io::Result<()> {
+    let mut offset = start;
+    for piece in pieces {
+        #[cfg(unix)]
+        std::os::unix::fs::FileExt::write_all_at(file, piece, offset)?;
+        #[cfg(windows)]
+        if std::os::windows::fs::FileExt::seek_write(file, piece, offset)? < piece.len() {
+            return Err(io::ErrorKind::WriteZero.into());
+        }
+        offset += piece.len() as u64;
     }
+    // Dirty pages cannot be dropped, so on Linux this advice only starts writing them back.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(
+        file,
+        start,
+        (offset - start).try_into().ok(),
+        rustix::fs::Advice::DontNeed,
+    );
+    Ok(())
 }

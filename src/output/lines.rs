@@ -29,15 +29,17 @@ pub struct LineWriter {
     whole_lines: Option<Vec<([u8; SHORT_LINE], usize)>>,
 }
 
+/// A label as text that cannot break the line or the column that it is printed in.
+pub fn escape_label(name: &str) -> String {
+    name.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
+}
+
 impl LineWriter {
     pub fn new(model: &Model, options: PredictOptions) -> Result<Self> {
         if let Some(threshold) = options.threshold {
             model.check_threshold(threshold)?;
         }
-        // A label must not break the line that it is printed on.
-        let escape =
-            |name: &str| name.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r");
-        let labels: Vec<_> = model.labels().iter().map(|label| escape(&label.name)).collect();
+        let labels: Vec<_> = model.labels().iter().map(|label| escape_label(&label.name)).collect();
         let whole_line = |label: &String| {
             let mut line = [b'\n'; SHORT_LINE];
             line[..SHORT_LINE - 1].get_mut(..label.len())?.copy_from_slice(label.as_bytes());

@@ -1,12 +1,15 @@
 //! Results to bytes, and bytes to their destination.
 
+pub(crate) mod annotate;
 mod compress;
 mod file;
 mod lines;
 mod number;
+mod packed;
 mod sink;
 mod stored;
 
 pub(crate) use lines::LineWriter;
 pub use lines::PredictOptions;
+pub(crate) use packed::pack_block;
 pub use sink::Output;

@@ -1,28 +1,52 @@
 //! Where results go: standard output, a file, or any writer.
+//!
+//! The thread that orders the results only hands them on. Helpers compress them and, for a file,
+//! write them at their offsets.
 
 use std::io::{self, Write};
 use std::path::Path;
 
+use bytes::Bytes;
 use same_file::Handle;
 
 use super::compress::{FRAME_BYTES, compress};
-use super::file::PendingFile;
+use super::file::{PendingFile, write_at};
+use crate::ahead::Ahead;
 use crate::compression::Compression;
+use crate::timing::{Stage, within};
 use crate::{Error, Input, Result};
 
-enum Target<'a> {
-    Stream(Box<dyn Write + Send + 'a>),
-    File(PendingFile),
+/// A file is written in runs of about this many bytes.
+const WRITE_BYTES: usize = 1 << 20;
+
+/// Bytes that wait until there are enough for a job.
+#[derive(Default)]
+struct Waiting {
+    pieces: Vec<Bytes>,
+    len: usize,
+}
+
+impl Waiting {
+    fn push(&mut self, piece: Bytes) {
+        self.len += piece.len();
+        self.pieces.push(piece);
+    }
 }
 
 /// A destination. A file takes its name only when the run that writes it succeeds.
 pub struct Output<'a> {
     name: String,
-    target: Target<'a>,
+    /// Takes the bytes in order, unless they go to a regular file.
+    stream: Option<Box<dyn Write + Send + 'a>>,
+    file: Option<PendingFile>,
     compression: Option<Compression>,
-    /// Bytes that wait for their frame to fill.
-    frame: Vec<u8>,
-    frames_written: bool,
+    to_compress: Waiting,
+    frames: Ahead<io::Result<Vec<u8>>>,
+    has_frames: bool,
+    to_write: Waiting,
+    writes: Ahead<io::Result<()>>,
+    /// Where `to_write` starts in the file.
+    offset: u64,
 }
 
 fn refuse_inputs(name: &str, target: io::Result<Handle>, inputs: &[Input]) -> Result<()> {
@@ -35,19 +59,26 @@ fn refuse_inputs(name: &str, target: io::Result<Handle>, inputs: &[Input]) -> Re
 }
 
 impl<'a> Output<'a> {
-    fn new(name: String, target: Target<'a>, compression: Option<Compression>) -> Self {
-        Self { name, target, compression, frame: Vec::new(), frames_written: false }
+    /// Any writer, such as a `&mut Vec<u8>`.
+    pub fn writer(writer: impl Write + Send + 'a) -> Self {
+        Self {
+            name: "output".into(),
+            stream: Some(Box::new(writer)),
+            file: None,
+            compression: None,
+            to_compress: Waiting::default(),
+            frames: Ahead::new(1),
+            has_frames: false,
+            to_write: Waiting::default(),
+            writes: Ahead::new(1),
+            offset: 0,
+        }
     }
 
     /// Standard output. Refused if the shell has pointed it at one of `inputs`.
     pub fn stdout(inputs: &[Input]) -> Result<Self> {
         refuse_inputs("stdout", Handle::stdout(), inputs)?;
-        Ok(Self::new("stdout".into(), Target::Stream(Box::new(io::stdout())), None))
-    }
-
-    /// Any writer, such as a `&mut Vec<u8>`.
-    pub fn writer(writer: impl Write + Send + 'a) -> Self {
-        Self::new("output".into(), Target::Stream(Box::new(writer)), None)
+        Ok(Self { name: "stdout".into(), ..Self::writer(io::stdout()) })
     }
 
     /// A file, compressed if its extension asks for it. Refused if it is one of `inputs`.
@@ -58,52 +89,125 @@ impl<'a> Output<'a> {
             refuse_inputs(&name, Handle::from_path(path), inputs)?;
         }
         let file = PendingFile::create(path).map_err(Error::io(&name))?;
-        Ok(Self::new(name, Target::File(file), Compression::of_path(path)))
+        let mut output = Self {
+            name,
+            compression: Compression::of_path(path),
+            ..Self::writer(file.file().clone())
+        };
+        output.stream.take_if(|_| file.is_regular());
+        Ok(Self { file: Some(file), ..output })
     }
 
-    fn stored(&mut self) -> &mut dyn Write {
-        match &mut self.target {
-            Target::Stream(stream) => stream,
-            Target::File(file) => file,
+    /// Nowhere, but compressed as a file of this name would be.
+    pub(crate) fn discard(name: &Path) -> Self {
+        Self { compression: Compression::of_path(name), ..Self::writer(io::sink()) }
+    }
+
+    /// Lets a run of this many threads be kept up with. It must come before any writing.
+    pub(crate) fn use_threads(&mut self, threads: usize) {
+        (self.frames, self.writes) = (Ahead::new(threads), Ahead::new(threads.min(8)));
+    }
+
+    /// For contents that are zstd already.
+    pub(crate) fn skip_zstd(&mut self) {
+        self.compression.take_if(|compression| *compression == Compression::Zstd);
+    }
+
+    fn store(&mut self, bytes: Bytes) -> io::Result<()> {
+        if let Some(stream) = &mut self.stream {
+            return within(Stage::Write, || stream.write_all(&bytes).and_then(|()| stream.flush()));
         }
+        self.to_write.push(bytes);
+        if self.to_write.len >= WRITE_BYTES { self.start_write() } else { Ok(()) }
     }
 
-    fn write_frame(&mut self, compression: Compression) -> io::Result<()> {
-        let frame = compress(compression, &self.frame)?;
-        self.frame.clear();
-        self.frames_written = true;
-        self.stored().write_all(&frame)
+    fn start_write(&mut self) -> io::Result<()> {
+        let (Waiting { pieces, len }, offset) = (std::mem::take(&mut self.to_write), self.offset);
+        if let Some(file) = self.file.as_ref().map(|file| file.file().clone()).filter(|_| len > 0) {
+            self.offset += len as u64;
+            self.writes.push(move || within(Stage::Write, || write_at(&file, &pieces, offset)));
+        }
+        self.writes.pop_if_full().unwrap_or(Ok(()))
     }
 
-    /// Writes with `write`, and names this output in any error.
-    pub(crate) fn with(&mut self, write: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<()> {
-        write(self).and_then(|()| self.flush()).map_err(Error::io(&self.name))
+    fn start_frame(&mut self, compression: Compression) -> io::Result<()> {
+        let pieces = std::mem::take(&mut self.to_compress).pieces;
+        self.has_frames = true;
+        self.frames.push(move || compress(compression, &pieces));
+        self.frames.pop_if_full().map_or(Ok(()), |frame| self.store(frame?.into()))
+    }
+
+    pub(crate) fn push_bytes(&mut self, mut bytes: Bytes) -> io::Result<()> {
+        while !bytes.is_empty() {
+            let Some(compression) = self.compression else {
+                self.store(bytes.split_to(bytes.len().min(8 * WRITE_BYTES)))?;
+                continue;
+            };
+            self.to_compress
+                .push(bytes.split_to(bytes.len().min(FRAME_BYTES - self.to_compress.len)));
+            if self.to_compress.len == FRAME_BYTES {
+                self.start_frame(compression)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes without copying.
+    pub(crate) fn push(&mut self, bytes: impl Into<Bytes>) -> Result<()> {
+        self.push_bytes(bytes.into()).map_err(|cause| self.error(cause))
+    }
+
+    pub(crate) fn error(&self, cause: io::Error) -> Error {
+        Error::io(&self.name)(cause)
+    }
+
+    fn drain(&mut self, sync: bool) -> io::Result<()> {
+        // An empty file is not a valid compressed stream, so there is always one frame.
+        if let Some(compression) =
+            self.compression.filter(|_| self.to_compress.len > 0 || !self.has_frames)
+        {
+            self.start_frame(compression)?;
+        }
+        while let Some(frame) = self.frames.pop() {
+            self.store(frame?.into())?;
+        }
+        self.start_write()?;
+        std::iter::from_fn(|| self.writes.pop()).collect::<io::Result<()>>()?;
+        within(Stage::Write, || {
+            self.file.as_ref().filter(|_| sync).map_or(Ok(()), PendingFile::sync)
+        })
+    }
+
+    /// Writes all that is left, short of giving a file its name, and returns the file's size.
+    pub(crate) fn complete(&mut self, sync: bool) -> Result<u64> {
+        self.drain(sync).map(|()| self.offset).map_err(|cause| self.error(cause))
+    }
+
+    /// Gives a completed file its name.
+    pub(crate) fn commit(self) -> Result<()> {
+        within(Stage::Write, || self.file.map_or(Ok(()), PendingFile::commit))
+            .map_err(Error::io(self.name))
+    }
+
+    /// Writes `contents` and completes the output.
+    pub fn finish_with(mut self, contents: impl Into<Bytes>) -> Result<()> {
+        self.push(contents)?;
+        self.finish()
     }
 
     /// Completes the output.
     pub fn finish(mut self) -> Result<()> {
-        // An empty file is not a valid compressed stream, so there is always one frame.
-        let last = self.compression.filter(|_| !self.frame.is_empty() || !self.frames_written);
-        self.with(|output| last.map_or(Ok(()), |compression| output.write_frame(compression)))?;
-        match self.target {
-            Target::Stream(_) => Ok(()),
-            Target::File(file) => file.commit().map_err(Error::io(self.name)),
-        }
+        self.complete(true)?;
+        self.commit()
     }
 }
 
 impl Write for Output<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let Some(compression) = self.compression else { return self.stored().write(bytes) };
-        let len = bytes.len().min(FRAME_BYTES - self.frame.len());
-        self.frame.extend_from_slice(&bytes[..len]);
-        if self.frame.len() == FRAME_BYTES {
-            self.write_frame(compression)?;
-        }
-        Ok(len)
+        self.push_bytes(Bytes::copy_from_slice(bytes)).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.stored().flush()
+        Ok(())
     }
 }

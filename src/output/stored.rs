@@ -4,7 +4,14 @@ use std::path::Path;
 
 use super::Output;
 use crate::store::{COUNTS, MODEL};
+use crate::timing::{Stage, within_pool};
 use crate::{Counts, Model, Result};
+
+fn write_pieces(pieces: Vec<bytes::Bytes>, mut output: Output) -> Result<()> {
+    output.use_threads(rayon::current_num_threads());
+    pieces.into_iter().try_for_each(|piece| output.push(piece))?;
+    output.finish()
+}
 
 impl Model {
     /// Writes the model's file, which appears whole or not at all.
@@ -13,9 +20,8 @@ impl Model {
     }
 
     /// Writes the model to `output` and finishes it.
-    pub fn write(&self, mut output: Output) -> Result<()> {
-        output.with(|output| self.sections().write(MODEL, output))?;
-        output.finish()
+    pub fn write(&self, output: Output) -> Result<()> {
+        write_pieces(self.sections().pieces(MODEL), output)
     }
 }
 
@@ -26,8 +32,9 @@ impl Counts {
     }
 
     /// Writes the counts to `output` and finishes it.
-    pub fn write(&self, mut output: Output) -> Result<()> {
-        output.with(|output| self.to_sections()?.write(COUNTS, output))?;
-        output.finish()
+    pub fn write(&self, output: Output) -> Result<()> {
+        let sections =
+            within_pool(Stage::Compress, rayon::current_num_threads(), || self.to_sections());
+        write_pieces(sections.map_err(|cause| output.error(cause))?.pieces(COUNTS), output)
     }
 }

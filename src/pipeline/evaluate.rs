@@ -3,7 +3,7 @@
 use super::options::{RunOptions, Summary};
 use super::run::{Task, run};
 use crate::eval::{Meter, Metrics};
-use crate::input::{Batch, Streams};
+use crate::input::{Batch, Labels, Streams};
 use crate::{Classifier, Error, Input, Model, Result};
 
 struct Evaluate<'m>(&'m Model);
@@ -11,7 +11,6 @@ struct Evaluate<'m>(&'m Model);
 impl<'m> Task for Evaluate<'m> {
     type Worker = (Classifier<'m>, Meter<'m>);
     type Output = ();
-    const NEEDS_LABELS: bool = true;
 
     fn worker(&self) -> Self::Worker {
         (self.0.classifier(), Meter::new(self.0))
@@ -31,7 +30,9 @@ impl<'m> Task for Evaluate<'m> {
 impl Model {
     /// Compares the model's answers with the labels of `inputs`.
     pub fn evaluate(&self, inputs: &[Input], options: &RunOptions) -> Result<(Metrics, Summary)> {
-        let (summary, workers) = run(&Evaluate(self), Streams::open(inputs)?, options, Ok)?;
+        let streams =
+            Streams::open(inputs, options.reading(Labels::Required, Some(self.settings())))?;
+        let (summary, workers) = run(&Evaluate(self), streams, options, Ok)?;
         let meter = workers.into_iter().fold(Meter::new(self), |all, (_, meter)| all.plus(meter));
         let metrics = meter.metrics();
         if metrics.records == 0 {

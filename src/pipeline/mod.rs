@@ -3,9 +3,14 @@
 mod evaluate;
 mod options;
 mod ordered;
+mod pack;
 mod predict;
+mod profile;
 mod run;
+pub(crate) mod tag;
 mod train;
 
 pub use options::{OnError, Progress, RunOptions, Summary};
+pub use pack::pack;
+pub use profile::{Profile, ProfileRun, StageTimes, Workload, profile};
 pub use train::{TrainOptions, Trained, count, train};

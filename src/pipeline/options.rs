@@ -3,7 +3,9 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use crate::{Error, Result};
+use crate::input::{Labels, ReadOptions, Reading};
+use crate::timing::{Stage, cores, within_pool};
+use crate::{Error, FeatureSettings, Result};
 
 /// More threads than any machine can use.
 const MAX_THREADS: usize = 1024;
@@ -33,6 +35,11 @@ pub enum Progress {
     },
     /// The input has been counted, and weights are being fitted.
     Fitting,
+    /// A job is being timed.
+    Profiling {
+        /// On this many threads.
+        threads: usize,
+    },
 }
 
 /// How to run. No result depends on the threads.
@@ -40,6 +47,8 @@ pub enum Progress {
 pub struct RunOptions {
     /// Worker threads; by default, one for each core that the process may use.
     pub threads: Option<NonZeroUsize>,
+    /// How to read records.
+    pub read: ReadOptions,
     /// What to do at a bad record.
     pub on_error: OnError,
     /// Called as the run advances.
@@ -49,8 +58,17 @@ pub struct RunOptions {
 impl RunOptions {
     /// The number of worker threads.
     pub fn thread_count(&self) -> usize {
-        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
-        threads.map_or(1, NonZeroUsize::get).min(MAX_THREADS)
+        self.threads.map_or_else(cores, NonZeroUsize::get).min(MAX_THREADS)
+    }
+
+    pub(crate) fn reading(&self, labels: Labels, features: Option<FeatureSettings>) -> Reading {
+        Reading {
+            options: self.read.clone(),
+            labels,
+            features,
+            whole_records: false,
+            threads: self.thread_count(),
+        }
     }
 
     pub(crate) fn report(&self, progress: Progress) {
@@ -60,10 +78,15 @@ impl RunOptions {
     }
 
     /// Runs `work` with its data-parallel steps on these threads.
-    pub(crate) fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    pub(crate) fn in_pool<T: Send>(
+        &self,
+        stage: Stage,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.thread_count()).build();
-        pool.map_err(|error| Error::Options(format!("cannot start threads: {error}")))?
-            .install(work)
+        let pool =
+            pool.map_err(|error| Error::Options(format!("cannot start threads: {error}")))?;
+        within_pool(stage, self.thread_count(), || pool.install(work))
     }
 }
 

@@ -6,6 +6,7 @@
 use crossbeam::channel::{self, Receiver, Sender, select};
 
 use crate::Result;
+use crate::timing::{Role, Stopwatch};
 
 /// Items in flight beyond one per worker, which keep workers busy while one item is slow.
 fn slack(threads: usize) -> usize {
@@ -29,8 +30,8 @@ pub fn map_in_order<T: Send + 'static, R: Send + 'static, W: Send>(
     let in_flight = threads + slack(threads);
     let (job_sender, jobs) = channel::bounded::<(T, Sender<R>)>(in_flight);
     let (slot_sender, slots) = channel::bounded::<Receiver<R>>(in_flight);
-    // The reader is not scoped: a failed run must end even while a read of stdin blocks.
-    let reader = std::thread::spawn(move || {
+    let (watch, reader_watch) = (&Stopwatch::current(), Stopwatch::current());
+    let read = move || {
         for item in items {
             let (result_sender, result) = channel::bounded(1);
             if slot_sender.send(result).is_err() || job_sender.send((item, result_sender)).is_err()
@@ -38,20 +39,25 @@ pub fn map_in_order<T: Send + 'static, R: Send + 'static, W: Send>(
                 break;
             }
         }
-    });
+    };
+    // The reader is not scoped: a failed run must end even while a read of stdin blocks.
+    let reader = std::thread::spawn(move || reader_watch.time(Role::Serial, read));
 
     let workers = std::thread::scope(|scope| {
         let (running, stopped) = channel::bounded::<()>(0);
         let (new_worker, work) = (&new_worker, &work);
         let spawn = |(jobs, stopped): (Receiver<(T, Sender<R>)>, Receiver<()>)| {
             scope.spawn(move || {
-                let mut worker = None;
-                let next = || select! { recv(jobs) -> job => job.ok(), recv(stopped) -> _ => None };
-                while let Some((item, result)) = next() {
-                    // Nobody waits for the result once the run has failed.
-                    let _ = result.send(work(worker.get_or_insert_with(new_worker), item));
-                }
-                worker
+                watch.time(Role::Parallel, || {
+                    let mut worker = None;
+                    let next =
+                        || select! { recv(jobs) -> job => job.ok(), recv(stopped) -> _ => None };
+                    while let Some((item, result)) = next() {
+                        // Nobody waits for the result once the run has failed.
+                        let _ = result.send(work(worker.get_or_insert_with(new_worker), item));
+                    }
+                    worker
+                })
             })
         };
         let handles: Vec<_> = std::iter::repeat_n((jobs, stopped), threads).map(spawn).collect();

@@ -1,10 +1,8 @@
 //! Bulk classification.
 
-use std::io::Write;
-
 use super::options::{RunOptions, Summary};
 use super::run::{Task, run};
-use crate::input::{Batch, Streams};
+use crate::input::{Batch, Labels, Streams};
 use crate::output::LineWriter;
 use crate::{Classifier, Input, Model, Output, PredictOptions, Result};
 
@@ -17,7 +15,6 @@ impl<'m> Task for Predict<'m> {
     type Worker = (Classifier<'m>, Vec<usize>);
     /// The lines, and how many records had no known feature.
     type Output = (Vec<u8>, u64);
-    const NEEDS_LABELS: bool = false;
 
     fn worker(&self) -> Self::Worker {
         (self.model.classifier(), Vec::new())
@@ -52,10 +49,13 @@ impl Model {
         options: &RunOptions,
     ) -> Result<Summary> {
         let task = Predict { model: self, lines: LineWriter::new(self, *what)? };
+        let streams =
+            Streams::open(inputs, options.reading(Labels::Ignored, Some(self.settings())))?;
+        output.use_threads(options.thread_count());
         let mut unknown = 0;
-        let (summary, _) = run(&task, Streams::open(inputs)?, options, |(lines, more_unknown)| {
+        let (summary, _) = run(&task, streams, options, |(lines, more_unknown)| {
             unknown += more_unknown;
-            output.with(|output| output.write_all(&lines))
+            output.push(lines)
         })?;
         output.finish()?;
         Ok(Summary { unknown, ..summary })

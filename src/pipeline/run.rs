@@ -7,8 +7,8 @@ use bytes::Bytes;
 
 use super::options::{OnError, Progress, RunOptions, Summary};
 use super::ordered::map_in_order;
-use crate::input::{Batch, Chunk, Cursor, Origin, Part, Streams};
-use crate::simd::Upcoming;
+use crate::input::{Batch, Chunk, Labels, Origin, Streams};
+use crate::timing::{Stage, within};
 use crate::{Error, Fault, Result};
 
 /// Work to do on every batch of records.
@@ -18,8 +18,6 @@ pub trait Task: Sync {
     /// What one chunk gives.
     type Output: Default + Send + 'static;
 
-    /// Whether a record with text and no label is bad.
-    const NEEDS_LABELS: bool;
     /// By default a batch and its scratch stay in the processor's nearest caches.
     const BATCH_BYTES: usize = 24 << 10;
 
@@ -52,49 +50,31 @@ struct Done<T> {
 
 fn work<T: Task>(
     task: &T,
-    on_error: OnError,
+    (labels, on_error): (Labels, OnError),
     (worker, batch): &mut (T::Worker, Batch),
     chunk: Chunk,
 ) -> Result<Done<T::Output>> {
     let mut done = Done::default();
-    let (origin, parts) = match chunk {
-        Chunk::Records { origin, parts } => (origin, parts),
+    let records = match chunk {
+        Chunk::Records(records) => records,
         Chunk::Counts { name, file } => return task.counts(&name, &file).map(|()| done),
     };
-    done.origin = Some(origin.clone());
-    for part in &parts {
-        let bytes = if let Part::Records(bytes) = part { &bytes[..] } else { &[] };
-        let mut cursor = Cursor { rest: bytes, line: done.lines };
-        done.bytes += bytes.len() as u64;
-        loop {
-            batch.clear();
-            if let Part::TooLong = part {
-                batch.end_bad_record(cursor.line, Fault::TooLong);
-                cursor.line += 1;
-            } else {
-                origin.parser.parse(&mut cursor, T::BATCH_BYTES, batch);
-                batch.upcoming = Upcoming::new(cursor.rest);
-            }
-            if T::NEEDS_LABELS {
-                batch.require_labels(|| Fault::NoLabel(origin.parser.label_hint()));
-            }
-            done.bad += batch.faults().len() as u64;
-            if let Some((record, fault)) = batch.faults().first().cloned() {
-                done.first_bad.get_or_insert((batch.line(record), fault));
-                if on_error == OnError::Stop {
-                    batch.truncate(record);
-                    return task.batch(worker, batch, &mut done.output).map(|()| done);
-                }
-            }
-            task.batch(worker, batch, &mut done.output)?;
-            done.records += batch.len() as u64;
-            if cursor.rest.is_empty() {
-                break;
+    (done.lines, done.bytes) = records.for_each_batch(batch, T::BATCH_BYTES, |batch| {
+        if labels == Labels::Required {
+            batch.require_labels(|| Fault::NoLabel(records.origin.label_hint.clone()));
+        }
+        done.bad += batch.faults().len() as u64;
+        if let Some((record, fault)) = batch.faults().first().cloned() {
+            done.first_bad.get_or_insert((batch.line(record), fault));
+            if on_error == OnError::Stop {
+                batch.truncate(record);
             }
         }
-        done.lines = cursor.line;
-    }
-    Ok(done)
+        done.records += batch.len() as u64;
+        task.batch(worker, batch, &mut done.output)?;
+        Ok(done.bad == 0 || on_error == OnError::Skip)
+    })?;
+    Ok(Done { origin: Some(records.origin), ..done })
 }
 
 /// Runs `task` and gives each chunk's output to `consume`, in order. When a bad record stops the
@@ -105,25 +85,30 @@ pub fn run<T: Task>(
     options: &RunOptions,
     mut consume: impl FnMut(T::Output) -> Result<()>,
 ) -> Result<(Summary, Vec<T::Worker>)> {
-    let (consumed, total, on_error) = (streams.consumed.clone(), streams.total, options.on_error);
+    let (consumed, total, policy) =
+        (streams.consumed.clone(), streams.total, (streams.reading.labels, options.on_error));
     let mut summary = Summary::default();
     let (mut current, mut lines) = (None::<Arc<Origin>>, 0);
+    let mut chunks = streams.chunks();
     let workers = map_in_order(
-        streams.chunks(),
+        std::iter::from_fn(move || within(Stage::Read, || chunks.next())),
         options.thread_count(),
         || (task.worker(), Batch::default()),
-        |state, chunk| work(task, on_error, state, chunk?),
+        |state, chunk| within(Stage::Parse, || work(task, policy, state, chunk?)),
         |done| {
             let done = done?;
             consume(done.output)?;
             let Some(origin) = done.origin else { return Ok(()) };
             if !current.replace(origin.clone()).is_some_and(|last| Arc::ptr_eq(&last, &origin)) {
-                lines = 0;
+                lines = origin.lines_before;
             }
             if let Some((line, fault)) = done.first_bad {
-                let line = lines + u64::from(line) + 1;
-                let error = Error::Record { name: origin.name.clone(), line, fault };
-                if on_error == OnError::Stop {
+                let error = Error::Record {
+                    name: origin.name.clone(),
+                    line: lines + u64::from(line) + 1,
+                    fault,
+                };
+                if options.on_error == OnError::Stop {
                     return Err(error);
                 }
                 summary.first_skipped.get_or_insert(error);

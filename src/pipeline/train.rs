@@ -4,14 +4,14 @@ use bytes::Bytes;
 
 use super::options::{Progress, RunOptions, Summary};
 use super::run::{Task, run};
-use crate::input::{Batch, Stream, Streams};
+use crate::input::{Batch, Format, Labels, Stream, Streams};
 use crate::learn::counts::{CountWorker, Counter, Purpose};
+use crate::timing::{Stage, within};
 use crate::{Counts, Error, FeatureOptions, FeatureSettings, FitOptions, Input, Model, Result};
 
 impl Task for Counter {
     type Worker = CountWorker;
     type Output = ();
-    const NEEDS_LABELS: bool = true;
     /// Large, so that each visit to a shard adds many counts.
     const BATCH_BYTES: usize = 256 << 10;
 
@@ -20,7 +20,7 @@ impl Task for Counter {
     }
 
     fn batch(&self, worker: &mut CountWorker, batch: &Batch, (): &mut ()) -> Result<()> {
-        self.add_batch(worker, batch)
+        within(Stage::Count, || self.add_batch(worker, batch))
     }
 
     fn counts(&self, name: &str, file: &Bytes) -> Result<()> {
@@ -28,19 +28,28 @@ impl Task for Counter {
     }
 }
 
-/// The settings of the first counts file that can be seen without using up a pipe.
-fn stored_settings(inputs: &[Input], streams: &Streams) -> Result<Option<FeatureSettings>> {
-    let settings = |stream: &Stream| match stream {
+/// The settings that options are laid over: those of the first counts or packed file that can be
+/// seen without using up a pipe, or else the first input's defaults.
+fn base_settings(inputs: &[Input], streams: &Streams) -> Result<FeatureSettings> {
+    let stored = |stream: &Stream| match stream {
         Stream::Counts { name, file } => Counts::settings_of_file(name, file).map(Some),
-        Stream::Records { .. } => Ok(None),
+        Stream::Records { origin, .. } => {
+            Ok((origin.format == Format::Packed).then_some(origin.features))
+        }
     };
-    let mut found = streams.first().map_or(Ok(None), settings)?;
+    let mut found = streams.first().map_or(Ok(None), stored)?;
     for input in inputs.iter().skip(1) {
-        if found.is_none() && input.stored_len()?.is_some() {
-            found = settings(&Stream::open(input, Default::default())?)?;
+        let is_named_as_records = matches!(input, Input::Path(path) if Format::of_path(path).is_some_and(|it| it != Format::Packed));
+        if found.is_none() && !is_named_as_records && input.stored_len()?.is_some() {
+            // What is wrong with an input is reported when its turn comes.
+            found = Stream::open(input, &streams.reading, Default::default())
+                .map_or(Ok(None), |stream| stored(&stream))?;
         }
     }
-    Ok(found)
+    Ok(match (found, streams.first()) {
+        (None, Some(Stream::Records { origin, .. })) => origin.features,
+        _ => found.unwrap_or_default(),
+    })
 }
 
 fn count_for(
@@ -49,8 +58,9 @@ fn count_for(
     features: &FeatureOptions,
     options: &RunOptions,
 ) -> Result<(Counter, Summary)> {
-    let streams = Streams::open(inputs)?;
-    let settings = features.over(stored_settings(inputs, &streams)?.unwrap_or_default())?;
+    let mut streams = Streams::open(inputs, options.reading(Labels::Required, None))?;
+    let settings = features.over(base_settings(inputs, &streams)?)?;
+    streams.require(settings)?;
     let counter = Counter::new(settings, purpose);
     let (summary, _) = run(&counter, streams, options, Ok)?;
     Ok((counter, summary))
@@ -63,11 +73,11 @@ pub fn count(
     options: &RunOptions,
 ) -> Result<(Counts, Summary)> {
     let (counter, summary) = count_for(Purpose::Store, inputs, features, options)?;
-    Ok((options.in_pool(|| counter.finish())?, summary))
+    Ok((options.in_pool(Stage::Merge, || counter.finish())?, summary))
 }
 
 /// How to train.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TrainOptions {
     /// The features to count.
     pub features: FeatureOptions,
@@ -90,8 +100,8 @@ pub struct Trained {
 pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Result<Trained> {
     let (counter, summary) = count_for(Purpose::Fit, inputs, &what.features, options)?;
     options.report(Progress::Fitting);
-    options.in_pool(|| {
-        let counts = counter.finish()?;
+    let counts = options.in_pool(Stage::Merge, || counter.finish())?;
+    options.in_pool(Stage::Fit, move || {
         let model = counts.fit(&what.fit)?;
         Ok(Trained { dropped_labels: counts.labels().len() - model.labels().len(), model, summary })
     })

@@ -33,17 +33,18 @@ impl<'m> Classifier<'m> {
         if text.len() > MAX_RECORD_BYTES {
             return Err(Error::Data(Fault::TooLong.to_string()));
         }
-        self.single.clear();
+        self.single.start(Default::default());
         self.single.add_text(text);
-        self.single.end_record(0);
+        self.single.end_record(0, &[]);
         self.extractor.extract(&self.single);
         Ok(())
     }
 
     /// Scores one record. All of `text` is text: newlines and `__label__` are not special.
+    /// For a model of columns or sparse ids, each line of it names one feature: `3=red`, or `17`.
     pub fn classify(&mut self, text: &str) -> Result<Scores<'_>> {
         self.extract(text)?;
-        self.scorer.load_keys(self.extractor.groups());
+        self.scorer.load_keys(self.extractor.groups().iter());
         Ok(self.scorer.first())
     }
 
@@ -62,7 +63,6 @@ impl<'m> Classifier<'m> {
     /// Calls `each` with the number and the scores of every record, in order.
     #[inline]
     pub(crate) fn classify_batch(&mut self, batch: &Batch, each: impl FnMut(usize, &Scores)) {
-        self.scorer.load_keys(self.extractor.extract(batch));
-        self.scorer.for_each(each);
+        self.scorer.score_batch(batch.len(), self.extractor.extract(batch).iter(), each);
     }
 }

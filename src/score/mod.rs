@@ -3,12 +3,14 @@
 mod classifier;
 mod exact;
 mod linear;
+mod panel;
 mod scorer;
 mod scores;
 
 use std::ops::Range;
 
 pub use classifier::Classifier;
+pub(crate) use panel::{Judge, Panel, Verdict, Verdicts};
 pub use scores::Scores;
 
 /// The rows of a run of records, within those of their whole batch.

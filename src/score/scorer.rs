@@ -12,6 +12,7 @@ use crate::features::{GroupKeys, Instance};
 use crate::model::{GroupRows, Model, table};
 use crate::simd::SimdLevel;
 use crate::slices::{Lists, range_of, scratch};
+use crate::timing::{Stage, within};
 
 /// Records are scored in runs whose scores fill about this many floats, to stay in cache.
 const RUN_FLOATS: usize = 2048;
@@ -23,7 +24,6 @@ pub struct Scorer<'m> {
     simd: SimdLevel,
     /// By group: the rows of each record's features. `items` may be longer than its last end.
     active: Vec<Lists<u32>>,
-    records: usize,
     wide: WideScratch,
     logits: Vec<f32>,
     known: Vec<u32>,
@@ -66,7 +66,6 @@ impl<'m> Scorer<'m> {
             model,
             simd,
             active: vec![Lists::default(); model.groups.len()],
-            records: 0,
             wide: WideScratch::default(),
             logits: Vec::new(),
             known: Vec::new(),
@@ -77,8 +76,7 @@ impl<'m> Scorer<'m> {
     }
 
     /// Takes a batch's features as the records to score.
-    pub fn load_keys(&mut self, features: &[GroupKeys]) {
-        self.records = features[0].ends().len();
+    pub fn load_keys<'k>(&mut self, features: impl Iterator<Item = &'k GroupKeys>) {
         for ((group, keys), active) in self.model.groups.iter().zip(features).zip(&mut self.active)
         {
             keys.ends().clone_into(&mut active.ends);
@@ -90,7 +88,6 @@ impl<'m> Scorer<'m> {
 
     /// Takes one instance as the record to score.
     pub fn load_instance(&mut self, instance: &Instance) {
-        self.records = 1;
         for (group, active) in self.model.groups.iter().zip(&mut self.active) {
             let (buckets, first) = (&group.table[..], group.first_id);
             let ids = instance.range(first..first + (buckets.len() * table::LANES) as u32);
@@ -115,17 +112,25 @@ impl<'m> Scorer<'m> {
         ids.into_iter().collect()
     }
 
-    /// Calls `each` with the number and the scores of every loaded record, in order.
+    /// Calls `each` with the number and the scores of every record of a batch, in order.
     #[inline]
-    pub fn for_each(&mut self, mut each: impl FnMut(usize, &Scores)) {
-        let run_len = self.run_len();
-        for first in (0..self.records).step_by(run_len) {
-            let run = first..self.records.min(first + run_len);
-            self.score_run(run.clone());
-            for record in run {
-                each(record, &self.scores(record - first));
+    pub fn score_batch<'k>(
+        &mut self,
+        records: usize,
+        features: impl Iterator<Item = &'k GroupKeys>,
+        mut each: impl FnMut(usize, &Scores),
+    ) {
+        within(Stage::Score, || {
+            self.load_keys(features);
+            let run_len = self.run_len();
+            for first in (0..records).step_by(run_len) {
+                let run = first..records.min(first + run_len);
+                self.score_run(run.clone());
+                for record in run {
+                    each(record, &self.scores(record - first));
+                }
             }
-        }
+        });
     }
 
     /// The scores of the first loaded record.

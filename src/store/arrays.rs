@@ -16,11 +16,19 @@ pub fn put_lists<T: Pod>(out: &mut Vec<u8>, lists: &Lists<T>) {
     put(out, &lists.items);
 }
 
+fn take_items<'a>(bytes: &mut &'a [u8], size: usize) -> Option<&'a [u8]> {
+    let count = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
+    bytes.split_off(..usize::try_from(count).ok()?.checked_mul(size)?)
+}
+
 /// Reads what `put` wrote off the front of `bytes`.
 pub fn take<T: Pod>(bytes: &mut &[u8]) -> Option<Vec<T>> {
-    let count = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
-    let items = bytes.split_off(..usize::try_from(count).ok()?.checked_mul(size_of::<T>())?)?;
-    Some(bytemuck::pod_collect_to_vec(items))
+    take_items(bytes, size_of::<T>()).map(bytemuck::pod_collect_to_vec)
+}
+
+/// The same for an array of bytes, which need no copy.
+pub fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    take_items(bytes, 1)
 }
 
 /// Reads what `put_lists` wrote off the front of `bytes`.

@@ -7,4 +7,4 @@ pub mod arrays;
 pub mod mapping;
 mod sections;
 
-pub use sections::{Array, COUNTS, MODEL, Sections, damaged};
+pub use sections::{Array, COUNTS, MODEL, PACKED, Sections, damaged};

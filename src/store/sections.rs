@@ -2,8 +2,6 @@
 //!
 //! `docs/file-formats.md` gives the layout. Every byte of a file is checked when it is opened.
 
-use std::io::{self, Write};
-
 use bytemuck::{Pod, Zeroable};
 use bytes::Bytes;
 use rayon::prelude::*;
@@ -27,6 +25,20 @@ pub struct Kind {
 // No UTF-8 text starts with 0x89, so a stored file is never taken for records.
 pub const MODEL: Kind = Kind { magic: *b"\x89SBFCmod", version: 1, noun: "model" };
 pub const COUNTS: Kind = Kind { magic: *b"\x89SBFCcnt", version: 1, noun: "counts file" };
+pub const PACKED: Kind = Kind { magic: *b"\x89SBFCpak", version: 1, noun: "packed stream" };
+
+impl Kind {
+    pub fn check_version(self, version: u64) -> Result<(), String> {
+        if version <= self.version {
+            return Ok(());
+        }
+        Err(format!(
+            "the {} has format version {version}, and this release reads up to version {}. \
+             Upgrade sbfc, unless the file is damaged",
+            self.noun, self.version
+        ))
+    }
+}
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -61,46 +73,16 @@ fn checksum(bytes: &[u8]) -> u64 {
     XxHash3_64::oneshot(bytemuck::cast_slice(&pieces))
 }
 
-/// Writes a file section by section.
-pub struct SectionWriter<W> {
-    kind: Kind,
-    out: W,
-    written: usize,
-    directory: Vec<Entry>,
-}
-
-impl<W: Write> SectionWriter<W> {
-    pub fn new(kind: Kind, mut out: W) -> io::Result<Self> {
-        out.write_all(bytemuck::bytes_of(&Header { magic: kind.magic, version: kind.version }))?;
-        Ok(Self { kind, out, written: size_of::<Header>(), directory: Vec::new() })
-    }
-
-    pub fn add(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let start = self.written.next_multiple_of(ALIGNMENT);
-        self.out.write_all(&[0; ALIGNMENT][..start - self.written])?;
-        self.out.write_all(bytes)?;
-        self.written = start + bytes.len();
-        let mut entry = Entry { name: [0; 16], len: bytes.len() as u64, checksum: checksum(bytes) };
-        entry.name[..name.len()].copy_from_slice(name.as_bytes());
-        self.directory.push(entry);
-        Ok(())
-    }
-
-    pub fn finish(mut self) -> io::Result<()> {
-        let directory = bytemuck::cast_slice(&self.directory);
-        let footer = Footer {
-            sections: self.directory.len() as u64,
-            checksum: XxHash3_64::oneshot_with_seed(self.kind.version, directory),
-            magic: self.kind.magic,
-        };
-        self.out.write_all(directory)?;
-        self.out.write_all(bytemuck::bytes_of(&footer))
-    }
-}
-
 /// The sections of a file, or of one that is yet to be written.
 #[derive(Clone, Default)]
-pub struct Sections(Vec<(String, Bytes)>);
+pub struct Sections(Vec<Section>);
+
+#[derive(Clone)]
+struct Section {
+    name: String,
+    bytes: Bytes,
+    checksum: u64,
+}
 
 struct Items<T>(Vec<T>);
 
@@ -128,13 +110,7 @@ impl Sections {
         }
         let (header, rest) = file.split_at_checked(size_of::<Header>()).ok_or_else(cut)?;
         let Header { version, .. } = bytemuck::pod_read_unaligned(header);
-        if version > kind.version {
-            return Err(format!(
-                "the {} has format version {version}, and this release reads up to version {}. \
-                 Upgrade sbfc, unless the file is damaged",
-                kind.noun, kind.version
-            ));
-        }
+        kind.check_version(version)?;
         let footer_at = rest.len().checked_sub(size_of::<Footer>()).ok_or_else(cut)?;
         let footer: Footer = bytemuck::pod_read_unaligned(&rest[footer_at..]);
         let directory_at = (footer.sections as usize)
@@ -159,7 +135,11 @@ impl Sections {
                 return Err(damaged(kind, format_args!("section \"{name}\" fails its checksum")));
             }
             end = start + bytes.len();
-            sections.push((name, file.slice(start..end)));
+            sections.push(Section {
+                name,
+                bytes: file.slice(start..end),
+                checksum: entry.checksum,
+            });
         }
         if end != body.len() {
             return Err(damaged(kind, "it is longer than its sections"));
@@ -169,7 +149,8 @@ impl Sections {
 
     /// Adds a section without copying it.
     pub fn push<T: Pod + Send>(&mut self, name: impl ToString, items: Vec<T>) {
-        self.0.push((name.to_string(), Bytes::from_owner(Items(items))));
+        let bytes = Bytes::from_owner(Items(items));
+        self.0.push(Section { name: name.to_string(), checksum: checksum(&bytes), bytes });
     }
 
     pub fn append(&mut self, more: Self) {
@@ -183,27 +164,50 @@ impl Sections {
 
     /// Every section of this name, in order.
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Bytes> {
-        self.0.iter().filter(move |(found, _)| found == name).map(|(_, bytes)| bytes)
+        self.0.iter().filter(move |section| section.name == name).map(|section| &section.bytes)
     }
 
-    /// Names and sizes.
-    pub fn sizes(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.0.iter().map(|(name, bytes)| (name.as_str(), bytes.len()))
-    }
-
-    /// The length of the file that `write` makes.
+    /// The length of the file.
     pub fn file_len(&self) -> usize {
-        let add = |end: usize, (_, len): (&str, usize)| end.next_multiple_of(ALIGNMENT) + len;
-        let body = self.sizes().fold(size_of::<Header>(), add);
-        body + self.0.len() * size_of::<Entry>() + size_of::<Footer>()
+        let add =
+            |end: usize, section: &Section| end.next_multiple_of(ALIGNMENT) + section.bytes.len();
+        self.0.iter().fold(size_of::<Header>(), add)
+            + self.0.len() * size_of::<Entry>()
+            + size_of::<Footer>()
     }
 
-    pub fn write(&self, kind: Kind, out: impl Write) -> io::Result<()> {
-        let mut writer = SectionWriter::new(kind, out)?;
-        for (name, bytes) in &self.0 {
-            writer.add(name, bytes)?;
+    fn directory(&self) -> Vec<u8> {
+        let entry = |Section { name, bytes, checksum }: &Section| {
+            let mut entry = Entry { name: [0; 16], len: bytes.len() as u64, checksum: *checksum };
+            entry.name.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from);
+            entry
+        };
+        bytemuck::cast_slice(&self.0.iter().map(entry).collect::<Vec<_>>()).to_vec()
+    }
+
+    /// A hash of all the contents.
+    pub fn checksum(&self) -> u64 {
+        XxHash3_64::oneshot(&self.directory())
+    }
+
+    /// The file, in pieces that share the sections' memory.
+    pub fn pieces(&self, Kind { magic, version, .. }: Kind) -> Vec<Bytes> {
+        let mut pieces =
+            vec![Bytes::copy_from_slice(bytemuck::bytes_of(&Header { magic, version }))];
+        let mut end = size_of::<Header>();
+        for Section { bytes, .. } in &self.0 {
+            let start = end.next_multiple_of(ALIGNMENT);
+            pieces.extend([Bytes::from_static(&[0; ALIGNMENT][..start - end]), bytes.clone()]);
+            end = start + bytes.len();
         }
-        writer.finish()
+        let directory = self.directory();
+        let footer = Footer {
+            sections: self.0.len() as u64,
+            checksum: XxHash3_64::oneshot_with_seed(version, &directory),
+            magic,
+        };
+        pieces.extend([directory.into(), Bytes::copy_from_slice(bytemuck::bytes_of(&footer))]);
+        pieces
     }
 }
 

@@ -5,4 +5,7 @@ mod common;
 
 mod commands;
 mod pipes;
+mod profile;
+mod resume;
 mod scratch;
+mod tag;

@@ -96,3 +96,37 @@ pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 pub fn message<T>(result: sbfc::Result<T>) -> String {
     result.err().expect("this must fail").to_string()
 }
+
+/// Examples as a Parquet file of several row groups, with the columns `id`, `text` and `label`.
+#[cfg(feature = "parquet")]
+pub fn parquet_file(examples: &[(String, String)]) -> Vec<u8> {
+    use std::sync::Arc;
+
+    use arrow_array::{
+        ArrayRef, DictionaryArray, Int64Array, RecordBatch, StringArray, types::Int32Type,
+    };
+
+    let columns: [(_, ArrayRef); _] = [
+        ("id", Arc::new(Int64Array::from_iter_values(0..examples.len() as i64))),
+        (
+            "text",
+            Arc::new(StringArray::from_iter_values(examples.iter().map(|example| &example.1))),
+        ),
+        (
+            "label",
+            Arc::new(
+                examples
+                    .iter()
+                    .map(|example| &example.0[..])
+                    .collect::<DictionaryArray<Int32Type>>(),
+            ),
+        ),
+    ];
+    let rows = RecordBatch::try_from_iter(columns).unwrap();
+    let mut writer = parquet::arrow::ArrowWriter::try_new(Vec::new(), rows.schema(), None).unwrap();
+    for start in (0..rows.num_rows()).step_by(5000) {
+        writer.write(&rows.slice(start, (rows.num_rows() - start).min(5000))).unwrap();
+        writer.flush().unwrap();
+    }
+    writer.into_inner().unwrap()
+}

@@ -4,6 +4,7 @@
 mod common;
 
 mod equal_bytes;
+mod formats;
 mod methods;
 mod real_data;
 mod stored_files;

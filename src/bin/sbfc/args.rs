@@ -3,19 +3,24 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use sbfc::{FeatureOptions, Input, OnError, Output, Result, RunOptions};
+use sbfc::{FeatureOptions, Input, OnError, Output, ReadOptions, Result, RunOptions};
 
 use crate::status::Status;
 
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// Files to read, plain or compressed; none, or -, is stdin
+    /// Files or folders to read, plain or compressed; none, or -, is stdin
     #[arg(value_name = "INPUT")]
     paths: Vec<PathBuf>,
 }
 
 impl InputArgs {
-    pub fn inputs(&self) -> Vec<Input> {
+    /// The inputs, with each folder replaced by its files.
+    pub fn inputs(&self) -> Result<Vec<Input>> {
+        Ok(self.unexpanded().into_iter().map(Input::expand).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    pub fn unexpanded(&self) -> Vec<Input> {
         if self.paths.is_empty() {
             return vec![Input::Stdin];
         }
@@ -24,6 +29,7 @@ impl InputArgs {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Running")]
 pub struct RunArgs {
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -31,12 +37,23 @@ pub struct RunArgs {
     /// What to do at a bad record
     #[arg(long, value_enum, default_value_t, value_name = "ACTION")]
     on_error: OnError,
+    /// Show where the time went, stage by stage
+    #[arg(long)]
+    stats: bool,
     /// Show no progress and no summary
     #[arg(short, long)]
     quiet: bool,
+    #[command(flatten)]
+    read: ReadOptions,
 }
 
 impl RunArgs {
+    /// The threads to account for, if stage times are wanted.
+    pub fn stats(&self) -> Option<usize> {
+        self.stats
+            .then(|| RunOptions { threads: self.threads, ..Default::default() }.thread_count())
+    }
+
     /// Starts the clock and the progress bar.
     pub fn start(&self) -> (RunOptions, Status) {
         if let Some(threads) = self.threads {
@@ -48,6 +65,7 @@ impl RunArgs {
         (
             RunOptions {
                 threads: self.threads,
+                read: self.read.clone(),
                 on_error: self.on_error,
                 progress: status.callback(),
             },

@@ -18,12 +18,12 @@ pub struct Args {
     #[command(flatten)]
     features: FeatureArgs,
     #[command(flatten)]
-    run: RunArgs,
+    pub run: RunArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
-    let inputs = args.input.inputs();
+    let inputs = args.input.inputs()?;
     let output = output(Some(&args.output), &inputs)?;
     let (counts, summary) = sbfc::count(&inputs, &args.features.options(), &options)?;
     counts.write(output)?;

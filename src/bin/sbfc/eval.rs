@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    run: RunArgs,
+    pub run: RunArgs,
 }
 
 fn table(metrics: &Metrics) -> String {
@@ -39,7 +39,7 @@ fn table(metrics: &Metrics) -> String {
 
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
-    let (metrics, summary) = Model::open(&args.model)?.evaluate(&args.input.inputs(), &options)?;
+    let (metrics, summary) = Model::open(&args.model)?.evaluate(&args.input.inputs()?, &options)?;
     status.finish(format_args!("Evaluated {}", counted(metrics.records, "record")), &summary);
     if args.json { print_json(&metrics) } else { print(table(&metrics)) }
 }

@@ -41,7 +41,7 @@ fn text(model: &Description) -> String {
         model
             .labels
             .iter()
-            .map(|label| format!("{:>12}  {}", label.records, crate::status::shown(&label.name))),
+            .map(|label| format!("{:>12}  {}", label.records, sbfc::printable(&label.name))),
     );
     lines.join("\n")
 }

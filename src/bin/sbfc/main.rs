@@ -4,8 +4,11 @@ mod args;
 mod count;
 mod eval;
 mod inspect;
+mod pack;
 mod predict;
+mod profile;
 mod status;
+mod tag;
 mod train;
 
 use std::process::ExitCode;
@@ -24,16 +27,47 @@ enum Command {
     Count(count::Args),
     Predict(predict::Args),
     Eval(eval::Args),
+    Tag(tag::Args),
+    Pack(pack::Args),
     Inspect(inspect::Args),
+    Profile(profile::Args),
+}
+
+impl Command {
+    fn stats(&self) -> Option<usize> {
+        match self {
+            Self::Train(train::Args { run, .. })
+            | Self::Count(count::Args { run, .. })
+            | Self::Predict(predict::Args { run, .. })
+            | Self::Eval(eval::Args { run, .. })
+            | Self::Tag(tag::Args { run, .. })
+            | Self::Pack(pack::Args { run, .. }) => run.stats(),
+            Self::Inspect(_) | Self::Profile(_) => None,
+        }
+    }
+
+    fn run(self) -> sbfc::Result<()> {
+        match self {
+            Self::Train(args) => train::run(args),
+            Self::Count(args) => count::run(args),
+            Self::Predict(args) => predict::run(args),
+            Self::Eval(args) => eval::run(args),
+            Self::Tag(args) => tag::run(args),
+            Self::Pack(args) => pack::run(args),
+            Self::Inspect(args) => inspect::run(args),
+            Self::Profile(args) => profile::run(args),
+        }
+    }
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Train(args) => train::run(args),
-        Command::Count(args) => count::run(args),
-        Command::Predict(args) => predict::run(args),
-        Command::Eval(args) => eval::run(args),
-        Command::Inspect(args) => inspect::run(args),
+    let command = Command::parse();
+    let outcome = match command.stats() {
+        Some(threads) => {
+            let (outcome, times) = sbfc::StageTimes::measure(threads, || command.run());
+            outcome.inspect(|()| status::say(times))
+        }
+        None => command.run(),
     };
     match outcome {
         Err(error) if !error.is_closed_pipe() => {

@@ -1,6 +1,5 @@
 //! `sbfc predict`
 
-use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -29,16 +28,16 @@ pub struct Args {
     #[arg(long)]
     scores: bool,
     #[command(flatten)]
-    run: RunArgs,
+    pub run: RunArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
-    if args.output.is_none() && std::io::stdout().is_terminal() {
-        status.hide_bar();
+    if args.output.is_none() {
+        status.hide_bar_on_terminal();
     }
     let model = Model::open(&args.model)?;
-    let inputs = args.input.inputs();
+    let inputs = args.input.inputs()?;
     let output =
         output(args.output.as_deref(), &[&inputs[..], &[Input::Path(args.model)]].concat())?;
     let what = PredictOptions { k: args.k, threshold: args.threshold, scores: args.scores };

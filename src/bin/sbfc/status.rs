@@ -1,7 +1,7 @@
 //! Progress bars, summaries and reports.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -45,9 +45,11 @@ impl Status {
         Self { bar, started: Instant::now(), quiet }
     }
 
-    /// Takes the bar away, for when results are about to go to the same terminal.
-    pub fn hide_bar(&self) {
-        self.bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+    /// Takes the bar away if results, which are about to go to stdout, would be mixed with it.
+    pub fn hide_bar_on_terminal(&self) {
+        if io::stdout().is_terminal() {
+            self.bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+        }
     }
 
     pub fn callback(&self) -> Option<Arc<dyn Fn(Progress) + Send + Sync>> {
@@ -66,31 +68,49 @@ impl Status {
                 bar.set_position(bytes);
                 bar.set_message(counted(records, "record"));
             } else {
-                bar.set_style(style("{spinner} fitting, {elapsed}"));
+                bar.set_style(style("{spinner} {msg}, {elapsed}"));
+                bar.set_message(match progress {
+                    Progress::Profiling { threads } => {
+                        format!("timing {}", counted(threads as u64, "thread"))
+                    }
+                    _ => "fitting".into(),
+                });
                 bar.enable_steady_tick(Duration::from_millis(100));
             }
         }))
     }
 
-    /// Prints the one-line summary. Skipped records are reported even when quiet.
-    pub fn finish(&self, what: impl Display, summary: &Summary) {
+    /// Skipped records are reported even when quiet.
+    pub fn warn_skipped(&self, skipped: u64, first: Option<&str>) {
         self.bar.finish_and_clear();
-        if let Some(Error::Record { name, line, fault }) = &summary.first_skipped {
-            let skipped = counted(summary.skipped, "bad record");
-            say(format_args!("sbfc: skipped {skipped}; the first is {name}:{line}: {fault}"));
+        if skipped > 0 {
+            let first = first.map(|first| format!("; the first is {first}")).unwrap_or_default();
+            say(format_args!("sbfc: skipped {}{first}", counted(skipped, "bad record")));
         }
-        if self.quiet {
-            return;
-        }
+    }
+
+    /// Prints the one-line summary, unless quiet, and says whether it did.
+    pub fn close(&self, what: impl Display, bytes: u64, unknown: u64) -> bool {
         let seconds = self.started.elapsed().as_secs_f64();
         let mut line = format!("{what} in {seconds:.2} s");
-        if summary.bytes >= 1_000_000 {
-            line += &format!(" ({}/s)", DecimalBytes((summary.bytes as f64 / seconds) as u64));
+        if bytes >= 1_000_000 {
+            line += &format!(" ({}/s)", DecimalBytes((bytes as f64 / seconds) as u64));
         }
-        if summary.unknown > 0 {
-            line += &format!("; {} had no known feature", counted(summary.unknown, "record"));
+        if unknown > 0 {
+            line += &format!("; {} had no known feature", counted(unknown, "record"));
         }
-        say(line);
+        if !self.quiet {
+            say(line);
+        }
+        !self.quiet
+    }
+
+    pub fn finish(&self, what: impl Display, summary: &Summary) {
+        self.warn_skipped(
+            summary.skipped,
+            summary.first_skipped.as_ref().map(Error::brief).as_deref(),
+        );
+        self.close(what, summary.bytes, summary.unknown);
     }
 }
 
@@ -98,10 +118,4 @@ impl Drop for Status {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }
-}
-
-/// Users' text with its control characters spelled out, so that a terminal shows it as text.
-pub fn shown(text: &str) -> String {
-    let show = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(show).collect()
 }

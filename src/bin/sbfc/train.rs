@@ -16,6 +16,15 @@ pub struct Args {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+    #[command(flatten)]
+    training: TrainingArgs,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training")]
+pub struct TrainingArgs {
     /// The rule that turns records into a classifier
     #[arg(long, value_enum, default_value_t)]
     method: Method,
@@ -24,17 +33,22 @@ pub struct Args {
     /// Leave out features that fewer records have [default: chosen by the method]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 48))]
     min_count: Option<u64>,
-    #[command(flatten)]
-    run: RunArgs,
+}
+
+impl TrainingArgs {
+    pub fn options(&self) -> TrainOptions {
+        TrainOptions {
+            features: self.features.options(),
+            fit: FitOptions { method: self.method, min_count: self.min_count },
+        }
+    }
 }
 
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
-    let inputs = args.input.inputs();
+    let inputs = args.input.inputs()?;
     let output = output(Some(&args.output), &inputs)?;
-    let fit = FitOptions { method: args.method, min_count: args.min_count };
-    let trained =
-        sbfc::train(&inputs, &TrainOptions { features: args.features.options(), fit }, &options)?;
+    let trained = sbfc::train(&inputs, &args.training.options(), &options)?;
     trained.model.write(output)?;
 
     let model = trained.model.describe();

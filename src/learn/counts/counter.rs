@@ -110,8 +110,9 @@ impl Counter {
                         && let Some(mut shard) =
                             if wait { Some(lock(shard)) } else { shard.try_lock().ok() }
                     {
-                        let name =
-                            |at, out: &mut _| extractor.name(group, positions[at] as usize, out);
+                        let name = |at, out: &mut _| {
+                            extractor.name(batch, group, positions[at] as usize, out)
+                        };
                         shard.add(counts, self.name_at, name);
                         counts.clear();
                         positions.clear();
@@ -225,8 +226,8 @@ impl Counter {
                 }
             }
             numbers.sort_unstable();
-            let features =
-                Instance::from_sorted_iter(numbers).expect("a record's keys are distinct");
+            numbers.dedup();
+            let features = Instance::from_sorted_iter(numbers).expect("the numbers rise");
             let mut row: Vec<_> = row.iter().map(|cell| cell.relabelled(&ids)).collect();
             row.sort_unstable();
             SampleRecord { hash, features, row }

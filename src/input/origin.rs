@@ -1,0 +1,145 @@
+//! Sets up the parser for a stream of records.
+
+use std::io;
+use std::sync::Arc;
+
+use super::blocks::Blocks;
+use super::columns::ColumnParser;
+use super::detect::{self, first_record};
+use super::json::JsonParser;
+use super::options::{Format, Labels, Reading};
+use super::packed::PackedParser;
+use super::parser::Parser;
+use super::sparse::SparseParser;
+use super::table::Table;
+use super::text::TextParser;
+use super::{HEAD_BYTES, decode};
+use crate::features::{FeatureKind, FeatureSettings};
+use crate::store::PACKED;
+
+/// How a stream's records are laid out, for those who write them out again.
+pub enum Layout {
+    Lines,
+    Json,
+    Table(Arc<Table>),
+    #[cfg(feature = "parquet")]
+    Parquet(Arc<super::parquet::ParquetFile>),
+    Packed,
+}
+
+/// What is known about a stream of records.
+pub struct Origin {
+    pub name: String,
+    pub format: Format,
+    pub layout: Layout,
+    /// The settings that its features have or, for text, would have by default.
+    pub features: FeatureSettings,
+    pub had_byte_order_mark: bool,
+    /// Lines that stand before the first chunk.
+    pub lines_before: u64,
+    pub label_hint: String,
+}
+
+impl Origin {
+    pub fn new(name: String, format: Format, layout: Layout, label_hint: String) -> Self {
+        let features = FeatureSettings::default();
+        Self {
+            name,
+            format,
+            layout,
+            features,
+            had_byte_order_mark: false,
+            lines_before: 0,
+            label_hint,
+        }
+    }
+
+    /// Refuses records whose features cannot be those of `wanted`.
+    pub fn check(&self, wanted: FeatureSettings) -> Result<(), String> {
+        let (found, format) = (self.features, self.format);
+        if found.kind != wanted.kind {
+            return Err(format!(
+                "{format} input has {}, and {} is needed here",
+                found.kind, wanted.kind
+            ));
+        }
+        if found != wanted && format == Format::Packed {
+            return Err(format!(
+                "it was packed with {found}, and {wanted} is needed here. Pack it again"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Reads as far as the first record. `named` is the format that the file's name stands for.
+pub fn open(
+    name: String,
+    mut blocks: Blocks,
+    named: Option<Format>,
+    reading: &Reading,
+) -> io::Result<(Origin, Arc<dyn Parser>, Blocks)> {
+    let given = reading.options.format.or(named);
+    if blocks.starts_with(&PACKED.magic)? {
+        let parser = PackedParser::new(&mut blocks, reading.labels == Labels::Required)?;
+        let origin = Origin::new(name, Format::Packed, Layout::Packed, parser.label_hint());
+        return Ok((Origin { features: parser.settings, ..origin }, Arc::new(parser), blocks));
+    }
+    let (blocks, had_byte_order_mark) =
+        decode::to_utf8(blocks, reading.options.encoding.as_deref())?;
+    let mut blocks = decode::to_newlines(blocks, matches!(given, Some(Format::Csv | Format::Tsv)))?;
+    let comments = reading.features.is_none_or(|features| features.kind != FeatureKind::Text);
+    let is_plain = reading.options.format == Some(Format::Text);
+    let head =
+        blocks.peek_lines(HEAD_BYTES, |head| is_plain || first_record(head, comments).is_some())?;
+    if matches!(head[..], [0, 1..=0x7F, 0, 1..=0x7F, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..])
+        && !is_plain
+    {
+        return Err(io::Error::other(
+            "every other byte is zero. If this is UTF-16, add --encoding utf-16le or utf-16be",
+        ));
+    }
+    let format = detect::format(named, &head, reading).map_err(io::Error::other)?;
+
+    let (mut features, mut layout, mut lines_before) =
+        (FeatureSettings::default(), Layout::Lines, 0);
+    let parser: Arc<dyn Parser> = match format {
+        Format::Text => Arc::new(TextParser::new()),
+        Format::Jsonl => {
+            layout = Layout::Json;
+            Arc::new(JsonParser::new(&mut blocks, reading)?)
+        }
+        Format::Csv | Format::Tsv => {
+            match Table::new(&mut blocks, format, reading)?.map(Arc::new) {
+                Some(table) => {
+                    lines_before = memchr::memchr_iter(b'\n', &table.preamble).count() as u64;
+                    layout = Layout::Table(table.clone());
+                    table
+                }
+                None => {
+                    blocks = Blocks::from_bytes(Default::default());
+                    Arc::new(TextParser::new())
+                }
+            }
+        }
+        Format::Libsvm | Format::Vw => {
+            features = FeatureSettings::verbatim(FeatureKind::Sparse, 0);
+            Arc::new(SparseParser::new(format, reading))
+        }
+        Format::Timbl => {
+            let columns =
+                reading.features.map(|features| features.columns).filter(|&columns| columns > 0);
+            let parser =
+                ColumnParser::new(&first_record(&head, false).unwrap_or_default(), columns);
+            features = FeatureSettings::verbatim(FeatureKind::Columns, parser.columns());
+            Arc::new(parser)
+        }
+        Format::Parquet | Format::Packed => {
+            return Err(io::Error::other(format!(
+                "this is not a {format} file, or it is cut short"
+            )));
+        }
+    };
+    let origin = Origin::new(name, format, layout, parser.label_hint());
+    Ok((Origin { features, had_byte_order_mark, lines_before, ..origin }, parser, blocks))
+}

@@ -1,0 +1,185 @@
+//! Reads the instance stream. `docs/file-formats.md` gives the layout.
+
+use std::io;
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use super::batch::Batch;
+use super::blocks::Blocks;
+use super::parser::{Cursor, Framing, Parser};
+use crate::Fault;
+use crate::features::{FeatureSettings, Instance};
+use crate::slices::Lists;
+use crate::store::arrays::{take, take_bytes, take_lists};
+use crate::store::{PACKED, damaged};
+
+/// The most bytes in a block, which only a record of tens of millions of features can reach.
+pub const MAX_BLOCK_BYTES: usize = 1 << 30;
+
+/// What each block starts with.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct BlockStart {
+    pub magic: [u8; 8],
+    pub version: u16,
+    /// 1 for the block that ends a stream, so that a cut between blocks is noticed.
+    pub is_last: u16,
+    /// The bytes that follow.
+    pub len: u32,
+}
+
+/// The JSON at the front of a block.
+#[derive(Serialize, Deserialize)]
+pub struct BlockHeader {
+    pub features: FeatureSettings,
+    pub labels: Vec<String>,
+}
+
+pub struct PackedParser {
+    pub settings: FeatureSettings,
+    reads_names: bool,
+}
+
+fn broken(detail: &str) -> io::Error {
+    io::Error::other(damaged(PACKED, detail))
+}
+
+/// The start of the first block and, if it is all there, its contents.
+fn first_block(bytes: &[u8]) -> Option<(BlockStart, Option<&[u8]>)> {
+    let (start, rest) = bytes.split_at_checked(size_of::<BlockStart>())?;
+    let start: BlockStart = bytemuck::pod_read_unaligned(start);
+    Some((start, rest.get(..start.len as usize)))
+}
+
+/// Takes a block off the front of `bytes`, and returns its header and the rest of its contents.
+fn take_block<'a>(bytes: &mut &'a [u8]) -> io::Result<(BlockHeader, &'a [u8])> {
+    let (start, contents) = first_block(bytes).ok_or_else(|| broken("it is cut short"))?;
+    if start.magic != PACKED.magic {
+        return Err(broken("something other than a block is in it"));
+    }
+    PACKED.check_version(start.version.into()).map_err(io::Error::other)?;
+    let mut contents = contents.ok_or_else(|| broken("it is cut short"))?;
+    *bytes = &bytes[size_of::<BlockStart>() + contents.len()..];
+    let header =
+        take_bytes(&mut contents).and_then(|json| serde_json::from_slice::<BlockHeader>(json).ok());
+    let header = header.filter(|header| header.features.checked().is_ok());
+    Ok((header.ok_or_else(|| broken("a block's header is not valid"))?, contents))
+}
+
+impl PackedParser {
+    pub fn new(blocks: &mut Blocks, reads_names: bool) -> io::Result<Self> {
+        let head = blocks.peek(|head| {
+            first_block(head)
+                .is_some_and(|(start, all)| all.is_some() || start.magic != PACKED.magic)
+        })?;
+        Ok(Self { settings: take_block(&mut &head[..])?.0.features, reads_names })
+    }
+
+    fn add_block(
+        &self,
+        labels: &[String],
+        mut bytes: &[u8],
+        line: &mut u32,
+        batch: &mut Batch,
+    ) -> Option<()> {
+        let bytes = &mut bytes;
+        let (dictionary, names) = (take_lists::<u64>(bytes)?, take_bytes(bytes)?);
+        let (record_labels, bad) = (take_lists::<u32>(bytes)?, take::<u32>(bytes)?);
+        let given = batch.given_features(self.settings.groups().count());
+        if dictionary.len() != given.ids.len() {
+            return None;
+        }
+        if self.reads_names {
+            given.names =
+                take_lists(&mut &zstd::bulk::decompress(names, MAX_BLOCK_BYTES).ok()?[..])?;
+            (given.names.len() == dictionary.items.len()).then_some(())?;
+        }
+        let mut ids = Vec::new();
+        for _ in 0..record_labels.len() {
+            ids.clear();
+            Instance::deserialize_from(&mut *bytes).ok()?.iter().for_each(|id| ids.push(id));
+            let mut rest = &ids[..];
+            for (group, &end) in given.ids.iter_mut().zip(&dictionary.ends) {
+                group.push(rest.split_off(..rest.partition_point(|&id| id < end))?);
+            }
+            rest.is_empty().then_some(())?;
+        }
+        given.keys = dictionary.items;
+        for (record_labels, record) in record_labels.iter().zip(0..) {
+            for &label in record_labels {
+                batch.add_label(labels.get(label as usize)?);
+            }
+            if bad.binary_search(&record).is_ok() {
+                batch.end_bad_record(
+                    *line,
+                    &[],
+                    Fault::Malformed("the record was bad when it was packed".into()),
+                );
+            } else {
+                batch.end_record(*line, &[]);
+            }
+            *line += 1;
+        }
+        Some(())
+    }
+}
+
+impl Parser for PackedParser {
+    fn parse(&self, cursor: &mut Cursor, _budget: usize, batch: &mut Batch) -> io::Result<()> {
+        let (header, contents) = take_block(&mut cursor.rest)?;
+        if header.features != self.settings {
+            let (first, later) = (self.settings, header.features);
+            return Err(io::Error::other(format!(
+                "streams packed with {first} and with {later} have been joined"
+            )));
+        }
+        self.add_block(&header.labels, contents, &mut cursor.line, batch)
+            .ok_or_else(|| broken("a block is inconsistent"))
+    }
+
+    fn label_hint(&self) -> String {
+        "it had none when it was packed".into()
+    }
+
+    fn framing(&self) -> Option<&dyn Framing> {
+        Some(self)
+    }
+}
+
+impl Framing for PackedParser {
+    fn whole_len(&self, bytes: &[u8]) -> usize {
+        let mut done = 0;
+        while let Some((start, contents)) = first_block(&bytes[done..]) {
+            let end = done + size_of::<BlockStart>() + start.len as usize;
+            if start.magic != PACKED.magic {
+                // The parser will say what is wrong.
+                return bytes.len();
+            }
+            // A block that promises another is held back until that one starts.
+            if contents.is_none() || start.is_last == 0 && end == bytes.len() {
+                break;
+            }
+            done = end;
+        }
+        done
+    }
+
+    fn limit(&self) -> usize {
+        MAX_BLOCK_BYTES
+    }
+
+    fn check_rest(&self, rest: &[u8]) -> io::Result<()> {
+        if rest.is_empty() { Ok(()) } else { Err(broken("it is cut short")) }
+    }
+}
+
+/// Features that came ready made, in place of text.
+#[derive(Default)]
+pub struct GivenFeatures {
+    /// By group: each record's features, as positions in `keys`.
+    pub ids: Vec<Lists<u32>>,
+    pub keys: Vec<u64>,
+    /// One for each key, if the job reads labels.
+    pub names: Lists<u8>,
+}

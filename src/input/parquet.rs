@@ -1,0 +1,221 @@
+//! Parquet files, decoded a run of rows at a time.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Float64Type};
+use arrow_array::{Array, RecordBatch, downcast_dictionary_array, downcast_integer_array};
+use arrow_schema::{ArrowError, DataType, FieldRef, SchemaRef};
+use bytes::Bytes;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use parquet::basic::Compression;
+
+use super::batch::{Batch, MAX_RECORD_BYTES};
+use super::blocks::BLOCK_BYTES;
+use super::fields::{Fields, add_labels, column};
+use super::options::Reading;
+use crate::Fault;
+use crate::timing::{Stage, within};
+
+/// A column, as the names that lead to it through structs.
+pub type ColumnPath = Vec<String>;
+
+/// What is known of a Parquet file, and how to read its rows as records.
+pub struct ParquetFile {
+    pub schema: SchemaRef,
+    pub compression: Compression,
+    pub fields: Fields,
+    text: Vec<ColumnPath>,
+    label: Option<ColumnPath>,
+    label_separator: Option<String>,
+}
+
+fn paths<'a>(
+    fields: impl Iterator<Item = &'a FieldRef>,
+    prefix: &[String],
+    out: &mut Vec<ColumnPath>,
+) {
+    for field in fields {
+        let path = [prefix, &[field.name().clone()]].concat();
+        match field.data_type() {
+            DataType::Struct(inner) => paths(inner.iter(), &path, out),
+            _ => out.push(path),
+        }
+    }
+}
+
+/// Every column that is not a struct, and its name with dots.
+pub fn columns(schema: &SchemaRef) -> (Vec<ColumnPath>, Vec<String>) {
+    let mut all = Vec::new();
+    paths(schema.fields().iter(), &[], &mut all);
+    let names = all.iter().map(|path| path.join(".")).collect();
+    (all, names)
+}
+
+/// Runs the decoder, which can panic on a damaged file.
+fn decode<T, E: std::fmt::Display>(step: impl FnOnce() -> Result<T, E>) -> io::Result<T> {
+    let outcome = within(Stage::Decompress, || catch_unwind(AssertUnwindSafe(step)))
+        .map(|result| result.map_err(|error| error.to_string()));
+    let outcome = outcome.unwrap_or_else(|_| Err("it cannot be decoded".into()));
+    outcome.map_err(|cause| {
+        io::Error::other(format!("the Parquet file is cut short or damaged ({cause})"))
+    })
+}
+
+/// The runs of rows in a file.
+pub struct RowRuns(ParquetRecordBatchReader);
+
+impl Iterator for RowRuns {
+    type Item = io::Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        decode::<_, ArrowError>(|| self.0.next().transpose()).transpose()
+    }
+}
+
+impl ParquetFile {
+    pub fn open(file: Bytes, reading: &Reading) -> io::Result<(Self, RowRuns)> {
+        let builder = decode(|| ParquetRecordBatchReaderBuilder::try_new(file))?;
+        let schema = builder.schema().clone();
+        let (all, names) = columns(&schema);
+        let fields = Fields::choose(reading, &names).map_err(io::Error::other)?;
+        let path = |wanted: &String| {
+            column(&names, wanted).map(|at| all[at].clone()).map_err(io::Error::other)
+        };
+        let text = fields.text.iter().map(path).collect::<io::Result<Vec<_>>>()?;
+        let label = fields.label.as_ref().map(path).transpose()?;
+
+        let is_read = |&root: &usize| {
+            reading.whole_records
+                || text.iter().chain(&label).any(|path| path[0] == *schema.field(root).name())
+        };
+        let projection = ProjectionMask::roots(
+            builder.parquet_schema(),
+            (0..schema.fields().len()).filter(is_read),
+        );
+        let groups = builder.metadata().row_groups();
+        let compression =
+            groups.iter().flat_map(|group| group.columns()).next().map(|chunk| chunk.compression());
+        // Dictionary-coded text takes far more room once decoded, which the writer may have noted.
+        let row_bytes = groups.iter().map(|group| {
+            let decoded =
+                group.columns().iter().filter_map(|chunk| chunk.unencoded_byte_array_data_bytes());
+            decoded.fold(0, i64::saturating_add).max(group.total_byte_size())
+                / group.num_rows().max(1)
+        });
+        let rows = (BLOCK_BYTES / row_bytes.max().unwrap_or(0).max(1) as usize).clamp(1, 8192);
+        let runs = decode(|| builder.with_projection(projection).with_batch_size(rows).build())?;
+        let (compression, label_separator) =
+            (compression.unwrap_or(Compression::SNAPPY), reading.options.label_separator.clone());
+        Ok((Self { schema, compression, fields, text, label, label_separator }, RowRuns(runs)))
+    }
+
+    /// Adds about `budget` bytes of rows to the batch, from row `first` on.
+    pub fn parse(&self, rows: &RecordBatch, first: usize, budget: usize, batch: &mut Batch) {
+        let text: Vec<_> = self.text.iter().map(|path| Column::new(rows, path)).collect();
+        let label = self.label.as_ref().map(|path| Column::new(rows, path));
+        for row in first..rows.num_rows() {
+            let (start, mut is_first) = (batch.text().len(), true);
+            let mut add = || {
+                for column in &text {
+                    column.each(row, &mut |piece| {
+                        if !std::mem::take(&mut is_first) {
+                            batch.add_text(" ");
+                        }
+                        batch.add_text(piece);
+                    })?;
+                }
+                if let Some(column) = &label {
+                    column.each(row, &mut |value| {
+                        add_labels(batch, value, self.label_separator.as_deref())
+                    })?;
+                }
+                if batch.text().len() - start > MAX_RECORD_BYTES {
+                    Err(Fault::TooLong)
+                } else {
+                    Ok(())
+                }
+            };
+            match add() {
+                Ok(()) => batch.end_record(row as u32, &[]),
+                Err(fault) => batch.end_bad_record(row as u32, &[], fault),
+            }
+            if batch.text().len() >= budget {
+                break;
+            }
+        }
+    }
+}
+
+/// A column's array, after those of the structs that it is in.
+pub struct Column<'a>(Vec<&'a dyn Array>);
+
+impl<'a> Column<'a> {
+    pub fn new(rows: &'a RecordBatch, path: &ColumnPath) -> Self {
+        let mut names = path.iter();
+        let root = names.next().and_then(|name| rows.column_by_name(name));
+        let arrays = std::iter::successors(root, |outer| {
+            outer.as_struct_opt()?.column_by_name(names.next()?)
+        });
+        Self(arrays.map(AsRef::as_ref).collect())
+    }
+
+    pub fn is_integer(&self) -> bool {
+        self.0.last().is_some_and(|array| array.data_type().is_integer())
+    }
+
+    /// Passes on a row's value as text, or each item if it is a list. Nulls are left out.
+    #[inline]
+    pub fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
+        match self.0.split_last() {
+            Some((array, outer)) if outer.iter().all(|outer| outer.is_valid(row)) => {
+                each_value(*array, row, each)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn each_value(array: &dyn Array, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
+    let utf8 = |bytes| simdutf8::basic::from_utf8(bytes).map_err(|_| Fault::NotUtf8);
+    let mut items =
+        |items: &dyn Array| (0..items.len()).try_for_each(|item| each_value(items, item, each));
+    match array.data_type() {
+        _ if array.is_null(row) => {}
+        DataType::Null => {}
+        DataType::List(_) => items(&array.as_list::<i32>().value(row))?,
+        DataType::LargeList(_) => items(&array.as_list::<i64>().value(row))?,
+        DataType::FixedSizeList(..) => items(&array.as_fixed_size_list().value(row))?,
+        DataType::Utf8 => each(array.as_string::<i32>().value(row)),
+        DataType::LargeUtf8 => each(array.as_string::<i64>().value(row)),
+        DataType::Utf8View => each(array.as_string_view().value(row)),
+        DataType::Binary => each(utf8(array.as_binary::<i32>().value(row))?),
+        DataType::LargeBinary => each(utf8(array.as_binary::<i64>().value(row))?),
+        DataType::BinaryView => each(utf8(array.as_binary_view().value(row))?),
+        DataType::Boolean => each(&array.as_boolean().value(row).to_string()),
+        DataType::Float32 => {
+            each_float(array.as_primitive::<Float32Type>().value(row).to_string(), each)
+        }
+        DataType::Float64 => {
+            each_float(array.as_primitive::<Float64Type>().value(row).to_string(), each)
+        }
+        DataType::Dictionary(..) => downcast_dictionary_array! {
+            array => array.key(row).map_or(Ok(()), |key| each_value(array.values(), key, each))?,
+            _ => {}
+        },
+        _ => downcast_integer_array! {
+            array => each(&array.value(row).to_string()),
+            other => return Err(Fault::Malformed(format!("a column of type {other} holds neither text nor labels")))
+        },
+    }
+    Ok(())
+}
+
+/// Data frames write a missing number as NaN.
+fn each_float(text: String, each: &mut dyn FnMut(&str)) {
+    if text != "NaN" {
+        each(&text);
+    }
+}

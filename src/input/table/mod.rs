@@ -1,0 +1,134 @@
+//! CSV and TSV.
+
+mod head;
+pub mod rows;
+
+use std::io::{self, BufRead};
+
+use bytes::Bytes;
+
+pub use self::head::Head;
+use self::rows::{Cell, Row};
+use super::HEAD_BYTES;
+use super::batch::Batch;
+use super::blocks::Blocks;
+use super::fields::add_labels;
+use super::options::{Format, Reading};
+use super::parser::{Cursor, Framing, Parser};
+use crate::Fault;
+
+const MAX_COLUMNS: usize = 16_384;
+
+/// A table's parser, and what stood before its records.
+#[derive(Clone)]
+pub struct Table {
+    pub head: Head,
+    /// The title and the header, as they were written.
+    pub preamble: Bytes,
+    label_separator: Option<String>,
+}
+
+impl Table {
+    /// Reads past the header. A table with no rows at all gives `None`.
+    pub fn new(blocks: &mut Blocks, format: Format, reading: &Reading) -> io::Result<Option<Self>> {
+        let bytes = blocks.peek_lines(4 * HEAD_BYTES, |bytes| {
+            head::find(bytes, false, format, reading).is_some()
+        })?;
+        let Some(head) =
+            head::find(&bytes, true, format, reading).transpose().map_err(io::Error::other)?
+        else {
+            return Ok(None);
+        };
+        if head.dialect.columns > MAX_COLUMNS {
+            return Err(io::Error::other(format!("the table has more than {MAX_COLUMNS} columns")));
+        }
+        blocks.consume(head.len);
+        let label_separator = reading.options.label_separator.clone();
+        Ok(Some(Self { preamble: bytes.slice(..head.len), head, label_separator }))
+    }
+
+    /// Builds a row's record, and says whether the row was one.
+    fn add_row(
+        &self,
+        raw: &[u8],
+        row: &Row,
+        cells: &[Cell],
+        batch: &mut Batch,
+    ) -> Result<bool, Fault> {
+        let is_empty = |cell: &Cell| raw[cell.span.clone()].trim_ascii().is_empty();
+        if cells.iter().all(is_empty) {
+            return Ok(false);
+        }
+        let text = simdutf8::basic::from_utf8(raw).map_err(|_| Fault::NotUtf8)?;
+        if row.broken {
+            return Err(Fault::Malformed("a quote opens a cell and does not close it".into()));
+        }
+        let columns = self.head.dialect.columns;
+        let wrong_width = |hint: &str| {
+            Fault::Malformed(format!(
+                "the row has {} cells where the table has {columns} columns{hint}",
+                cells.len()
+            ))
+        };
+        if !cells.iter().skip(columns).all(is_empty) {
+            return Err(wrong_width(" (a cell that holds the delimiter needs quotes)"));
+        }
+        let cell = |column: usize| {
+            cells.get(column).map(|cell| cell.text(text)).ok_or_else(|| wrong_width(""))
+        };
+        for (index, &column) in self.head.text_columns.iter().enumerate() {
+            if index > 0 {
+                batch.add_text(" ");
+            }
+            batch.add_text(&cell(column)?);
+        }
+        if let Some(column) = self.head.label_column {
+            add_labels(batch, &cell(column)?, self.label_separator.as_deref());
+        }
+        Ok(true)
+    }
+
+    /// Whether a row is the header again, as where files have been joined.
+    fn is_header(&self, raw: &[u8]) -> bool {
+        let header = self.preamble[self.head.header_start..].trim_ascii_end();
+        self.head.dialect.columns > 1
+            && !header.is_empty()
+            && raw.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(raw).trim_ascii_end() == header
+    }
+}
+
+impl Parser for Table {
+    fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) -> io::Result<()> {
+        let (mut cells, leave) = (Vec::new(), cursor.rest.len().saturating_sub(budget));
+        while cursor.rest.len() > leave
+            && let Some(row) = self.head.dialect.row(cursor.rest, true, &mut cells)
+        {
+            let raw = cursor.rest.split_off(..row.len).expect("within the slice");
+            match if self.is_header(raw) {
+                Ok(false)
+            } else {
+                self.add_row(raw, &row, &cells, batch)
+            } {
+                Ok(true) => batch.end_record(cursor.line, raw),
+                Ok(false) => {}
+                Err(fault) => batch.end_bad_record(cursor.line, raw, fault),
+            }
+            cursor.line += row.lines;
+        }
+        Ok(())
+    }
+
+    fn label_hint(&self) -> String {
+        self.head.fields.label_hint()
+    }
+
+    fn framing(&self) -> Option<&dyn Framing> {
+        Some(self)
+    }
+}
+
+impl Framing for Table {
+    fn whole_len(&self, bytes: &[u8]) -> usize {
+        self.head.dialect.whole_len(bytes)
+    }
+}

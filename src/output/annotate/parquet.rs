@@ -1,0 +1,170 @@
+//! Parquet: each model adds a struct column, and the other columns keep their types and values.
+
+use std::io;
+use std::sync::Arc;
+
+use arrow_array::builder::NullBufferBuilder;
+use arrow_array::{ArrayRef, Float64Array, RecordBatch, StringArray, StructArray, UInt32Array};
+use arrow_schema::{ArrowError, DataType, Field, Fields, Schema, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use parquet::errors::ParquetError;
+use parquet::file::properties::WriterProperties;
+
+use super::{Annotator, Judged, Piece, already_has};
+use crate::input::parquet::ParquetFile;
+use crate::output::Output;
+use crate::score::{Judge, Verdict, Verdicts};
+use crate::timing::{Stage, within};
+
+/// A row group is held in memory until it is this large.
+const ROW_GROUP_BYTES: usize = 32 << 20;
+
+/// One model's column.
+struct TagColumn {
+    position: usize,
+    labels: Vec<String>,
+    fields: Fields,
+    score_fields: Fields,
+}
+
+impl TagColumn {
+    fn build(
+        &self,
+        judged: Judged,
+        verdicts: &Verdicts,
+        records: &[u32],
+    ) -> Result<ArrayRef, ArrowError> {
+        let all = || records.iter().map(|&record| verdicts.of(record as usize));
+        // Rounded as in the text formats, so that every format gives the same figures.
+        let scores = |score: &dyn Fn(Verdict) -> f64| -> ArrayRef {
+            Arc::new(Float64Array::from_iter_values(
+                all().map(|verdict| (score(verdict) * 1e6).round() / 1e6),
+            ))
+        };
+        let labels = StringArray::from_iter_values(all().map(|verdict| &self.labels[verdict.best]));
+        let mut arrays = vec![Arc::new(labels), scores(&|verdict| verdict.score)];
+        if !self.score_fields.is_empty() {
+            let shown =
+                (0..self.score_fields.len()).map(|place| scores(&|verdict| verdict.tracked[place]));
+            arrays.push(Arc::new(StructArray::try_new(
+                self.score_fields.clone(),
+                shown.collect(),
+                None,
+            )?));
+        }
+        let mut good = NullBufferBuilder::new(records.len());
+        records.iter().for_each(|&record| good.append(!judged.batch.is_bad(record as usize)));
+        Ok(Arc::new(StructArray::try_new(self.fields.clone(), arrays, good.finish())?))
+    }
+}
+
+pub struct ParquetCopy {
+    schema: SchemaRef,
+    properties: WriterProperties,
+    tags: Vec<TagColumn>,
+}
+
+/// Puts `item` at `position`, which may be just past the end.
+fn place<T>(items: &mut Vec<T>, position: usize, item: T) {
+    items.splice(position..items.len().min(position + 1), [item]);
+}
+
+impl ParquetCopy {
+    pub fn new(file: &ParquetFile, judges: &[Judge], replace: bool) -> Result<Self, String> {
+        let (mut columns, mut tags) = (file.schema.fields().to_vec(), Vec::new());
+        for judge in judges {
+            let position = match columns.iter().position(|column| column.name() == judge.name) {
+                Some(_) if !replace => return Err(already_has(judge.name)),
+                existing => existing.unwrap_or(columns.len()),
+            };
+            let score = |name: &str| Field::new(name, DataType::Float64, false);
+            let score_fields: Fields = judge.shown_labels().map(score).collect();
+            let shown =
+                (judge.shown > 0).then(|| Field::new_struct("scores", score_fields.clone(), false));
+            let fields: Fields = [Field::new("label", DataType::Utf8, false), score("score")]
+                .into_iter()
+                .chain(shown)
+                .collect();
+            place(
+                &mut columns,
+                position,
+                Field::new_struct(judge.name, fields.clone(), true).into(),
+            );
+            let labels = judge.model.labels().iter().map(|label| label.name.clone()).collect();
+            tags.push(TagColumn { position, labels, fields, score_fields });
+        }
+        let schema = Arc::new(Schema::new_with_metadata(columns, file.schema.metadata().clone()));
+        Ok(Self {
+            schema,
+            properties: WriterProperties::builder().set_compression(file.compression).build(),
+            tags,
+        })
+    }
+
+    fn rows(
+        &self,
+        judged: Judged,
+        rows: &RecordBatch,
+        records: &[u32],
+    ) -> Result<RecordBatch, ArrowError> {
+        let mut columns = if records.len() == rows.num_rows() {
+            rows.columns().to_vec()
+        } else {
+            arrow_select::take::take_arrays(
+                rows.columns(),
+                &UInt32Array::from(records.to_vec()),
+                None,
+            )?
+        };
+        for (tag, verdicts) in self.tags.iter().zip(judged.verdicts) {
+            place(&mut columns, tag.position, tag.build(judged, verdicts, records)?);
+        }
+        RecordBatch::try_new(self.schema.clone(), columns)
+    }
+
+    pub fn encoder(&self) -> io::Result<Encoder> {
+        Ok(Encoder(ArrowWriter::try_new(
+            Vec::new(),
+            self.schema.clone(),
+            Some(self.properties.clone()),
+        )?))
+    }
+}
+
+impl Annotator for ParquetCopy {
+    fn add(&self, judged: Judged, records: &[u32], piece: &mut Piece) -> Result<(), String> {
+        let rows = judged.batch.rows.as_ref().map(|rows| self.rows(judged, rows, records));
+        piece.rows.extend(rows.transpose().map_err(|error| error.to_string())?);
+        Ok(())
+    }
+
+    fn parquet(&self) -> Option<&ParquetCopy> {
+        Some(self)
+    }
+}
+
+/// Encodes one file, and passes its bytes on as row groups fill.
+pub struct Encoder(ArrowWriter<Vec<u8>>);
+
+impl Encoder {
+    fn step(
+        &mut self,
+        output: &mut Output,
+        step: impl FnOnce(&mut ArrowWriter<Vec<u8>>) -> Result<(), ParquetError>,
+    ) -> crate::Result<()> {
+        within(Stage::Compress, || step(&mut self.0))
+            .map_err(|error| output.error(error.into()))?;
+        output.push(std::mem::take(self.0.inner_mut()))
+    }
+
+    pub fn write(&mut self, rows: &[RecordBatch], output: &mut Output) -> crate::Result<()> {
+        self.step(output, |writer| {
+            rows.iter().try_for_each(|rows| writer.write(rows))?;
+            if writer.memory_size() >= ROW_GROUP_BYTES { writer.flush() } else { Ok(()) }
+        })
+    }
+
+    pub fn finish(&mut self, output: &mut Output) -> crate::Result<()> {
+        self.step(output, |writer| writer.finish().map(drop))
+    }
+}

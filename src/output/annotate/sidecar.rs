@@ -1,0 +1,228 @@
+//! Sidecars: a JSON line for each record, with its id and scores and none of its text.
+
+use std::collections::BTreeSet;
+
+use super::json::{JsonTag, quoted, record_text};
+use super::{Annotator, Judged, Piece};
+use crate::input::json::scan::{find, inside};
+use crate::input::table::rows::{Cell, Dialect};
+use crate::input::{Batch, Layout, fields};
+use crate::output::number::push_score;
+use crate::score::Judge;
+
+/// What a sidecar's lines hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Sidecar {
+    /// The id, and each model's label and scores
+    #[value(aliases = ["id", "scores", "plain"])]
+    Ids,
+    /// dolma's attribute layout
+    Dolma,
+}
+
+#[derive(Clone, Copy)]
+pub struct SidecarOptions<'a> {
+    pub kind: Sidecar,
+    pub id_field: Option<&'a str>,
+    pub experiment: Option<&'a str>,
+    /// Starts the ids of records that have none.
+    pub shard_name: &'a str,
+}
+
+/// Where a stream's records keep a field.
+enum Field {
+    Absent,
+    Json(String),
+    Cell(Dialect, usize),
+    #[cfg(feature = "parquet")]
+    Column(crate::input::parquet::ColumnPath),
+}
+
+impl Field {
+    fn find(layout: &Layout, name: &str) -> Result<Self, String> {
+        match layout {
+            Layout::Json => Ok(Self::Json(name.into())),
+            Layout::Table(table) => {
+                let unnamed = vec![String::new(); table.head.dialect.columns];
+                let names = if table.head.names.is_empty() { &unnamed } else { &table.head.names };
+                Ok(Self::Cell(table.head.dialect, fields::column(names, name)?))
+            }
+            #[cfg(feature = "parquet")]
+            Layout::Parquet(file) => {
+                let (mut paths, names) = crate::input::parquet::columns(&file.schema);
+                Ok(Self::Column(paths.swap_remove(fields::column(&names, name)?)))
+            }
+            Layout::Lines | Layout::Packed => Err("lines have no field to take an id from".into()),
+        }
+    }
+
+    /// Appends a record's value as JSON, if it has one. A number stays one unless `as_string`.
+    fn push(
+        &self,
+        batch: &Batch,
+        record: usize,
+        as_string: bool,
+        cells: &mut Vec<Cell>,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        let before = out.len();
+        let mut push_text = |text: &str| {
+            serde_json::to_writer(&mut *out, text).expect("writing to memory cannot fail")
+        };
+        match self {
+            Self::Absent => {}
+            Self::Json(path) => {
+                match find(record_text(batch.raw(record)), path).filter(|&value| value != "null") {
+                    Some(value) if as_string && inside(value).is_none() => push_text(value),
+                    value => out.extend_from_slice(value.unwrap_or_default().as_bytes()),
+                }
+            }
+            Self::Cell(dialect, column) => {
+                if let Ok(row) = simdutf8::basic::from_utf8(batch.raw(record)) {
+                    dialect.row(row.as_bytes(), true, cells);
+                    cells.get(*column).inspect(|cell| push_text(&cell.text(row)));
+                }
+            }
+            #[cfg(feature = "parquet")]
+            Self::Column(path) => {
+                let column =
+                    batch.rows.as_ref().map(|rows| crate::input::parquet::Column::new(rows, path));
+                let mut value = None;
+                column
+                    .as_ref()
+                    .map(|column| column.each(record, &mut |text| value = Some(text.to_owned())));
+                match value {
+                    Some(number) if !as_string && column.is_some_and(|it| it.is_integer()) => {
+                        out.extend(number.bytes())
+                    }
+                    value => drop(value.inspect(|text| push_text(text))),
+                }
+            }
+        }
+        out.len() > before
+    }
+}
+
+/// A part of an attribute's name as dolma would write it. It refuses one that starts with a digit.
+fn dolma_name(name: &str, before_digit: &str) -> String {
+    let safe: String =
+        name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    format!(
+        "{}{safe}",
+        if safe.starts_with(|c: char| c.is_ascii_digit()) { before_digit } else { "" }
+    )
+}
+
+enum Body {
+    Tags(Vec<JsonTag>),
+    /// By judge and shown label: the attribute up to its span's end. And where the source is.
+    Attributes(Vec<Vec<String>>, Field),
+}
+
+pub struct SidecarWriter {
+    id: Field,
+    /// The opening of a made-up id.
+    id_prefix: String,
+    is_id_required: bool,
+    body: Body,
+}
+
+fn attributes(judges: &[Judge], experiment: Option<&str>) -> Result<Vec<Vec<String>>, String> {
+    let mut seen = BTreeSet::new();
+    let mut attribute = |judge: &Judge, label: &str| {
+        let (experiment, tagger) = (
+            dolma_name(experiment.unwrap_or(judge.name), "run_"),
+            dolma_name(judge.name, "model_"),
+        );
+        let name = format!("{experiment}__{tagger}__{}", dolma_name(label, "label_"));
+        if !seen.insert(name.clone()) {
+            return Err(format!(
+                "two labels would both be the dolma attribute {name}. Choose labels with --score, or rename them"
+            ));
+        }
+        Ok(format!("{}\"{name}\":[[0,", if seen.len() == 1 { "" } else { "," }))
+    };
+    judges
+        .iter()
+        .map(|judge| judge.shown_labels().map(|label| attribute(judge, label)).collect())
+        .collect()
+}
+
+impl SidecarWriter {
+    pub fn new(layout: &Layout, judges: &[Judge], options: SidecarOptions) -> Result<Self, String> {
+        let usual = |name| Field::find(layout, name).unwrap_or(Field::Absent);
+        let id =
+            options.id_field.map_or_else(|| Ok(usual("id")), |name| Field::find(layout, name))?;
+        let body = match options.kind {
+            Sidecar::Ids if judges.iter().any(|judge| judge.name == "id") => {
+                return Err("a model cannot be named \"id\" in a sidecar".into());
+            }
+            Sidecar::Ids => Body::Tags(judges.iter().map(JsonTag::new).collect()),
+            Sidecar::Dolma => {
+                Body::Attributes(attributes(judges, options.experiment)?, usual("source"))
+            }
+        };
+        let mut id_prefix = quoted(&format!("{}/", options.shard_name));
+        id_prefix.pop();
+        Ok(Self { id, id_prefix, is_id_required: options.id_field.is_some(), body })
+    }
+}
+
+impl Annotator for SidecarWriter {
+    fn add(
+        &self,
+        Judged { batch, verdicts, before }: Judged,
+        records: &[u32],
+        piece: &mut Piece,
+    ) -> Result<(), String> {
+        let (out, cells) = (&mut piece.bytes, &mut Vec::new());
+        for record in records.iter().map(|&record| record as usize) {
+            let is_bad = batch.is_bad(record);
+            out.extend_from_slice(b"{\"id\":");
+            if !self.id.push(batch, record, matches!(self.body, Body::Attributes(..)), cells, out) {
+                if self.is_id_required && !is_bad {
+                    return Err("a record lacks the field that --id-field names".into());
+                }
+                out.extend_from_slice(self.id_prefix.as_bytes());
+                piece.holes.push((out.len(), before + record as u64));
+                out.push(b'"');
+            }
+            match &self.body {
+                Body::Tags(tags) => {
+                    for (tag, verdicts) in tags.iter().zip(verdicts) {
+                        out.extend_from_slice(tag.key.as_bytes());
+                        if is_bad {
+                            out.extend_from_slice(b"null")
+                        } else {
+                            tag.push_value(verdicts.of(record), out)
+                        }
+                    }
+                }
+                Body::Attributes(openings, source) => {
+                    // dolma counts offsets in code points.
+                    let end = format!("{},", code_points(batch.text_of(record)));
+                    out.extend_from_slice(b",\"attributes\":{");
+                    for (openings, verdicts) in openings.iter().zip(verdicts).filter(|_| !is_bad) {
+                        for (opening, &score) in openings.iter().zip(verdicts.of(record).tracked) {
+                            out.extend_from_slice(opening.as_bytes());
+                            out.extend_from_slice(end.as_bytes());
+                            push_score(out, (score * 1e5).round() / 1e5);
+                            out.extend_from_slice(b"]]");
+                        }
+                    }
+                    out.extend_from_slice(b"},\"source\":");
+                    if !source.push(batch, record, true, cells, out) {
+                        out.extend_from_slice(b"\"\"");
+                    }
+                }
+            }
+            out.extend_from_slice(b"}\n");
+        }
+        Ok(())
+    }
+}
+
+fn code_points(text: &[u8]) -> usize {
+    simdutf8::basic::from_utf8(text).map_or(0, |text| text.chars().count())
+}

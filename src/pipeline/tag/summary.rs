@@ -1,0 +1,109 @@
+//! The closing summary of a `tag` job.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::tally::{Histograms, ModelTally};
+use crate::score::Judge;
+
+/// Scores by percentile, rounded down to a thousandth.
+pub type Quantiles = BTreeMap<u8, f64>;
+
+const PERCENTILES: [u8; 9] = [1, 5, 10, 25, 50, 75, 90, 95, 99];
+
+/// What a job did and found. The figures cover shards that an earlier run finished too.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct TagSummary {
+    /// Records in the finished shards, bad ones included.
+    pub records: u64,
+    /// Those that the rules kept.
+    pub kept: u64,
+    /// Those that they did not.
+    pub rejected: u64,
+    /// Bad records that were passed over.
+    pub errors: u64,
+    /// What was wrong with one of them.
+    pub first_error: Option<String>,
+    /// Bytes that this run read, after decompression.
+    pub bytes: u64,
+    /// Shards that this run finished.
+    pub shards_done: u64,
+    /// Shards that were finished before.
+    pub shards_skipped: u64,
+    /// For each shard that failed, why.
+    pub failures: Vec<String>,
+    /// Files in the input folders that are not shards.
+    pub ignored_files: Vec<String>,
+    /// By the models' names.
+    pub models: BTreeMap<String, ModelSummary>,
+}
+
+/// What one model found in the good records, kept or not.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ModelSummary {
+    /// Records in which it knew no feature.
+    pub unknown: u64,
+    /// Of the best label's score.
+    pub quantiles: Quantiles,
+    /// Every label that was the best for some record.
+    pub labels: BTreeMap<String, LabelSummary>,
+    /// Of the score of each label that an option names, over all records.
+    pub score_quantiles: BTreeMap<String, Quantiles>,
+}
+
+/// The records that got one label.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LabelSummary {
+    /// How many there are.
+    pub records: u64,
+    /// Their share of all.
+    pub share: f64,
+    /// Of their scores.
+    pub quantiles: Quantiles,
+}
+
+type Bin = (u32, u32, u64);
+
+fn total(bins: &[Bin]) -> u64 {
+    bins.iter().map(|bin| bin.2).sum()
+}
+
+/// Of bins in order of their steps.
+fn quantiles(bins: &[Bin]) -> Quantiles {
+    let all = total(bins);
+    let at = |percentile: u8| {
+        let mut passed = 0;
+        let bin = bins.iter().find(|bin| {
+            passed += bin.2;
+            passed * 100 >= all * u64::from(percentile)
+        })?;
+        Some((percentile, Histograms::score(bin.1)))
+    };
+    PERCENTILES.into_iter().filter_map(at).collect()
+}
+
+impl ModelSummary {
+    pub(super) fn new(judge: &Judge, tally: ModelTally) -> Self {
+        let (mut best, tracked) = (Vec::from(tally.best), Vec::from(tally.tracked));
+        let all = total(&best) as f64;
+        let name = |class: usize| Some(judge.model.labels().get(class)?.name.clone());
+        let label = |bins: &[Bin]| {
+            let summary = LabelSummary {
+                records: total(bins),
+                share: total(bins) as f64 / all,
+                quantiles: quantiles(bins),
+            };
+            Some((name(bins[0].0 as usize)?, summary))
+        };
+        let labels = best.chunk_by(|a, b| a.0 == b.0).filter_map(label).collect();
+        let scores =
+            |bins: &[Bin]| Some((name(*judge.tracked.get(bins[0].0 as usize)?)?, quantiles(bins)));
+        let score_quantiles = tracked.chunk_by(|a, b| a.0 == b.0).filter_map(scores).collect();
+        best.sort_unstable_by_key(|bin| bin.1);
+        Self { unknown: tally.unknown, quantiles: quantiles(&best), labels, score_quantiles }
+    }
+}
