@@ -99,17 +99,35 @@ impl Batch {
         self.add_text("\n");
     }
 
-    /// The same for a name that is the first `len` bytes of `text`.
-    #[inline]
-    pub fn add_feature_from(&mut self, text: &str, len: usize) {
-        // A copy of fixed size takes no call.
-        let Some(bytes) = text.as_bytes().first_chunk::<16>().filter(|_| len < 16) else {
-            return self.add_feature(&[&text[..len]]);
-        };
-        let end = self.text.items.len() + len;
-        self.text.items.extend_from_slice(bytes);
-        self.text.items.truncate(end + 1);
-        self.text.items[end] = b'\n';
+    /// Adds features from the front of `text` for as long as `next` finds one, and returns the
+    /// bytes used. Given 16 bytes, `next` tells the length of the name, at most 8, and of the item.
+    #[inline(always)]
+    pub fn add_short_features(
+        &mut self,
+        text: &[u8],
+        next: impl Fn(&[u8; 16]) -> Option<(usize, usize)>,
+    ) -> usize {
+        // Copies of fixed size take no call, so the text is read through a padded window.
+        let (mut window, mut names) = ([0; 256 + 16], [0; 256 + 16]);
+        let mut used = 0;
+        loop {
+            let len = (text.len() - used).min(255);
+            window[..len].copy_from_slice(&text[used..used + len]);
+            window[len..len + 16].fill(0);
+            let (mut read, mut written) = (0u8, 0u8);
+            while let Some(bytes) = window[read.into()..].first_chunk()
+                && let Some((name, item)) = next(bytes)
+            {
+                names[written.into()..][..16].copy_from_slice(bytes);
+                names[usize::from(written) + name] = b'\n';
+                (read, written) = (read + item as u8, written + name as u8 + 1);
+            }
+            self.text.items.extend_from_slice(&names[..written.into()]);
+            used += usize::from(read);
+            if read == 0 || len < 255 {
+                return used;
+            }
+        }
     }
 
     /// Makes room for the features of packed records.

@@ -67,6 +67,27 @@ fn take_block<'a>(bytes: &mut &'a [u8]) -> io::Result<(BlockHeader, &'a [u8])> {
     Ok((header.ok_or_else(|| broken("a block's header is not valid"))?, contents))
 }
 
+/// Takes a serialised bitmap off the front of `bytes`, as its rising ids.
+#[inline]
+fn take_instance(bytes: &mut &[u8], ids: &mut Vec<u32>) -> Option<()> {
+    /// How the portable format starts a bitmap of one container, for the ids below 65,536.
+    const ONE_CONTAINER: [u8; 10] = [0x3A, 0x30, 0, 0, 1, 0, 0, 0, 0, 0];
+    /// A container of up to this many ids is a sorted array.
+    const LARGEST_ARRAY: usize = 4096;
+    ids.clear();
+    // Nearly every instance is one such array, and reading it in place saves two allocations.
+    if let Some([low, high, 16, 0, 0, 0, rest @ ..]) = bytes.strip_prefix(&ONE_CONTAINER)
+        && let len @ ..=LARGEST_ARRAY = usize::from(u16::from_le_bytes([*low, *high])) + 1
+    {
+        let (array, rest) = rest.split_at_checked(2 * len)?;
+        ids.extend(array.as_chunks().0.iter().map(|&id| u32::from(u16::from_le_bytes(id))));
+        *bytes = rest;
+        return ids.array_windows().fold(true, |rising, [a, b]| rising & (a < b)).then_some(());
+    }
+    ids.extend(&Instance::deserialize_from(bytes).ok()?);
+    Some(())
+}
+
 impl PackedParser {
     pub fn new(blocks: &mut Blocks, reads_names: bool) -> io::Result<Self> {
         let head = blocks.peek(|head| {
@@ -97,11 +118,10 @@ impl PackedParser {
         }
         let mut ids = Vec::new();
         for _ in 0..record_labels.len() {
-            ids.clear();
-            Instance::deserialize_from(&mut *bytes).ok()?.iter().for_each(|id| ids.push(id));
+            take_instance(bytes, &mut ids)?;
             let mut rest = &ids[..];
             for (group, &end) in given.ids.iter_mut().zip(&dictionary.ends) {
-                group.push(rest.split_off(..rest.partition_point(|&id| id < end))?);
+                group.push(rest.split_off(..rest.iter().filter(|&&id| id < end).count())?);
             }
             rest.is_empty().then_some(())?;
         }

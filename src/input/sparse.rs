@@ -27,6 +27,20 @@ fn without_leading_zeros(digits: &str) -> &str {
     &digits[digits.bytes().take(digits.len() - 1).take_while(|&digit| digit == b'0').count()..]
 }
 
+/// Nearly every pair is a short index, a colon, a 1 and a space or a newline. If these bytes start
+/// with one, gives the lengths of its index and of all of it, with no branch on either.
+#[inline(always)]
+fn plain_pair(bytes: &[u8; 16]) -> Option<(usize, usize)> {
+    const ONES: u64 = u64::MAX / 255;
+    let values = u64::from_le_bytes(*bytes.first_chunk()?) ^ (ONES * u64::from(b'0'));
+    let above_nine = (((values & (ONES * 0x7F)) + ONES * (0x7F - 9)) | values) & (ONES * 0x80);
+    let digits = above_nine.trailing_zeros() as usize / 8;
+    let after = u32::from_le_bytes(*bytes[digits..].first_chunk()?) & 0xFF_FFFF;
+    let is_one =
+        (after == u32::from_le_bytes(*b":1 \0")) | (after == u32::from_le_bytes(*b":1\n\0"));
+    (is_one & (b'1'..=b'9').contains(&bytes[0])).then_some((digits, digits + 3))
+}
+
 /// Whether a line reads as LIBSVM, with a label and at least one pair.
 pub fn is_libsvm(line: &str) -> bool {
     let mut words = line.split('#').next().unwrap_or("").split_ascii_whitespace().peekable();
@@ -97,7 +111,7 @@ impl SparseParser {
     fn add_libsvm(&self, line: &str, batch: &mut Batch) -> Result<bool, Fault> {
         let content = memchr::memchr(b'#', line.as_bytes())
             .map_or(line, |comment| &line[..comment])
-            .trim_ascii();
+            .trim_ascii_start();
         let first = content.split_ascii_whitespace().next().unwrap_or("");
         let mut rest = content;
         if !first.contains(':') {
@@ -105,14 +119,9 @@ impl SparseParser {
             rest = content[first.len()..].trim_ascii_start();
         }
         while !rest.is_empty() {
-            // Nearly every pair is an index, a colon, a 1 and a space.
-            let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
-            if let ([b'1'..=b'9', ..], [b':', b'1'] | [b':', b'1', b' ', ..]) =
-                rest.as_bytes().split_at(digits)
-            {
-                batch.add_feature_from(rest, digits);
-                rest = rest[digits + 2..].trim_ascii_start();
-                continue;
+            rest = rest[batch.add_short_features(rest.as_bytes(), plain_pair)..].trim_ascii_start();
+            if rest.is_empty() {
+                break;
             }
             let word = rest.split_ascii_whitespace().next().unwrap_or(rest);
             rest = rest[word.len()..].trim_ascii_start();

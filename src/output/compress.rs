@@ -10,17 +10,19 @@ use crate::timing::{Stage, within};
 /// Frames are cut at this size, never by timing, so the bytes do not depend on the run.
 pub const FRAME_BYTES: usize = 2 << 20;
 
+pub fn zstd_frame(plain: &[u8], level: i32) -> io::Result<Vec<u8>> {
+    let mut compressor = zstd::bulk::Compressor::new(level)?;
+    compressor.include_checksum(true)?;
+    compressor.compress(plain)
+}
+
 /// One whole frame or member, of `pieces` joined. The levels favour speed, as classifying is
 /// quicker than any of them.
 pub fn compress(compression: Compression, pieces: &[Bytes]) -> io::Result<Vec<u8>> {
     within(Stage::Compress, || {
         let plain = pieces.concat();
         match compression {
-            Compression::Zstd => {
-                let mut compressor = zstd::bulk::Compressor::new(1)?;
-                compressor.include_checksum(true)?;
-                compressor.compress(&plain)
-            }
+            Compression::Zstd => zstd_frame(&plain, 1),
             Compression::Gzip => {
                 let mut encoder =
                     flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(3));

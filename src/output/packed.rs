@@ -4,8 +4,7 @@ use std::io;
 
 use rustc_hash::FxHashMap;
 
-use super::compress::compress;
-use crate::compression::Compression;
+use super::compress::zstd_frame;
 use crate::features::{Extractor, FeatureSettings, Instance};
 use crate::input::Batch;
 use crate::input::packed::{BlockHeader, BlockStart, MAX_BLOCK_BYTES};
@@ -81,8 +80,7 @@ pub fn pack_block(settings: FeatureSettings, batch: &Batch, is_last: bool) -> io
         is_last: is_last.into(),
         len: len as u32,
     };
-    compress(
-        Compression::Zstd,
-        &[bytemuck::bytes_of(&start).to_vec().into(), contents.into(), bitmaps.into()],
-    )
+    // Keys and names do not compress further, and entropy-coding the rest would halve the speed
+    // of reading to save a tenth of the size. A negative level leaves that step out.
+    zstd_frame(&[bytemuck::bytes_of(&start), &contents, &bitmaps].concat(), -1)
 }

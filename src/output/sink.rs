@@ -161,7 +161,7 @@ impl<'a> Output<'a> {
         Error::io(&self.name)(cause)
     }
 
-    fn drain(&mut self, sync: bool) -> io::Result<()> {
+    fn drain(&mut self) -> io::Result<()> {
         // An empty file is not a valid compressed stream, so there is always one frame.
         if let Some(compression) =
             self.compression.filter(|_| self.to_compress.len > 0 || !self.has_frames)
@@ -172,15 +172,18 @@ impl<'a> Output<'a> {
             self.store(frame?.into())?;
         }
         self.start_write()?;
-        std::iter::from_fn(|| self.writes.pop()).collect::<io::Result<()>>()?;
-        within(Stage::Write, || {
-            self.file.as_ref().filter(|_| sync).map_or(Ok(()), PendingFile::sync)
-        })
+        std::iter::from_fn(|| self.writes.pop()).collect()
     }
 
-    /// Writes all that is left, short of giving a file its name, and returns the file's size.
-    pub(crate) fn complete(&mut self, sync: bool) -> Result<u64> {
-        self.drain(sync).map(|()| self.offset).map_err(|cause| self.error(cause))
+    /// Hands all that is left to the system, and returns a file's size.
+    pub(crate) fn complete(&mut self) -> Result<u64> {
+        self.drain().map(|()| self.offset).map_err(|cause| self.error(cause))
+    }
+
+    /// Waits until a completed file is on disk.
+    pub(crate) fn sync(&self) -> Result<()> {
+        within(Stage::Write, || self.file.as_ref().map_or(Ok(()), PendingFile::sync))
+            .map_err(|cause| self.error(cause))
     }
 
     /// Gives a completed file its name.
@@ -197,7 +200,8 @@ impl<'a> Output<'a> {
 
     /// Completes the output.
     pub fn finish(mut self) -> Result<()> {
-        self.complete(true)?;
+        self.complete()?;
+        self.sync()?;
         self.commit()
     }
 }

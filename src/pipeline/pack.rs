@@ -9,7 +9,7 @@ use crate::timing::{Stage, within};
 use crate::{Error, FeatureOptions, Input, Output, Result};
 
 /// A block ends with the record that takes it past this much text, however the input arrived.
-const BLOCK_TEXT_BYTES: usize = 192 << 10;
+const BLOCK_TEXT_BYTES: usize = 160 << 10;
 
 /// Only parses. Blocks do not line up with chunks, so the rest is done once they have been cut.
 struct Collect;

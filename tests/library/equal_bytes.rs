@@ -142,7 +142,10 @@ fn a_record_of_very_many_features_does_not_overflow() {
         // All of its words have one row, so more of them can only make the same label surer.
         let mut classifier = model.classifier();
         let best = |scores: Scores| (scores.best(), scores.score(scores.best()));
-        let (part, whole) = (best(classifier.classify(&words[..100_000]).unwrap()), best(classifier.classify(&words).unwrap()));
+        let (part, whole) = (
+            best(classifier.classify(&words[..100_000]).unwrap()),
+            best(classifier.classify(&words).unwrap()),
+        );
         assert!(part.0 == whole.0 && part.1 <= whole.1);
         assert_routes_agree(&model, std::slice::from_ref(&words));
     }

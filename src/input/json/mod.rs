@@ -41,7 +41,8 @@ fn choose_fields(head: &[u8], reading: &Reading) -> Option<Result<Fields, String
             match Fields::choose(reading, &present) {
                 Ok(fields) => return Some(Ok(fields)),
                 Err(problem) => {
-                    first_problem = first_problem.or(Some(Err(format!("line {number}: {problem}"))));
+                    first_problem =
+                        first_problem.or(Some(Err(format!("line {number}: {problem}"))));
                 }
             }
         }

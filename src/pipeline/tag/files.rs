@@ -133,16 +133,20 @@ impl<'a> ShardFiles<'a> {
         open.output.push(filled)
     }
 
-    /// Gets every file onto the disk, and lists them with their sizes.
+    /// Writes the rest of every file, and lists them with their sizes.
     pub fn complete(&mut self) -> Result<Vec<(Target, u64)>> {
         let complete = |(&route, open): (&Route, &mut Open)| {
             #[cfg(feature = "parquet")]
             if let Some(encoder) = &mut open.encoder {
                 encoder.finish(&mut open.output)?;
             }
-            Ok((self.job.target(route), open.output.complete(true)?))
+            Ok((self.job.target(route), open.output.complete()?))
         };
         self.open.iter_mut().map(complete).collect()
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        self.open.values().try_for_each(|open| open.output.sync())
     }
 
     pub fn commit(self) -> Result<()> {

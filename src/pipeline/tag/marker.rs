@@ -80,8 +80,11 @@ impl Marker {
     pub fn write(&self, path: &Path) -> Result<()> {
         let mut output = create(path)?;
         output.push(serde_json::to_vec(self).expect("a marker is plain data"))?;
+        output.complete()?;
         // A finished marker that a power cut loses costs one shard, so it is not worth a sync.
-        output.complete(self.tally.is_none())?;
+        if self.tally.is_none() {
+            output.sync()?;
+        }
         output.commit()
     }
 }

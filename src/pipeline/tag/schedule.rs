@@ -1,11 +1,14 @@
 //! Shares a job's threads among its shards.
 //!
 //! Each thread takes whole shards, so that reading, decoding and writing are parallel too. A shard
-//! that is more than one thread's share of the job gets that many threads.
+//! that is more than one thread's share of the job gets that many threads. Spare threads take
+//! over while others wait for the disk.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+
+use crossbeam::channel::{self, Sender};
 
 use super::Job;
 use super::plan::{Place, Shard};
@@ -13,6 +16,15 @@ use super::summary::{ModelSummary, TagSummary};
 use super::tally::Tally;
 use crate::timing::{Role, Stopwatch};
 use crate::{Progress, Result, RunOptions};
+
+/// The right to use a core. Dropping it lets another shard start.
+pub struct Turn<'a>(&'a Sender<()>);
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.send(());
+    }
+}
 
 /// The progress of all shards together.
 #[derive(Default)]
@@ -53,11 +65,15 @@ impl Job<'_> {
         // The largest go first, so that the threads end together.
         queue.sort_by_key(|shard| std::cmp::Reverse(shard.stored_len));
         let lanes = threads.min(queue.len());
+        let (spares, (turns, free)) = (lanes.min(queue.len() - lanes), channel::unbounded());
+        (0..lanes).for_each(|_| drop(Turn(&turns)));
         let queue = Mutex::new(queue.into_iter());
         let state = Mutex::new((TagSummary::default(), Tally::new(self.judges.len()), Vec::new()));
 
         let work = || {
-            while let Some(shard) = { queue.lock().expect("no thread panicked").next() } {
+            while let Ok(turn) = free.recv().map(|()| Turn(&turns))
+                && let Some(shard) = { queue.lock().expect("no thread panicked").next() }
+            {
                 let share = (threads as f64 * (shard.stored_len + 1) as f64 / (total + 1) as f64)
                     .round() as usize;
                 let own = RunOptions {
@@ -69,7 +85,7 @@ impl Job<'_> {
                     progress: advance.callback(options, (total > 0).then_some(total)),
                     ..options.clone()
                 };
-                let outcome = self.do_shard(shard, &own);
+                let outcome = self.do_shard(shard, turn, &own);
                 own.report(Progress::Reading { bytes: shard.stored_len, total: None, records: 0 });
                 let (summary, tally, failures) = &mut *state.lock().expect("no thread panicked");
                 match outcome {
@@ -93,10 +109,11 @@ impl Job<'_> {
                 }
             }
         };
-        if lanes > 1 {
+        if lanes + spares > 1 {
             let watch = Stopwatch::current();
             std::thread::scope(|scope| {
-                (0..lanes).for_each(|_| drop(scope.spawn(|| watch.time(Role::Parallel, work))))
+                (0..lanes + spares)
+                    .for_each(|_| drop(scope.spawn(|| watch.time(Role::Parallel, work))))
             });
         } else {
             work();

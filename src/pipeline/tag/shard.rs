@@ -6,6 +6,7 @@ use super::Job;
 use super::files::ShardFiles;
 use super::marker::{Fingerprint, Marker, Target, remove};
 use super::plan::{Place, Shard};
+use super::schedule::Turn;
 use super::tally::Tally;
 use super::task::TagTask;
 use crate::input::{Format, Labels, Origin, Stream, Streams};
@@ -19,11 +20,12 @@ impl Job<'_> {
     pub(super) fn do_shard(
         &self,
         shard: &Shard,
+        turn: Turn,
         options: &RunOptions,
     ) -> Result<(Tally, Option<Summary>)> {
         let (Place::Folder(root), false) = (&self.plan.place, self.is_dry) else {
             return self
-                .tag(shard, options, |_| Ok(()))
+                .tag(shard, turn, options, |_| Ok(()))
                 .map(|(tally, summary)| (tally, Some(summary)));
         };
         let path = Marker::path(root, &shard.output_name);
@@ -50,7 +52,7 @@ impl Job<'_> {
         }
 
         let mut marker = Marker { input, job: self.hash, files: Vec::new(), tally: None };
-        let (tally, summary) = self.tag(shard, options, |files| {
+        let (tally, summary) = self.tag(shard, turn, options, |files| {
             // Renames are not one step, so first note every file that a kill could leave behind.
             if !stale.is_empty() || files.len() > 1 {
                 marker.files = [files, &stale].concat();
@@ -99,6 +101,7 @@ impl Job<'_> {
     fn tag(
         &self,
         shard: &Shard,
+        turn: Turn,
         options: &RunOptions,
         before_renames: impl FnOnce(&[(Target, u64)]) -> Result<()>,
     ) -> Result<(Tally, Summary)> {
@@ -142,7 +145,10 @@ impl Job<'_> {
                 Ok(())
             },
         )?;
-        before_renames(&files.complete()?)?;
+        let sizes = files.complete()?;
+        drop(turn);
+        files.sync()?;
+        before_renames(&sizes)?;
         files.commit()?;
 
         let mut tally = Tally {
