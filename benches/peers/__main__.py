@@ -3,13 +3,14 @@
 import argparse
 import gc
 import json
+import math
 import os
 import platform
 import re
 import subprocess
 from pathlib import Path
 
-from . import accuracy, fasttext, predict, scaling, train
+from . import accuracy, fasttext, formats, headroom, predict, scaling, tag, train
 from .corpora import SINGLE_LABEL_SETS
 from .options import Options
 from .sbfc import Sbfc
@@ -20,12 +21,16 @@ _SECTIONS = {
     "train": train.tables,
     "accuracy": accuracy.tables,
     "scaling": scaling.tables,
+    "formats": formats.tables,
+    "tag": tag.tables,
+    "headroom": headroom.tables,
 }
 
 _ENVIRONMENT = """environment:
-  SBFC_DATA       the data: text/SET/{train,test}.txt.zst and parallel/europarl-*.zst
+  SBFC_DATA       the data: text/SET/{train,test}.txt.zst, parallel/europarl-*.zst
+                  and as-published/a9a{,.t}
   SBFC_BIN        the binary to measure (default: build it with cargo)
-  SBFC_BENCH_DIR  where work files are kept, about 8 GB (default: target/peers)
+  SBFC_BENCH_DIR  where work files are kept, about 12 GB (default: target/peers)
 """
 
 
@@ -42,6 +47,13 @@ def _arguments() -> argparse.Namespace:
     add("--json", metavar="FILE", type=Path, help="also write the results here")
     add("--runs", metavar="N", type=int, default=3, help="keep the best of N timings (default: 3)")
     add("--whole", action="store_true", help="time the peers on whole workloads, not samples")
+    add(
+        "--scale",
+        metavar="X",
+        type=float,
+        default=1,
+        help="multiply the size of the formats, tag and headroom workloads (default: 1)",
+    )
     arguments = parser.parse_args()
     arguments.sets = arguments.sets.split(",")
     for given, known in ((arguments.sections, _SECTIONS), (arguments.sets, SINGLE_LABEL_SETS)):
@@ -49,6 +61,8 @@ def _arguments() -> argparse.Namespace:
             parser.error(f"unknown name {unknown[0]!r}; choose from {', '.join(known)}")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    if not 0 < arguments.scale < math.inf:
+        parser.error("--scale must be a number above 0")
     if not (data := os.environ.get("SBFC_DATA")) or not Path(data, "text").is_dir():
         parser.error("set SBFC_DATA to the data folder; see --help")
     return arguments
@@ -60,7 +74,7 @@ def _cpu() -> str:
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    options = Options(arguments.sets, arguments.runs, arguments.whole)
+    options = Options(arguments.sets, arguments.runs, arguments.whole, arguments.scale)
     versions = {
         tool.name: tool.version() for tool in (Sbfc(), *fasttext.installed(), VowpalWabbit())
     }

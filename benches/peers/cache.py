@@ -1,6 +1,7 @@
 """The work folder. Files are kept by name alone, so delete it when the data or a peer changes."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -13,7 +14,7 @@ def work_path(name: str) -> Path:
 
 
 def cached(name: str, build: Callable[[Path], object]) -> Path:
-    """The work file `name`, which `build` writes the first time it is wanted."""
+    """The work file or folder `name`, which `build` writes the first time it is wanted."""
     path = work_path(name)
     if not path.exists():
         # An interrupted run must not leave half a file for the next one to trust.
@@ -22,8 +23,16 @@ def cached(name: str, build: Callable[[Path], object]) -> Path:
             build(partial)
             partial.rename(path)
         finally:
-            partial.unlink(missing_ok=True)
+            remove(partial)
     return path
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def cached_bytes(name: str, pieces: Callable[[], Iterable[bytes]]) -> Path:

@@ -42,6 +42,11 @@ def europarl() -> list[Path]:
     return [_decompressed(f"parallel/{name}") for name in EUROPARL]
 
 
+def as_published(name: str) -> Path:
+    """A file in its publisher's own format."""
+    return Path(os.environ["SBFC_DATA"]) / "as-published" / name
+
+
 def records(path: Path) -> Iterator[tuple[bytes, bytes]]:
     """Each line's labels (empty if it has none) and its text, without the newline."""
     with path.open("rb") as file:

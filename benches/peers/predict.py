@@ -49,12 +49,6 @@ def _rates(name: str, ngrams: int, text: Path, peers: Sequence[Tool], options: O
         timers = {tool: tool.predictor(models[tool], texts[tool], labels[tool]) for tool in texts}
         times = best_times(timers, options.runs)
     for tool, source in texts.items():
-        # A tool that stopped early would look fast.
-        if _count_lines(labels[tool]) != _count_lines(source):
-            raise SystemExit(f"compare: {tool.name} did not label every line of {source}")
+        workloads.check_lines(tool.name, labels[tool], workloads.count_lines(source))
     rates = {tool.name: workloads.megabytes(texts[tool]) / times[tool] for tool in texts}
     return rates | {_RATIO: rates[Sbfc.name] / max(rates[peer.name] for peer in peers)}
-
-
-def _count_lines(path: Path) -> int:
-    return path.read_bytes().count(b"\n")

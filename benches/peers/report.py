@@ -15,9 +15,10 @@ class Table:
     columns: Mapping[str, str]
     rows: dict[str, Row] = field(default_factory=dict)
 
-    def add(self, name: str, *cells: float) -> None:
-        """Add a row whose cells are in the columns' order."""
-        self.rows[name] = dict(zip(self.columns, cells, strict=True))
+    def add(self, name: str, *cells: float | None) -> None:
+        """Add a row whose cells are in the columns' order. `None` leaves a cell blank."""
+        pairs = zip(self.columns, cells, strict=True)
+        self.rows[name] = {column: cell for column, cell in pairs if cell is not None}
 
     def summarise(
         self, name: str, mean: Callable[[list[float]], float], over: Iterable[str]
@@ -29,13 +30,15 @@ class Table:
     def markdown(self) -> str:
         """The table under its heading and note."""
         lines = [["", *self.columns], ["---", *("--:" for _ in self.columns)]]
-        lines += [
-            [name, *(form.format(row[column]) for column, form in self.columns.items())]
-            for name, row in self.rows.items()
-        ]
+        lines += [[name, *self._cells(row)] for name, row in self.rows.items()]
         body = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
         return f"## {self.title}\n\n{self.note}\n\n{body}\n"
 
     def json(self) -> dict[str, object]:
         """The same, with numbers unrounded."""
         return {"title": self.title, "note": self.note, "rows": self.rows}
+
+    def _cells(self, row: Row) -> list[str]:
+        return [
+            form.format(row[name]) if name in row else "" for name, form in self.columns.items()
+        ]

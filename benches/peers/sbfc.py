@@ -2,14 +2,30 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
+from typing import TypedDict
 
+from .cache import remove
 from .corpora import labelled
 from .timing import Timer, process_seconds
 from .tool import TRAINING_THREADS, Tool
 
 DEFAULT_NGRAMS = 2
+
+
+class ProfileRun(TypedDict):
+    """What `profile --json` says of one thread count."""
+
+    threads: int
+    seconds: float
+    bytes_per_second: float
+    serial_share: float
+    stages: dict[str, float]
+    thread_seconds: float
+    processor_seconds: float
+    peak_memory_bytes: int
 
 
 class Sbfc(Tool):
@@ -27,8 +43,22 @@ class Sbfc(Tool):
 
     def train(self, set_name: str, ngrams: int, model: Path) -> float:
         features = [] if ngrams == DEFAULT_NGRAMS else ["--ngrams", str(ngrams)]
-        command = self._command("train", TRAINING_THREADS) + features + self._method
-        return process_seconds(*command, labelled(set_name, "train"), "-o", model)
+        return self.train_on(labelled(set_name, "train"), model, *features)
+
+    def train_on(self, records: Path, model: Path, *flags: str) -> float:
+        """Train on any file. Returns the seconds taken."""
+        command = self._command("train", TRAINING_THREADS) + self._method
+        return process_seconds(*command, *flags, records, "-o", model)
+
+    def training_serial_share(self, records: Path) -> tuple[float, float]:
+        """Train once, and return the seconds and the serial share that `--stats` reports."""
+        command = [*self._command("train", TRAINING_THREADS), "--stats", str(records)]
+        stats = subprocess.check_output(
+            [*command, "-o", self.scratch_model()], stderr=subprocess.STDOUT, text=True
+        )
+        if not (found := re.search(r"for ([\d.]+) s, of which ([\d.]+)% of the work", stats)):
+            raise SystemExit(f"compare: sbfc train --stats gave no serial share:\n{stats}")
+        return float(found[1]), float(found[2]) / 100
 
     def model(self, set_name: str, ngrams: int = DEFAULT_NGRAMS) -> Path:
         """A model trained afresh, since the binary changes between runs. It replaces the last."""
@@ -47,6 +77,31 @@ class Sbfc(Tool):
     def predict_command(self, model: Path, threads: int) -> list[str]:
         """The command that labels stdin on stdout."""
         return [*self._command("predict", threads), str(model)]
+
+    def tagger(self, model: Path, source: Path, output: Path, threads: int, *flags: str) -> Timer:
+        """A timer for tagging a file or a folder."""
+
+        def run() -> float:
+            remove(output)
+            return process_seconds(*self.tag_command(model, source, output, threads), *flags)
+
+        return run
+
+    def tag_command(self, model: Path, source: Path, output: Path, threads: int) -> list[str]:
+        """The command that tags every shard, finished or not."""
+        paths = ["-m", str(model), str(source), "-o", str(output)]
+        return [*self._command("tag", threads), *paths, "--force"]
+
+    def pack(self, text: Path, packed: Path) -> None:
+        """Write a text's instances, with default features."""
+        process_seconds(*self._command("pack", TRAINING_THREADS), text, "-o", packed)
+
+    def profile(self, model: Path, source: Path, threads: int, *flags: str) -> ProfileRun:
+        """The profile's figures for `threads` threads."""
+        command = [*self._command("profile", threads), "--repeats", "1", "--json", *flags]
+        output = subprocess.check_output([*command, model, source])
+        runs: list[ProfileRun] = json.loads(output)["runs"]
+        return next(run for run in runs if run["threads"] == threads)
 
     def evaluate(self, set_name: str) -> dict[str, float]:
         """Train on a set and return what `eval --json` says of its test file."""

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import TypeVar
 
 Timer = Callable[[], float]
@@ -35,10 +36,21 @@ def seconds(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def process_seconds(*command: str | Path, output: Path = Path(os.devnull)) -> float:
-    """The wall time of a whole process, whose stdout goes to `output`."""
+def process_seconds(
+    *command: str | Path, output: Path = Path(os.devnull), quiet: bool = False
+) -> float:
+    """The wall time of a whole process, whose stdout goes to `output`. `quiet` drops its stderr."""
+    stderr = subprocess.DEVNULL if quiet else None
     with output.open("wb") as file:
-        return seconds(lambda: subprocess.run(command, stdout=file, check=True))
+        return seconds(lambda: subprocess.run(command, stdout=file, stderr=stderr, check=True))
+
+
+def peak_bytes(*command: str | Path) -> int:
+    """A process's peak resident memory."""
+    # Through GNU time, because the peak that `wait4` reports here includes this process's.
+    with NamedTemporaryFile("r") as report:
+        process_seconds("time", "--format=%M", f"--output={report.name}", *command)
+        return int(report.read()) * 1024
 
 
 def best_times(timers: Mapping[_Key, Timer], runs: int) -> dict[_Key, float]:

@@ -21,6 +21,17 @@ def megabytes(path: Path) -> float:
     return path.stat().st_size / MB
 
 
+def count_lines(path: Path) -> int:
+    """How many lines a file has."""
+    return path.read_bytes().count(b"\n")
+
+
+def check_lines(tool: str, output: Path, expected: int) -> None:
+    """Stop unless a tool wrote a line for each record: one that gave up early would look fast."""
+    if (found := count_lines(output)) != expected:
+        raise SystemExit(f"compare: {tool} labelled {found:,} records of {expected:,}")
+
+
 def test_text(name: str) -> Path:
     """A set's test file without its labels."""
     return cached_bytes(f"workloads/{name}.txt", lambda: _plain(labelled(name, "test")))
@@ -64,6 +75,11 @@ def sample(workload: Path, about_mb: int) -> Path:
                     yield from run
 
     return cached_bytes(f"workloads/{workload.stem}.sample-{about_mb}.txt", lines)
+
+
+def resized(text: Path, about_mb: int) -> Path:
+    """Copies of a text, or a sample of it if it is too large already."""
+    return enlarged(text, about_mb) if megabytes(text) <= about_mb else sample(text, about_mb)
 
 
 def _plain(path: Path) -> Iterator[bytes]:
