@@ -1,6 +1,7 @@
 //! Character n-grams: the windows of a token between the markers `<` and `>`.
 
-use super::hash::{self, span_key};
+use super::hash::{self, prefix_key};
+use super::mixer::{Mixer, Mixing, with_mixer};
 
 /// One token between its markers, and where each of its characters starts.
 #[derive(Default)]
@@ -27,16 +28,32 @@ impl CharWindows {
         }
     }
 
-    /// The key of each window of `len` characters.
+    /// Appends the key of each window of `len` characters.
     #[inline]
-    pub fn keys(&self, len: usize) -> impl Iterator<Item = u64> {
-        self.starts.windows(len + 1).map(move |window| {
-            span_key::<1>(&self.marked, window[0] as usize, (window[len] - window[0]) as usize)
-        })
+    pub fn push_keys(&self, len: usize, keys: &mut Vec<u64>) {
+        with_mixer(PushKeys { windows: self, len, keys });
     }
 
     /// The text of one window.
     pub fn text(&self, window: usize, len: usize) -> &[u8] {
         &self.marked[self.starts[window] as usize..self.starts[window + len] as usize]
+    }
+}
+
+struct PushKeys<'a> {
+    windows: &'a CharWindows,
+    len: usize,
+    keys: &'a mut Vec<u64>,
+}
+
+impl Mixing for PushKeys<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run(self, mixer: impl Mixer) {
+        let CharWindows { marked, starts } = self.windows;
+        for (&start, &end) in starts.iter().zip(starts.iter().skip(self.len)) {
+            self.keys.push(prefix_key(mixer, &marked[start as usize..], (end - start) as usize));
+        }
     }
 }

@@ -187,7 +187,7 @@ impl Extractor {
         for record in ranges(&self.groups[0].ends) {
             for &token in &self.groups[0].origins[record] {
                 self.windows.load(self.tokens.text(token as usize));
-                self.repeated.extend(self.windows.keys(len));
+                self.windows.push_keys(len, &mut self.repeated);
                 self.token_windows.push(self.repeated.len() as u32);
             }
             self.record_windows.push(self.repeated.len() as u32);

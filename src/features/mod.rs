@@ -7,6 +7,7 @@ mod class;
 mod distinct;
 mod extract;
 pub(crate) mod hash;
+mod mixer;
 mod settings;
 #[cfg(test)]
 mod tests;

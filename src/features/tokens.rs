@@ -48,7 +48,7 @@ impl Tokens {
         let (folded, starts) = (&self.folded[..], &self.starts[..=self.start_mask.count()]);
         let keys =
             &mut scratch(&mut self.keys, starts.len() + distinct::PADDING)[..starts.len() - 1];
-        dispatch!(simd.level, _ => hash::span_keys(folded, starts, keys, batch.upcoming));
+        hash::span_keys(folded, starts, keys, batch.upcoming);
     }
 
     /// The key of every token in the batch, and then some padding.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
-use fearless_simd::{dispatch, prelude::*, u8x64};
+use fearless_simd::{dispatch, mask8x64, prelude::*, u8x64};
 
 use super::packed::GivenFeatures;
 use crate::Fault;
@@ -37,23 +37,39 @@ pub struct Batch {
     pub upcoming: Upcoming,
 }
 
-/// Appends the offset past each newline. Searching line by line would cost a
-/// mispredicted branch for each, so the blocks that have any are listed first, without one.
+/// What a pass over some lines saw.
+#[derive(Clone, Copy)]
+pub struct Sightings {
+    pub non_ascii: bool,
+    /// Two underscores and an `l`, as a label starts. It may also be set by chance.
+    pub label_start: bool,
+}
+
+/// Copies `text` to `copy` and appends the offset past each newline to `ends`. Searching line by
+/// line would cost a mispredicted branch for each, so blocks with newlines are listed without one.
 #[inline(always)]
-fn line_ends<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) {
-    let (blocks, rest) = text.as_chunks::<64>();
-    for (run, blocks) in blocks.chunks(128).enumerate() {
-        let (mut found, mut count) = ([(0, 0); 128], 0);
-        for (block, bytes) in blocks.iter().enumerate() {
-            let bits = u8x64::from_slice(simd, bytes).simd_eq(b'\n').to_bitmask();
-            found[count % 128] = ((run * 128 + block) * 64 + 1, bits);
+fn copy_lines<S: Simd>(simd: S, text: &[u8], copy: &mut Vec<u8>, ends: &mut Vec<u32>) -> Sightings {
+    copy.extend_from_slice(text);
+    copy.extend_from_slice(&[0; 64 + 2]);
+    let (mut all, mut labels) = (u8x64::splat(simd, 0), mask8x64::splat(simd, false));
+    let mut found = [(0, 0); 128];
+    for run in (0..text.len()).step_by(128 * 64) {
+        let mut count = 0;
+        for start in (run..text.len().min(run + 128 * 64)).step_by(64) {
+            let window: &[u8; 64 + 2] = copy[start..].first_chunk().expect("padded");
+            let bytes = u8x64::from_slice(simd, &window[..64]);
+            all |= bytes;
+            labels |= bytes.simd_eq(b'_') & u8x64::from_slice(simd, &window[2..]).simd_eq(b'l');
+            let bits = bytes.simd_eq(b'\n').to_bitmask();
+            found[count % 128] = (start + 1, bits);
             count += usize::from(bits != 0);
         }
         for &(offset, bits) in &found[..count] {
             set_bits(bits).for_each(|at| ends.push((offset + at) as u32));
         }
     }
-    ends.extend(memchr::memchr_iter(b'\n', rest).map(|at| (blocks.len() * 64 + at + 1) as u32));
+    copy.truncate(text.len());
+    Sightings { non_ascii: all.simd_ge(0x80).any_true(), label_start: labels.any_true() }
 }
 
 impl Batch {
@@ -99,35 +115,15 @@ impl Batch {
         self.add_text("\n");
     }
 
-    /// Adds features from the front of `text` for as long as `next` finds one, and returns the
-    /// bytes used. Given 16 bytes, `next` tells the length of the name, at most 8, and of the item.
-    #[inline(always)]
-    pub fn add_short_features(
-        &mut self,
-        text: &[u8],
-        next: impl Fn(&[u8; 16]) -> Option<(usize, usize)>,
-    ) -> usize {
-        // Copies of fixed size take no call, so the text is read through a padded window.
-        let (mut window, mut names) = ([0; 256 + 16], [0; 256 + 16]);
-        let mut used = 0;
-        loop {
-            let len = (text.len() - used).min(255);
-            window[..len].copy_from_slice(&text[used..used + len]);
-            window[len..len + 16].fill(0);
-            let (mut read, mut written) = (0u8, 0u8);
-            while let Some(bytes) = window[read.into()..].first_chunk()
-                && let Some((name, item)) = next(bytes)
-            {
-                names[written.into()..][..16].copy_from_slice(bytes);
-                names[usize::from(written) + name] = b'\n';
-                (read, written) = (read + item as u8, written + name as u8 + 1);
-            }
-            self.text.items.extend_from_slice(&names[..written.into()]);
-            used += usize::from(read);
-            if read == 0 || len < 255 {
-                return used;
-            }
+    /// Lets `write` append ASCII names with newlines after them, and takes them back if it fails.
+    #[inline]
+    pub fn try_add_features(&mut self, write: impl FnOnce(&mut Vec<u8>) -> bool) -> bool {
+        let len = self.text.items.len();
+        let written = write(&mut self.text.items);
+        if !written {
+            self.text.items.truncate(len);
         }
+        written
     }
 
     /// Makes room for the features of packed records.
@@ -169,16 +165,25 @@ impl Batch {
         self.end_record(line, raw);
     }
 
-    /// Fills an empty batch with a record without labels for each line of `text`, which ends with
-    /// a newline. Returns how many there are.
-    pub fn add_lines(&mut self, text: &str, first_line: u32) -> u32 {
-        self.add_text(text);
-        let (offset, ends) = (self.offset_of(text.as_bytes()), &mut self.text.ends);
-        dispatch!(SimdLevel::current().level, simd => line_ends(simd, text.as_bytes(), ends));
+    /// Fills an empty batch with a record without labels for each line of `text`, which ends with a
+    /// newline, and returns how many there are. `is_plain` must confirm that it is valid UTF-8.
+    pub fn add_lines(
+        &mut self,
+        text: &[u8],
+        first_line: u32,
+        is_plain: impl FnOnce(Sightings) -> bool,
+    ) -> Option<u32> {
+        let (offset, Lists { items, ends }) = (self.offset_of(text), &mut self.text);
+        if !is_plain(
+            dispatch!(SimdLevel::current().level, simd => copy_lines(simd, text, items, ends)),
+        ) {
+            self.truncate(0);
+            return None;
+        }
         self.spans.extend(ranges(ends).map(|line| offset + line.start..offset + line.end));
         self.label_ends.resize(self.len(), 0);
         self.lines.extend(first_line..first_line + self.len() as u32);
-        self.len() as u32
+        Some(self.len() as u32)
     }
 
     /// Adds a copy of another batch's record, less its source.

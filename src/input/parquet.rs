@@ -6,10 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type};
 use arrow_array::{Array, RecordBatch, downcast_dictionary_array, downcast_integer_array};
-use arrow_schema::{ArrowError, DataType, FieldRef, SchemaRef};
+use arrow_schema::{ArrowError, DataType, FieldRef, Schema, SchemaRef};
+use base64::Engine;
 use bytes::Bytes;
-use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask};
 use parquet::basic::Compression;
 
 use super::batch::{Batch, MAX_RECORD_BYTES};
@@ -25,6 +26,8 @@ pub type ColumnPath = Vec<String>;
 /// What is known of a Parquet file, and how to read its rows as records.
 pub struct ParquetFile {
     pub schema: SchemaRef,
+    /// The types that its writer declared, which can say more than Parquet can store.
+    pub declared: Option<Schema>,
     pub compression: Compression,
     pub fields: Fields,
     text: Vec<ColumnPath>,
@@ -64,6 +67,13 @@ fn decode<T, E: std::fmt::Display>(step: impl FnOnce() -> Result<T, E>) -> io::R
     })
 }
 
+fn declared_schema(metadata: &parquet::file::metadata::FileMetaData) -> Option<Schema> {
+    let entry =
+        metadata.key_value_metadata()?.iter().find(|entry| entry.key == ARROW_SCHEMA_META_KEY)?;
+    let bytes = base64::prelude::BASE64_STANDARD.decode(entry.value.as_ref()?).ok()?;
+    arrow_ipc::convert::try_schema_from_ipc_buffer(&bytes).ok()
+}
+
 /// The runs of rows in a file.
 pub struct RowRuns(ParquetRecordBatchReader);
 
@@ -95,6 +105,7 @@ impl ParquetFile {
             builder.parquet_schema(),
             (0..schema.fields().len()).filter(is_read),
         );
+        let declared = declared_schema(builder.metadata().file_metadata());
         let groups = builder.metadata().row_groups();
         let compression =
             groups.iter().flat_map(|group| group.columns()).next().map(|chunk| chunk.compression());
@@ -109,7 +120,10 @@ impl ParquetFile {
         let runs = decode(|| builder.with_projection(projection).with_batch_size(rows).build())?;
         let (compression, label_separator) =
             (compression.unwrap_or(Compression::SNAPPY), reading.options.label_separator.clone());
-        Ok((Self { schema, compression, fields, text, label, label_separator }, RowRuns(runs)))
+        Ok((
+            Self { schema, declared, compression, fields, text, label, label_separator },
+            RowRuns(runs),
+        ))
     }
 
     /// Adds about `budget` bytes of rows to the batch, from row `first` on.

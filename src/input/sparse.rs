@@ -27,18 +27,31 @@ fn without_leading_zeros(digits: &str) -> &str {
     &digits[digits.bytes().take(digits.len() - 1).take_while(|&digit| digit == b'0').count()..]
 }
 
-/// Nearly every pair is a short index, a colon, a 1 and a space or a newline. If these bytes start
-/// with one, gives the lengths of its index and of all of it, with no branch on either.
-#[inline(always)]
-fn plain_pair(bytes: &[u8; 16]) -> Option<(usize, usize)> {
-    const ONES: u64 = u64::MAX / 255;
-    let values = u64::from_le_bytes(*bytes.first_chunk()?) ^ (ONES * u64::from(b'0'));
-    let above_nine = (((values & (ONES * 0x7F)) + ONES * (0x7F - 9)) | values) & (ONES * 0x80);
-    let digits = above_nine.trailing_zeros() as usize / 8;
-    let after = u32::from_le_bytes(*bytes[digits..].first_chunk()?) & 0xFF_FFFF;
-    let is_one =
-        (after == u32::from_le_bytes(*b":1 \0")) | (after == u32::from_le_bytes(*b":1\n\0"));
-    (is_one & (b'1'..=b'9').contains(&bytes[0])).then_some((digits, digits + 3))
+/// Nearly all lines are nothing but pairs such as `17:1`. For such a line this writes each index
+/// followed by newlines, which is how features are added. Each byte is judged by itself and the two
+/// before it, so the loop vectorises.
+fn plain_indices(pairs: &str, padded: &mut Vec<u8>, out: &mut Vec<u8>) -> bool {
+    const STEP: usize = 16;
+    padded.clear();
+    padded.extend_from_slice(b"  ");
+    padded.extend_from_slice(pairs.as_bytes());
+    padded.extend_from_slice(&[b' '; STEP]);
+    let mut wrong = [false; STEP];
+    for window in padded.array_windows::<{ STEP + 2 }>().step_by(STEP) {
+        let mut indices = [0; STEP];
+        for at in 0..STEP {
+            let (second_last, last, byte) = (window[at], window[at + 1], window[at + 2]);
+            let is_space = |byte: u8| (byte == b' ') | (byte == b'\n') | (byte == b'\r');
+            let (is_digit, is_colon) = (byte.wrapping_sub(b'0') < 10, byte == b':');
+            wrong[at] |= !(is_digit | is_colon | is_space(byte))
+                | (is_space(last) & (is_colon | (byte == b'0')))
+                | ((last == b':') & (byte != b'1'))
+                | ((second_last == b':') != (is_space(byte) & !is_space(last)));
+            indices[at] = if is_digit & (last != b':') { byte } else { b'\n' };
+        }
+        out.extend_from_slice(&indices);
+    }
+    wrong == [false; STEP]
 }
 
 /// Whether a line reads as LIBSVM, with a label and at least one pair.
@@ -92,11 +105,10 @@ impl SparseParser {
     }
 
     fn add_labels(&self, labels: &str, batch: &mut Batch) -> Result<(), Fault> {
-        for label in labels
-            .split(',')
-            .filter(|label| self.reads_labels && !label.is_empty())
-            .map(plain_number)
-        {
+        if !self.reads_labels {
+            return Ok(());
+        }
+        for label in labels.split(',').filter(|label| !label.is_empty()).map(plain_number) {
             if label.contains(':') || label.contains('.') && number(label).is_some() {
                 return Err(Fault::Malformed(format!(
                     "the target {} is not a class",
@@ -108,23 +120,22 @@ impl SparseParser {
         Ok(())
     }
 
-    fn add_libsvm(&self, line: &str, batch: &mut Batch) -> Result<bool, Fault> {
-        let content = memchr::memchr(b'#', line.as_bytes())
-            .map_or(line, |comment| &line[..comment])
-            .trim_ascii_start();
-        let first = content.split_ascii_whitespace().next().unwrap_or("");
-        let mut rest = content;
-        if !first.contains(':') {
-            self.add_labels(first, batch)?;
-            rest = content[first.len()..].trim_ascii_start();
+    fn add_libsvm(
+        &self,
+        line: &str,
+        scratch: &mut Vec<u8>,
+        batch: &mut Batch,
+    ) -> Result<bool, Fault> {
+        let content = line.trim_ascii_start();
+        let first =
+            &content[..content.bytes().take_while(|&byte| byte > b' ' && byte != b'#').count()];
+        let (labels, rest) =
+            content.split_at(if first.bytes().any(|byte| byte == b':') { 0 } else { first.len() });
+        self.add_labels(labels, batch)?;
+        if batch.try_add_features(|out| plain_indices(rest, scratch, out)) {
+            return Ok(!content.is_empty());
         }
-        while !rest.is_empty() {
-            rest = rest[batch.add_short_features(rest.as_bytes(), plain_pair)..].trim_ascii_start();
-            if rest.is_empty() {
-                break;
-            }
-            let word = rest.split_ascii_whitespace().next().unwrap_or(rest);
-            rest = rest[word.len()..].trim_ascii_start();
+        for word in rest.split('#').next().unwrap_or(rest).split_ascii_whitespace() {
             match word.split_once(':').and_then(|(index, value)| Some((index, number(value)?))) {
                 Some(("qid", _)) => {}
                 Some((index, value)) if is_digits(index) => {
@@ -140,7 +151,7 @@ impl SparseParser {
                 }
             }
         }
-        Ok(!content.is_empty())
+        Ok(!content.starts_with('#') && !content.is_empty())
     }
 
     fn add_vw(&self, line: &str, batch: &mut Batch) -> Result<bool, Fault> {
@@ -199,12 +210,14 @@ impl SparseParser {
 
 impl Parser for SparseParser {
     fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) -> io::Result<()> {
-        let bytes = cursor.take_lines(budget);
+        let (bytes, mut scratch) = (cursor.take_lines(budget), Vec::new());
         match self.format {
             Format::Vw => {
                 cursor.add_each_line(bytes, batch, |line, batch| self.add_vw(line, batch))
             }
-            _ => cursor.add_each_line(bytes, batch, |line, batch| self.add_libsvm(line, batch)),
+            _ => cursor.add_each_line(bytes, batch, |line, batch| {
+                self.add_libsvm(line, &mut scratch, batch)
+            }),
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::io;
 
 use memchr::memmem::Finder;
 
-use super::batch::Batch;
+use super::batch::{Batch, Sightings};
 use super::parser::{Cursor, Parser};
 use crate::features::is_space;
 
@@ -40,9 +40,13 @@ impl TextParser {
 impl Parser for TextParser {
     fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) -> io::Result<()> {
         let bytes = cursor.take_lines(budget);
-        let unlabelled = bytes.ends_with(b"\n") && self.prefix.find(bytes).is_none();
-        match unlabelled.then(|| simdutf8::basic::from_utf8(bytes)) {
-            Some(Ok(text)) => cursor.line += batch.add_lines(text, cursor.line),
+        let is_plain = |seen: Sightings| {
+            (!seen.label_start || self.prefix.find(bytes).is_none())
+                && (!seen.non_ascii || simdutf8::basic::from_utf8(bytes).is_ok())
+        };
+        let may_be_plain = bytes.ends_with(b"\n") && !bytes.starts_with(LABEL_PREFIX.as_bytes());
+        match may_be_plain.then(|| batch.add_lines(bytes, cursor.line, is_plain)) {
+            Some(Some(lines)) => cursor.line += lines,
             _ => cursor.add_each_line(bytes, batch, |line, batch| {
                 self.add_line(line, batch);
                 Ok(true)

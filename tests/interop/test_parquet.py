@@ -85,7 +85,6 @@ def test_text_column_types(sbfc: Sbfc, kind: pa.DataType) -> None:
     assert_only_tags_added(sbfc, tagged(sbfc, table), TEXTS)
 
 
-@pytest.mark.xfail(reason="tag changes the type of these columns", strict=True)
 @pytest.mark.parametrize("kind", [pa.date64(), pa.timestamp("s", "Europe/Paris")], ids=str)
 def test_types_that_pyarrow_stores_in_another_unit(sbfc: Sbfc, kind: pa.DataType) -> None:
     table = pa.table({"text": TEXTS, "when": pa.array([86_400_000] * len(TEXTS), kind)})

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use arrow_array::builder::NullBufferBuilder;
 use arrow_array::{ArrayRef, Float64Array, RecordBatch, StringArray, StructArray, UInt32Array};
 use arrow_schema::{ArrowError, DataType, Field, Fields, Schema, SchemaRef};
-use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::arrow::{ArrowWriter, add_encoded_arrow_schema_to_metadata};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
@@ -93,12 +94,20 @@ impl ParquetCopy {
             let labels = judge.model.labels().iter().map(|label| label.name.clone()).collect();
             tags.push(TagColumn { position, labels, fields, score_fields });
         }
-        let schema = Arc::new(Schema::new_with_metadata(columns, file.schema.metadata().clone()));
-        Ok(Self {
-            schema,
-            properties: WriterProperties::builder().set_compression(file.compression).build(),
-            tags,
-        })
+        let mut declared =
+            file.declared.as_ref().map_or(&*file.schema, |declared| declared).fields().to_vec();
+        declared.resize(file.schema.fields().len(), Field::new("", DataType::Null, true).into());
+        tags.iter()
+            .for_each(|tag| place(&mut declared, tag.position, columns[tag.position].clone()));
+        let [schema, declared] = [columns, declared]
+            .map(|columns| Schema::new_with_metadata(columns, file.schema.metadata().clone()));
+        // Coercing stores a date as a date, whatever its unit in memory.
+        let mut properties = WriterProperties::builder()
+            .set_compression(file.compression)
+            .set_coerce_types(true)
+            .build();
+        add_encoded_arrow_schema_to_metadata(&declared, &mut properties);
+        Ok(Self { schema: schema.into(), properties, tags })
     }
 
     fn rows(
@@ -123,11 +132,10 @@ impl ParquetCopy {
     }
 
     pub fn encoder(&self) -> io::Result<Encoder> {
-        Ok(Encoder(ArrowWriter::try_new(
-            Vec::new(),
-            self.schema.clone(),
-            Some(self.properties.clone()),
-        )?))
+        let options = ArrowWriterOptions::new()
+            .with_properties(self.properties.clone())
+            .with_skip_arrow_metadata(true);
+        Ok(Encoder(ArrowWriter::try_new_with_options(Vec::new(), self.schema.clone(), options)?))
     }
 }
 
