@@ -18,6 +18,8 @@ pub const MAX_RECORD_BYTES: usize = 64 << 20;
 pub struct Batch {
     /// Each record's text as valid UTF-8, with a newline after it.
     text: Lists<u8>,
+    /// Where the text starts in `source`, if it is there as it stands and has not been copied.
+    text_in_source: Option<usize>,
     label_text: String,
     label_text_ends: Vec<u32>,
     /// For each record, how many labels there are up to its end.
@@ -41,22 +43,21 @@ pub struct Batch {
 #[derive(Clone, Copy)]
 pub struct Sightings {
     pub non_ascii: bool,
-    /// Two underscores and an `l`, as a label starts. It may also be set by chance.
+    /// Something like the start of `__label__`. It is often set by chance.
     pub label_start: bool,
 }
 
-/// Copies `text` to `copy` and appends the offset past each newline to `ends`. Searching line by
-/// line would cost a mispredicted branch for each, so blocks with newlines are listed without one.
+/// Appends the offset past each newline to `ends`. Searching line by line would cost a mispredicted
+/// branch for each, so the blocks that have newlines are listed first, without one.
 #[inline(always)]
-fn copy_lines<S: Simd>(simd: S, text: &[u8], copy: &mut Vec<u8>, ends: &mut Vec<u32>) -> Sightings {
-    copy.extend_from_slice(text);
-    copy.extend_from_slice(&[0; 64 + 2]);
+fn find_lines<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) -> Sightings {
+    let whole = text.len().saturating_sub(2) / 64 * 64;
     let (mut all, mut labels) = (u8x64::splat(simd, 0), mask8x64::splat(simd, false));
     let mut found = [(0, 0); 128];
-    for run in (0..text.len()).step_by(128 * 64) {
+    for run in (0..whole).step_by(128 * 64) {
         let mut count = 0;
-        for start in (run..text.len().min(run + 128 * 64)).step_by(64) {
-            let window: &[u8; 64 + 2] = copy[start..].first_chunk().expect("padded");
+        for start in (run..whole.min(run + 128 * 64)).step_by(64) {
+            let window: &[u8; 64 + 2] = text[start..].first_chunk().expect("within the text");
             let bytes = u8x64::from_slice(simd, &window[..64]);
             all |= bytes;
             labels |= bytes.simd_eq(b'_') & u8x64::from_slice(simd, &window[2..]).simd_eq(b'l');
@@ -68,8 +69,12 @@ fn copy_lines<S: Simd>(simd: S, text: &[u8], copy: &mut Vec<u8>, ends: &mut Vec<
             set_bits(bits).for_each(|at| ends.push((offset + at) as u32));
         }
     }
-    copy.truncate(text.len());
-    Sightings { non_ascii: all.simd_ge(0x80).any_true(), label_start: labels.any_true() }
+    let rest = &text[whole..];
+    ends.extend(memchr::memchr_iter(b'\n', rest).map(|at| (whole + at + 1) as u32));
+    Sightings {
+        non_ascii: all.simd_ge(0x80).any_true() || !rest.is_ascii(),
+        label_start: labels.any_true() || rest.contains(&b'_'),
+    }
 }
 
 impl Batch {
@@ -81,7 +86,7 @@ impl Batch {
     pub fn start(&mut self, source: Bytes) {
         self.truncate(0);
         self.given.ids.clear();
-        self.source = source;
+        (self.source, self.text_in_source) = (source, None);
     }
 
     /// Keeps the first `len` records.
@@ -173,10 +178,10 @@ impl Batch {
         first_line: u32,
         is_plain: impl FnOnce(Sightings) -> bool,
     ) -> Option<u32> {
-        let (offset, Lists { items, ends }) = (self.offset_of(text), &mut self.text);
-        if !is_plain(
-            dispatch!(SimdLevel::current().level, simd => copy_lines(simd, text, items, ends)),
-        ) {
+        let (offset, ends) = (self.offset_of(text), &mut self.text.ends);
+        self.text_in_source = Some(offset);
+        if !is_plain(dispatch!(SimdLevel::current().level, simd => find_lines(simd, text, ends))) {
+            self.text_in_source = None;
             self.truncate(0);
             return None;
         }
@@ -207,18 +212,19 @@ impl Batch {
     }
 
     fn is_blank(&self, record: usize) -> bool {
-        String::from_utf8_lossy(self.text.get(record)).chars().all(crate::features::is_space)
+        String::from_utf8_lossy(self.text_of(record)).chars().all(crate::features::is_space)
             && self.given.ids.iter().all(|group| group.get(record).is_empty())
     }
 
     /// The text of all records.
     pub fn text(&self) -> &[u8] {
-        &self.text.items
+        let len = self.text.ends.last().map_or(0, |&end| end as usize);
+        self.text_in_source.map_or(&self.text.items, |start| &self.source[start..start + len])
     }
 
     /// One record's text.
     pub fn text_of(&self, record: usize) -> &[u8] {
-        self.text.get(record).split_last().map_or(&[], |(_, text)| text)
+        self.text()[range_of(&self.text.ends, record)].split_last().map_or(&[], |(_, text)| text)
     }
 
     /// One record as it was written, with its line end.

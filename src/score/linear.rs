@@ -180,11 +180,9 @@ impl Kernel for Wide<'_> {
         sums.clear();
         sums.resize(self.width + SHARED, 0);
         let (columns, shared) = sums.split_at_mut(self.width);
-        for at in (0..dense_count).step_by(STEP) {
-            let rows = step(simd, dense, at, dense_count);
-            for (stripe, sums) in columns.as_chunks_mut::<STRIPE>().0.iter_mut().enumerate() {
-                add_step(sums, &self.stripes[stripe..], rows);
-            }
+        // The dense rows are fetched while the sparse ones are added.
+        for &row in &dense[..STEP] {
+            (0..4).for_each(|stripe| prefetch(self.stripes, row as usize + stripe));
         }
 
         // Rows differ in length, so their cells are first copied to one list in whole vectors.
@@ -203,6 +201,13 @@ impl Kernel for Wide<'_> {
         }
         add_cells(columns, &cells[..cell_count]);
         shared.copy_from_slice(&multiples);
+
+        for at in (0..dense_count).step_by(STEP) {
+            let rows = step(simd, dense, at, dense_count);
+            for (stripe, sums) in columns.as_chunks_mut::<STRIPE>().0.iter_mut().enumerate() {
+                add_step(sums, &self.stripes[stripe..], rows);
+            }
+        }
         (sums, (dense_count + sparse_count) as u32)
     }
 
