@@ -93,10 +93,15 @@ impl Blocks {
         limit: usize,
         mut enough: impl FnMut(&[u8]) -> bool,
     ) -> io::Result<Bytes> {
-        let (mut searched, mut satisfied) = (0, None);
+        let (mut searched, mut asked, mut satisfied) = (0, 0, None);
         let head = self.peek(|head| {
+            // A long head is judged again only as it doubles, so that the work stays linear.
+            if asked > super::HEAD_BYTES && head.len() < limit.min(2 * asked) {
+                return false;
+            }
             let newline = memchr::memrchr(b'\n', &head[searched..]).map(|at| searched + at + 1);
             searched = head.len();
+            asked = newline.unwrap_or(asked);
             satisfied = newline.filter(|&end| enough(&head[..end]));
             satisfied.is_some() || head.len() >= limit
         })?;

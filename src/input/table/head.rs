@@ -1,11 +1,14 @@
 //! Works out a table's delimiter, header and columns from its first rows.
+//!
+//! An answer is given as early as it can be, but never one that more rows would change: the result
+//! must not depend on how a pipe's bytes arrive.
 
+use super::first_row::is_header;
 use super::rows::Dialect;
+use super::sample::{Sample, SampleRow};
 use crate::input::fields::{Fields, column, is_obvious, listed};
 use crate::input::options::{Format, Labels, Reading};
-
-/// Rows that are looked at, when the first does not settle matters.
-pub const SAMPLE_ROWS: usize = 30;
+use crate::input::parser::lines_of;
 
 /// What stands before a table's records, and how to read them.
 #[derive(Clone, Debug)]
@@ -20,48 +23,6 @@ pub struct Head {
     pub text_columns: Vec<usize>,
     pub label_column: Option<usize>,
     pub fields: Fields,
-}
-
-struct SampleRow {
-    start: usize,
-    end: usize,
-    cells: Vec<String>,
-}
-
-impl SampleRow {
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
-    }
-}
-
-/// The first rows that are not empty.
-fn sample(bytes: &[u8], delimiter: u8) -> Vec<SampleRow> {
-    let (mut rows, mut start, mut cells) = (Vec::new(), 0, Vec::new());
-    while start < bytes.len() && rows.len() < SAMPLE_ROWS {
-        // The first line says how many columns a stray quote must not swallow.
-        let line = crate::input::parser::lines_of(&bytes[start..]).next().unwrap_or_default();
-        let dialect =
-            Dialect { delimiter, columns: memchr::memchr_iter(delimiter, line).count() + 1 };
-        let end = start
-            + dialect.row(&bytes[start..], true, &mut cells).map_or(line.len(), |row| row.len);
-        // Bad bytes are reported with their record. Here they only must not move the cells.
-        let masked = || {
-            bytes[start..end]
-                .iter()
-                .map(|&byte| if byte.is_ascii() { byte.into() } else { '?' })
-                .collect()
-        };
-        let raw = String::from_utf8(bytes[start..end].to_vec()).unwrap_or_else(|_| masked());
-        let text = |cell: &super::rows::Cell| cell.text(&raw).into_owned();
-        let row = SampleRow {
-            start,
-            end,
-            cells: cells.iter().take(super::MAX_COLUMNS + 1).map(text).collect(),
-        };
-        rows.extend((row.filled() > 0).then_some(row));
-        start = end;
-    }
-    rows
 }
 
 fn head_at(
@@ -82,39 +43,114 @@ fn head_at(
     Ok(Head {
         dialect: Dialect { delimiter, columns: row.cells.len() },
         names: if is_header { row.cells.clone() } else { Vec::new() },
-        header_start: if is_header { row.start } else { 0 },
-        len: if is_header { row.end } else { 0 },
+        header_start: row.start,
+        len: if is_header { row.end } else { row.start },
         text_columns: fields.text.iter().map(find).collect::<Result<_, _>>()?,
         label_column: fields.label.as_ref().map(find).transpose()?,
         fields,
     })
 }
 
-/// Whether a first row with no well-known name in it is a header, if that can be told.
-fn is_header(rows: &[SampleRow], head: &Head) -> Option<bool> {
-    let is_name = |cell: &str| {
-        let cell = cell.trim();
-        !cell.starts_with(|c: char| c.is_ascii_digit())
-            && cell.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+/// The delimiter that a line such as `sep=;` declares to Excel.
+pub fn declared_delimiter(line: &[u8]) -> Option<u8> {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    let (key, rest) = line.strip_suffix(b"\r").unwrap_or(line).split_at_checked(4)?;
+    // A spreadsheet pads the line to the table's width.
+    let is_one = rest.iter().all(|byte| *byte == rest[0] && b",;\t|".contains(byte));
+    rest.first().copied().filter(|_| is_one && key.eq_ignore_ascii_case(b"sep="))
+}
+
+/// The first row that names the wanted columns. `None` asks for more.
+fn named_header(samples: &[Sample], is_named: bool, reading: &Reading) -> Option<Option<Head>> {
+    let header = |sample: &Sample, at: usize| {
+        let row = sample.rows.get(at)?;
+        // Rows above are a title only if they are shorter, and no table under another delimiter.
+        let is_in_table = |other: &Sample| match other.split_rows() {
+            [first, later @ ..] if other.delimiter != sample.delimiter => {
+                later.iter().any(|it| it.start == row.start && it.cells.len() == first.cells.len())
+            }
+            _ => false,
+        };
+        let width = row.filled().count();
+        let fits = (is_named || row.filled().any(is_obvious))
+            && sample.rows[..at].iter().all(|title| title.filled().count() < width)
+            && (is_named || !samples.iter().any(is_in_table));
+        fits.then(|| head_at(row, sample.delimiter, true, reading).ok()).flatten()
     };
-    let (first, later) = rows.split_first()?;
-    let recurs = |at: usize| {
-        !first.cells[at].is_empty()
-            && later.iter().any(|row| row.cells.get(at) == first.cells.get(at))
+    let mut rows: Vec<_> =
+        samples.iter().flat_map(|it| (0..it.rows.len()).map(move |at| (it, at))).collect();
+    rows.sort_by_key(|(sample, at)| sample.rows[*at].start);
+    let mut headers = rows.iter().filter_map(|&(it, at)| Some((it, at, header(it, at)?)));
+    let Some((sample, at, head)) = headers.next() else { return Some(None) };
+
+    // A lone word such as "Review" is a title if a wider header comes next.
+    if sample.rows[at].filled().count() > 1 || is_named {
+        return Some(Some(head));
+    }
+    let Some(next) = sample.rows.get(at + 1) else {
+        return sample.is_complete.then_some(Some(head));
     };
-    let mut used = head.text_columns.iter().copied().chain(head.label_column);
-    if used.any(|at| !is_name(&first.cells[at]))
-        || first.cells.iter().any(|cell| cell.parse::<f64>().is_ok())
+    let wider = headers.find(|(sample, at, _)| {
+        let row = &sample.rows[*at];
+        row.start == next.start && row.filled().all(|cell| !cell.contains(' ')) && row.is_tight()
+    });
+    Some(Some(wider.map_or(head, |wider| wider.2)))
+}
+
+/// The sample whose delimiter is the table's: of those that split the earliest row, the one that
+/// splits the most rows evenly.
+fn best_sample<'a>(samples: &'a [Sample], reading: &Reading) -> Option<&'a Sample> {
+    let split_at = |sample: &Sample| sample.split_rows().first().map(|row| row.start);
+    let earliest = samples.iter().filter_map(split_at).min();
+    if samples.iter().any(|it| !it.is_complete && earliest.is_none_or(|start| it.end <= start)) {
+        return None;
+    }
+    let rivals: Vec<_> = samples.iter().filter(|it| split_at(it) == earliest).collect();
+    let is_tabbed = reading.options.format == Some(Format::Tsv) && rivals[0].delimiter == b'\t';
+    if rivals.len() == 1 || earliest.is_none() || is_tabbed {
+        return Some(rivals[0]);
+    }
+    if rivals.iter().any(|rival| !rival.is_complete) {
+        return None;
+    }
+    rivals.into_iter().rev().max_by_key(|it| (it.even_rows(), it.split_rows()[0].is_tight()))
+}
+
+/// The head of a table whose header, if it has one, cannot be known by the names in it.
+fn unnamed_head(samples: &[Sample], reading: &Reading) -> Option<Result<Head, String>> {
+    let options = &reading.options;
+    let wants_one = options.text_fields.iter().all(|field| field == "1")
+        && (reading.labels == Labels::Ignored
+            || reading.labels == Labels::Optional && options.label_field.is_none());
+    let (sample, at) = if wants_one && samples.iter().all(Sample::starts_whole) {
+        (&samples[0], 0)
+    } else {
+        // Rows of one value may be a title, so the first with two gives the table's width.
+        let sample = best_sample(samples, reading)?;
+        let wide = sample.rows.iter().position(|row| row.filled().count() > 1);
+        (sample, wide.or(sample.is_complete.then_some(0))?)
+    };
+    let (first, row) = (sample.rows.first()?, sample.rows.get(at)?);
+    let header = head_at(row, sample.delimiter, true, reading);
+    if options.header == Some(true) {
+        return Some(header);
+    }
+    let records = match head_at(row, sample.delimiter, false, reading) {
+        Ok(head) => Head { header_start: first.start, len: first.start, ..head },
+        Err(problem) => return Some(Err(problem)),
+    };
+    let (texts, label) = (&records.text_columns, records.label_column);
+    let is_set_apart = sample.rows[..=at].array_windows().any(|[a, b]| a.end < b.start);
+    match options.header.or_else(|| is_header(&sample.rows[at..], sample.is_complete, texts, label))
     {
-        return Some(false);
+        Some(true) => Some(header),
+        Some(false) if is_set_apart && options.header.is_none() => Some(Err(format!(
+            "the first row ({}) could be a title or a record. Remove it, or add --header no if it is a record",
+            listed(&first.cells)
+        ))),
+        Some(false) => Some(Ok(records)),
+        None => sample.is_complete.then(|| Err(unclear_header(row))),
     }
-    if (0..first.cells.len()).any(recurs) {
-        return Some(false);
-    }
-    let prose = later
-        .iter()
-        .filter(|row| row.cells.get(head.text_columns[0]).is_some_and(|cell| !is_name(cell)));
-    (prose.count() * 2 > later.len()).then_some(true)
 }
 
 /// The head of a table that starts with `bytes`, which are whole lines. If they are not all that
@@ -126,7 +162,9 @@ pub fn find(
     reading: &Reading,
 ) -> Option<Result<Head, String>> {
     let options = &reading.options;
-    let delimiters = match options.delimiter.map(u8::try_from) {
+    let first_line = lines_of(bytes).next()?;
+    let declared = declared_delimiter(first_line);
+    let delimiters = match options.delimiter.map(u8::try_from).or(declared.map(Ok)) {
         Some(Ok(delimiter)) if delimiter.is_ascii() && !b"\"\r\n".contains(&delimiter) => {
             vec![delimiter]
         }
@@ -136,57 +174,37 @@ pub fn find(
         None if format == Format::Tsv => b"\t,;|".to_vec(),
         None => b",;\t|".to_vec(),
     };
+    let start = declared.map_or(0, |_| first_line.len());
     let samples: Vec<_> =
-        delimiters.iter().map(|&delimiter| (delimiter, sample(bytes, delimiter))).collect();
-    let named = options
+        delimiters.iter().map(|&delimiter| Sample::new(bytes, start, delimiter, is_all)).collect();
+    let is_named = options
         .text_fields
         .iter()
         .chain(&options.label_field)
         .any(|field| field.parse::<usize>().is_err());
-
-    // A header names the wanted columns. Rows above it are a title only if they are shorter.
-    for (delimiter, rows) in samples.iter().filter(|_| options.header != Some(false)) {
-        for (at, row) in rows.iter().enumerate() {
-            if (named || row.cells.iter().any(|cell| is_obvious(cell)))
-                && rows[..at].iter().all(|title| title.filled() < row.filled())
-                && let Ok(head) = head_at(row, *delimiter, true, reading)
-            {
-                return Some(Ok(head));
-            }
-        }
-    }
-
-    // The delimiter is the first that splits the most rows evenly.
-    let splits = |rows: &[SampleRow]| rows.first().map_or(0, |row| row.cells.len());
-    let even = |rows: &[SampleRow]| {
-        rows.iter().filter(|row| row.cells.len() == splits(rows) && splits(rows) > 1).count()
-    };
-    let (delimiter, rows) = samples.iter().rev().max_by_key(|(_, rows)| even(rows))?;
-    let is_all = is_all || rows.len() == SAMPLE_ROWS;
-    let first = rows.first()?;
-    if options.header == Some(false) && named {
+    if options.header == Some(false) && is_named {
         return Some(Err("a table without a header needs its columns given by number".into()));
     }
-    let numbered = !named && !options.text_fields.is_empty();
-    if options.header == Some(true) || options.header.is_none() && !numbered {
-        let widest = rows.iter().rev().max_by_key(|row| row.filled().min(2)).unwrap_or(first);
-        return match (head_at(widest, *delimiter, true, reading), options.header) {
-            (Ok(head), Some(true)) => Some(Ok(head)),
-            (Ok(_), _) => is_all.then(|| Err(unclear_header(first))),
-            (Err(problem), _) => is_all
-                .then(|| Err(format!("{problem}. Columns can also be given by number, from 1"))),
-        };
+    // One column needs no name, once the user has said that it has a header.
+    let is_one_column = options.header == Some(true)
+        && reading.labels != Labels::Required
+        && samples.iter().all(Sample::starts_whole);
+    let is_numbered = !options.text_fields.is_empty() || is_one_column;
+    if options.header == Some(false) || !is_named && is_numbered {
+        return unnamed_head(&samples, reading);
     }
-    let settled = is_all || samples.iter().filter(|(_, rows)| splits(rows) > 1).count() <= 1;
-    let head = match head_at(first, *delimiter, false, reading) {
-        Ok(head) => head,
-        Err(problem) => return settled.then_some(Err(problem)),
-    };
-    match options.header.or_else(|| is_header(rows, &head)) {
-        Some(false) => settled.then_some(Ok(head)),
-        Some(true) => is_all.then(|| head_at(first, *delimiter, true, reading)),
-        None => is_all.then(|| Err(unclear_header(first))),
+    if let Some(head) = named_header(&samples, is_named, reading)? {
+        return Some(Ok(head));
     }
+    if !samples.iter().all(|sample| sample.is_complete) {
+        return None;
+    }
+    let Sample { delimiter, rows, .. } = best_sample(&samples, reading)?;
+    let row = rows.iter().find(|row| row.filled().count() > 1).or(rows.first())?;
+    Some(Err(match head_at(row, *delimiter, true, reading) {
+        Ok(_) => unclear_header(&rows[0]),
+        Err(problem) => format!("{problem}. Columns can also be given by number, from 1"),
+    }))
 }
 
 fn unclear_header(first: &SampleRow) -> String {

@@ -1,15 +1,17 @@
 //! CSV and TSV.
 
+mod first_row;
 mod head;
 pub mod rows;
+mod sample;
 
 use std::io::{self, BufRead};
 
 use bytes::Bytes;
 
-pub use self::head::Head;
+pub use self::head::{Head, declared_delimiter};
 use self::rows::{Cell, Row};
-use super::HEAD_BYTES;
+use super::MAX_RECORD_BYTES;
 use super::batch::Batch;
 use super::blocks::Blocks;
 use super::fields::add_labels;
@@ -31,14 +33,13 @@ pub struct Table {
 impl Table {
     /// Reads past the header. A table with no rows at all gives `None`.
     pub fn new(blocks: &mut Blocks, format: Format, reading: &Reading) -> io::Result<Option<Self>> {
-        let bytes = blocks.peek_lines(4 * HEAD_BYTES, |bytes| {
-            head::find(bytes, false, format, reading).is_some()
+        let mut found = None;
+        let bytes = blocks.peek_lines(MAX_RECORD_BYTES, |bytes| {
+            found = head::find(bytes, false, format, reading);
+            found.is_some()
         })?;
-        let Some(head) =
-            head::find(&bytes, true, format, reading).transpose().map_err(io::Error::other)?
-        else {
-            return Ok(None);
-        };
+        let found = found.or_else(|| head::find(&bytes, true, format, reading));
+        let Some(head) = found.transpose().map_err(io::Error::other)? else { return Ok(None) };
         if head.dialect.columns > MAX_COLUMNS {
             return Err(io::Error::other(format!("the table has more than {MAX_COLUMNS} columns")));
         }
@@ -93,7 +94,7 @@ impl Table {
         let header = self.preamble[self.head.header_start..].trim_ascii_end();
         self.head.dialect.columns > 1
             && !header.is_empty()
-            && raw.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(raw).trim_ascii_end() == header
+            && raw.strip_prefix(rows::BYTE_ORDER_MARK).unwrap_or(raw).trim_ascii_end() == header
     }
 }
 

@@ -7,6 +7,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::MAX_COLUMNS;
+
+/// Starts a row where files have been joined.
+pub const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+
 /// How a table is written.
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
@@ -54,6 +59,13 @@ fn line_len(bytes: &[u8]) -> Option<usize> {
 }
 
 impl Dialect {
+    /// The spaces that `bytes` start with, where they are padding around a quoted cell.
+    #[inline]
+    fn padding(self, bytes: &[u8]) -> usize {
+        let is_padded = !matches!(self.delimiter, b'\t' | b' ');
+        bytes.iter().take_while(|&&byte| byte == b' ' && is_padded).count()
+    }
+
     fn is_full_line(self, line: &[u8]) -> bool {
         self.columns > 1 && memchr::memchr_iter(self.delimiter, line).count() + 1 == self.columns
     }
@@ -90,21 +102,15 @@ impl Dialect {
                     at += 1;
                 }
                 [_, b'"', ..] => at += 2,
-                [_] | [_, b'\r'] => {
-                    return is_last.then_some(Quote::Closes { end: at + 1, spans_lines });
-                }
-                [_, b'\n', ..] | [_, b'\r', b'\n', ..] => {
-                    return Some(Quote::Closes { end: at + 1, spans_lines });
-                }
-                [_, next, ..] if next == self.delimiter => {
-                    return Some(Quote::Closes { end: at + 1, spans_lines });
-                }
                 _ => {
-                    return Some(if tabbed || !spans_lines {
-                        Quote::IsText
-                    } else {
-                        Quote::Broken
-                    });
+                    let closes = Quote::Closes { end: at + 1, spans_lines };
+                    return match bytes[at + 1 + self.padding(&bytes[at + 1..])..] {
+                        [] | [b'\r'] => is_last.then_some(closes),
+                        [b'\n', ..] | [b'\r', b'\n', ..] => Some(closes),
+                        [next, ..] if next == self.delimiter => Some(closes),
+                        _ if tabbed || !spans_lines => Some(Quote::IsText),
+                        _ => Some(Quote::Broken),
+                    };
                 }
             }
         }
@@ -114,11 +120,10 @@ impl Dialect {
     #[inline]
     pub fn row(self, bytes: &[u8], is_last: bool, cells: &mut Vec<Cell>) -> Option<Row> {
         cells.clear();
-        let (mut start, mut lines, mut broken) = (0, 1, false);
+        let mut start = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let (mut lines, mut broken) = (1, false);
         loop {
-            // Some writers put a space after each comma, even before a quote.
-            let padded = self.delimiter != b'\t' && start > 0 && bytes[start..].starts_with(b" \"");
-            let open = start + usize::from(padded);
+            let open = start + self.padding(&bytes[start..]);
             let mut closed = None;
             if bytes.get(open) == Some(&b'"') && !broken {
                 match self.quote(bytes, open, cells.len(), is_last)? {
@@ -141,10 +146,14 @@ impl Dialect {
             };
             let goes_on = bytes.get(stop) == Some(&self.delimiter);
             let end = stop - usize::from(!goes_on && bytes[start..stop].ends_with(b"\r"));
-            cells.push(Cell {
-                span: closed.map_or(start..end, |end| open..end),
-                quoted: closed.is_some(),
-            });
+            let span = closed.map_or(start..end, |end| open..end);
+            let cell = Cell { span, quoted: closed.is_some() };
+            // One cell stands for all that are past the limit, so that memory stays bounded.
+            match cells.get_mut(MAX_COLUMNS) {
+                None => cells.push(cell),
+                Some(last) if !bytes[cell.span.clone()].trim_ascii().is_empty() => *last = cell,
+                Some(_) => {}
+            }
             if !goes_on {
                 return Some(Row { len: bytes.len().min(stop + 1), lines, broken });
             }

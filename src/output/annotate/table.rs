@@ -80,7 +80,7 @@ impl TableCopy {
                 }
             }
         }
-        if !names.is_empty() {
+        if !table.preamble.is_empty() {
             push_line(&mut preamble, line_end);
         }
         let labels = |judge: &Judge| {
