@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use bytes::{Bytes, BytesMut};
+use bytes::{Buf, Bytes, BytesMut};
 
 use super::batch::MAX_RECORD_BYTES;
 use super::blocks::{BLOCK_BYTES, Blocks};
@@ -63,14 +63,23 @@ impl Cutter {
 
     fn cut_framed(&mut self, framing: &dyn Framing, block: &[u8], parts: &mut Vec<Part>) {
         self.open.extend_from_slice(block);
-        // A long record is searched again only as it doubles, so that the work stays linear.
-        if self.searched < BLOCK_BYTES || self.open.len() > (2 * self.searched).min(framing.limit())
-        {
+        // A long record is searched again only as it doubles, so that the work stays linear, or
+        // when its producer pauses at a line end and may be waiting for the answer.
+        let has_paused = block.len() < BLOCK_BYTES && block.ends_with(b"\n");
+        let has_doubled = self.open.len() > (2 * self.searched).min(framing.limit());
+        if self.searched < BLOCK_BYTES || has_doubled || has_paused {
             self.close_open(framing.whole_len(&self.open), parts);
             self.searched = self.open.len();
         }
-        if self.open.len() > framing.limit() {
-            self.discard_open(parts);
+        while self.open.len() > framing.limit() {
+            // After a quote that is never closed come good rows, so only one line is given up.
+            let Some(newline) = memchr::memchr(b'\n', &self.open) else {
+                return self.discard_open(parts);
+            };
+            parts.push(Part::TooLong);
+            self.open.advance(newline + 1);
+            self.close_open(framing.whole_len(&self.open), parts);
+            self.searched = self.open.len();
         }
     }
 
