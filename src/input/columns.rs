@@ -41,7 +41,7 @@ impl ColumnParser {
     fn add_line(&self, line: &str, batch: &mut Batch) -> Result<bool, Fault> {
         let line = line.trim_ascii();
         let (mut values, mut found) = (self.values(line), 0);
-        if line.is_empty() {
+        if line.bytes().all(|byte| self.commas && byte == b',') {
             return Ok(false);
         }
         for (prefix, value) in self.prefixes.iter().zip(&mut values) {

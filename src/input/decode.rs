@@ -61,10 +61,15 @@ pub fn to_utf8(mut blocks: Blocks, label: Option<&str>) -> io::Result<(Blocks, b
 /// white space. A table's cells can hold newlines, so there the first line end decides.
 pub fn to_newlines(mut blocks: Blocks, is_table: bool) -> io::Result<Blocks> {
     let head = blocks.peek_lines(4 * HEAD_BYTES, |_| true)?;
-    let newline = memchr::memchr(b'\n', &head);
+    let head = &head[..head.len().min(4 * HEAD_BYTES)];
+    let newline = memchr::memchr(b'\n', head);
     let first_line = &head[..newline.map_or(head.len(), |at| at.saturating_sub(1))];
-    let returns = memchr::memchr_iter(b'\r', first_line).count();
-    if returns == 0 || !is_table && (newline.is_some() || returns < 2) {
+    let ends_lines = if is_table {
+        first_line.split(|&byte| byte == b'"').step_by(2).any(|bare| bare.contains(&b'\r'))
+    } else {
+        newline.is_none() && first_line.contains(&b'\r')
+    };
+    if !ends_lines {
         return Ok(blocks);
     }
     let translate =

@@ -4,6 +4,7 @@ use super::fields::is_obvious;
 use super::json::scan::members;
 use super::options::{Format, Labels, Reading};
 use super::sparse::{is_libsvm, is_vw};
+use super::table::declared_delimiter;
 use super::text::LABEL_PREFIX;
 use crate::FeatureKind;
 
@@ -14,7 +15,7 @@ pub fn first_record(head: &[u8], comments: bool) -> Option<String> {
     Some(String::from_utf8_lossy(line).into_owned())
 }
 
-fn is_json(line: &str) -> bool {
+pub fn is_json(line: &str) -> bool {
     // A broken or cut first record is still JSON if it opens with a key.
     let opens = line.strip_prefix('{').map(str::trim_start).is_some_and(|rest| {
         rest == "}"
@@ -26,15 +27,25 @@ fn is_json(line: &str) -> bool {
     opens || line.starts_with('{') && members(line, |_, _| {}).is_ok()
 }
 
-fn header_format(line: &str) -> Option<Format> {
-    // Prose has a space after its commas, and a header has none.
+/// The format of a table with this header. Two well-known names make one, and so does a single
+/// name among short cells unless `is_strict`.
+pub fn header_format(line: &str, is_strict: bool) -> Option<Format> {
     let is_header = |delimiter: char| {
-        let mut cells = line.split(delimiter).map(|cell| cell.trim_matches('"'));
+        let cells = line.split(delimiter).map(|cell| cell.trim_matches('"'));
+        let names = cells.clone().map(|cell| cell.trim_matches([' ', '"']));
+        let obvious = names.clone().filter(|name| is_obvious(name)).count();
+        let known = obvious + usize::from(names.clone().any(|it| it.eq_ignore_ascii_case("id")));
+        // Prose has a space after its commas, and several words between them.
+        let is_tight = cells.clone().all(|cell| !cell.starts_with(' '));
         line.contains(delimiter)
-            && cells.clone().all(|cell| !cell.starts_with(' ') && cell.len() <= 40)
-            && cells.any(is_obvious)
+            && match known {
+                2.. => is_tight || names.clone().all(|name| !name.contains(' ')),
+                _ => {
+                    obvious == 1 && !is_strict && is_tight && cells.clone().all(|it| it.len() <= 40)
+                }
+            }
     };
-    [('\t', Format::Tsv), (',', Format::Csv), (';', Format::Csv)]
+    [('\t', Format::Tsv), (',', Format::Csv), (';', Format::Csv), ('|', Format::Csv)]
         .into_iter()
         .find(|&(it, _)| is_header(it))
         .map(|it| it.1)
@@ -68,8 +79,13 @@ pub fn format(named: Option<Format>, head: &[u8], reading: &Reading) -> Result<F
         Some(if line.contains('\t') { Format::Tsv } else { Format::Csv })
     } else if line.contains(LABEL_PREFIX) {
         return Ok(Format::Text);
+    } else if super::parser::lines_of(head).next().and_then(declared_delimiter).is_some() {
+        Some(Format::Csv)
     } else {
-        header_format(&line)
+        // A namespace or a value may well be called "text".
+        let is_strict = kind.is_some_and(|kind| kind != FeatureKind::Text) || is_vw(&line);
+        // Rows may end with carriage returns while cells hold newlines.
+        header_format(line.split('\r').next().unwrap_or_default(), is_strict)
     };
     let sparse = [(is_libsvm(&uncommented), Format::Libsvm), (is_vw(&line), Format::Vw)];
     let sparse = sparse.into_iter().find_map(|(fits, format)| fits.then_some(format));
@@ -78,7 +94,12 @@ pub fn format(named: Option<Format>, head: &[u8], reading: &Reading) -> Result<F
         (Some(format), ..) => Ok(format),
         (_, _, Some(FeatureKind::Columns)) => Ok(Format::Timbl),
         (_, _, Some(FeatureKind::Sparse)) => {
-            Ok(if uncommented.contains('|') { Format::Vw } else { Format::Libsvm })
+            let before_comment = uncommented.split(" #").next().unwrap_or_default();
+            Ok(if before_comment.contains('|') && !is_libsvm(&uncommented) {
+                Format::Vw
+            } else {
+                Format::Libsvm
+            })
         }
         // A line without `__label__` cannot be training text.
         (_, Some(format), _)

@@ -18,6 +18,7 @@ pub(crate) mod packed;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;
 mod parser;
+mod second_look;
 mod source;
 mod sparse;
 mod stream;

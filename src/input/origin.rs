@@ -79,7 +79,6 @@ pub fn open(
     named: Option<Format>,
     reading: &Reading,
 ) -> io::Result<(Origin, Arc<dyn Parser>, Blocks)> {
-    let given = reading.options.format.or(named);
     if blocks.starts_with(&PACKED.magic)? {
         let parser = PackedParser::new(&mut blocks, reading.labels == Labels::Required)?;
         let origin = Origin::new(name, Format::Packed, Layout::Packed, parser.label_hint());
@@ -87,7 +86,7 @@ pub fn open(
     }
     let (blocks, had_byte_order_mark) =
         decode::to_utf8(blocks, reading.options.encoding.as_deref())?;
-    let mut blocks = decode::to_newlines(blocks, matches!(given, Some(Format::Csv | Format::Tsv)))?;
+    let mut blocks = decode::to_newlines(blocks, false)?;
     let comments = reading.features.is_none_or(|features| features.kind != FeatureKind::Text);
     let is_plain = reading.options.format == Some(Format::Text);
     let head =
@@ -104,12 +103,18 @@ pub fn open(
     let (mut features, mut layout, mut lines_before) =
         (FeatureSettings::default(), Layout::Lines, 0);
     let parser: Arc<dyn Parser> = match format {
-        Format::Text => Arc::new(TextParser::new()),
+        Format::Text => {
+            if reading.options.format.or(named).is_none() {
+                blocks = super::second_look::watch(blocks);
+            }
+            Arc::new(TextParser::new())
+        }
         Format::Jsonl => {
             layout = Layout::Json;
             Arc::new(JsonParser::new(&mut blocks, reading)?)
         }
         Format::Csv | Format::Tsv => {
+            blocks = decode::to_newlines(blocks, true)?;
             match Table::new(&mut blocks, format, reading)?.map(Arc::new) {
                 Some(table) => {
                     lines_before = memchr::memchr_iter(b'\n', &table.preamble).count() as u64;
@@ -129,8 +134,13 @@ pub fn open(
         Format::Timbl => {
             let columns =
                 reading.features.map(|features| features.columns).filter(|&columns| columns > 0);
-            let parser =
-                ColumnParser::new(&first_record(&head, false).unwrap_or_default(), columns);
+            let line = first_record(&head, false).unwrap_or_default();
+            let parser = ColumnParser::new(&line, columns);
+            if parser.columns() == 0 && !line.is_empty() {
+                return Err(io::Error::other(
+                    "the first line has one value. TiMBL's columns are separated by commas or white space",
+                ));
+            }
             features = FeatureSettings::verbatim(FeatureKind::Columns, parser.columns());
             Arc::new(parser)
         }

@@ -8,7 +8,7 @@ use self::scan::{follow, inside, members, unescape, unescaped};
 use super::batch::Batch;
 use super::blocks::Blocks;
 use super::fields::{Fields, add_labels, listed, plain_number};
-use super::options::Reading;
+use super::options::{Labels, Reading};
 use super::parser::{Cursor, Parser, lines_of};
 use super::{HEAD_BYTES, MAX_RECORD_BYTES};
 use crate::Fault;
@@ -60,8 +60,12 @@ impl JsonParser {
             })?;
         // With no good record to go by, every record will be reported for what it is.
         let usual = || Fields::choose(reading, &["text".into(), "label".into()]);
-        let fields =
+        let mut fields =
             choose_fields(&head, reading).unwrap_or_else(usual).map_err(io::Error::other)?;
+        // Later records may have labels although the first has none.
+        if reading.labels == Labels::Optional && fields.text.iter().all(|text| text != "label") {
+            fields.label.get_or_insert_with(|| "label".into());
+        }
         Ok(Self { fields, label_separator: reading.options.label_separator.clone() })
     }
 
