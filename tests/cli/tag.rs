@@ -241,3 +241,18 @@ fn parquet_gains_a_struct_column() {
     here.write("cut.parquet", &here.read("all.parquet")[..5000]);
     here.refuses("predict m.sbfc cut.parquet", "cut short or damaged");
 }
+
+#[test]
+fn a_sidecar_is_strict_json_whatever_the_ids_are() {
+    let here = Scratch::new();
+    let records = "{\"id\":NaN,\"text\":\"\"}\n{\"id\":\"a\tb\",\"text\":\"\"}\n";
+    let sidecar = rows(&here.piped("tag -m topics.sbfc --sidecar", records));
+    assert_eq!([&sidecar[0]["id"], &sidecar[1]["id"]], ["stdin/0", "a\tb"]);
+}
+
+#[test]
+fn a_declared_delimiter_stays_above_a_table_without_a_header() {
+    let here = Scratch::new();
+    let tagged = here.piped("tag -m topics.sbfc --text-field 2", "sep=;\n1;rain and wind\n");
+    assert!(tagged.starts_with("sep=;\n1;rain and wind;weather;"), "{tagged}");
+}

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use serde::de::IgnoredAny;
+
 use super::json::{JsonTag, quoted, record_text};
 use super::{Annotator, Judged, Piece};
-use crate::input::json::scan::{find, inside};
+use crate::input::json::scan::{find, inside, unescaped};
 use crate::input::table::rows::{Cell, Dialect};
 use crate::input::{Batch, Layout, fields};
 use crate::output::number::push_score;
@@ -73,9 +75,14 @@ impl Field {
         match self {
             Self::Absent => {}
             Self::Json(path) => {
-                match find(record_text(batch.raw(record)), path).filter(|&value| value != "null") {
+                match find(record_text(batch.raw(record)), path) {
+                    None | Some("null" | "NaN") => {}
                     Some(value) if as_string && inside(value).is_none() => push_text(value),
-                    value => out.extend_from_slice(value.unwrap_or_default().as_bytes()),
+                    // Records may break JSON's rules in ways that a sidecar's readers refuse.
+                    Some(value) if serde_json::from_str::<IgnoredAny>(value).is_err() => {
+                        push_text(&inside(value).map_or(value.into(), unescaped))
+                    }
+                    Some(value) => out.extend_from_slice(value.as_bytes()),
                 }
             }
             Self::Cell(dialect, column) => {
