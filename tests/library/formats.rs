@@ -347,3 +347,119 @@ fn many_zstd_frames_decode_in_order_and_notice_a_cut() {
     assert!(predict(&frames).unwrap() == predict(plain.as_bytes()).unwrap());
     assert!(message(predict(&frames[..frames.len() - 10])).contains("cut short"));
 }
+
+/// The same bytes a line at a time, as from a slow producer: each gzip member arrives on its own.
+fn line_by_line(text: &str) -> Vec<u8> {
+    text.split_inclusive('\n').flat_map(gzip).collect()
+}
+
+#[test]
+fn a_first_record_is_never_taken_for_a_header_or_a_title() {
+    let (rows, lines) =
+        ("x,one more\nx,and so on\n", "__label__x one more\n__label__x and so on\n");
+    for (first, line) in [
+        ("question,how so?\n", "__label__question how so?\n"),
+        ("x,Hello\n", "__label__x Hello\n"),
+        ("y,\n", "__label__y\n"),
+        ("y,\"two\nlines\"\n", "__label__y two lines\n"),
+        ("y,\"old\rMac\"\n", "__label__y old Mac\n"),
+    ] {
+        let (table, lines) = (format!("{first}{rows}"), format!("{line}{lines}"));
+        assert_reads_as(line_by_line(&table), fields(&["2"], "1"), &lines);
+        assert_reads_as(table, fields(&["2"], "1"), &lines);
+    }
+    // Under another delimiter the lines of one cell are more rows than are ever looked at.
+    let long = format!("y,\"{}\"\n{rows}", "w\n".repeat(40));
+    let expected = format!("__label__y {}\n{lines}", "w ".repeat(40));
+    let as_tsv = ReadOptions { format: Some(Format::Tsv), ..fields(&["2"], "1") };
+    assert_reads_as(line_by_line(&long), as_tsv, &expected);
+    let tabs = "a\tgood film\nb\tlong, review, dull\n";
+    assert_reads_as(
+        tabs,
+        fields(&["2"], "1"),
+        "__label__a good film\n__label__b long, review, dull",
+    );
+    let unclear = |first| message(train_on(format!("{first}{rows}"), fields(&["2"], "1")));
+    assert!(unclear("rare,Hello\n").contains("a header or a record"));
+    assert!(unclear("My export,\n,\n").contains("a title or a record"));
+
+    let model = train(&corpus(1, 50, 2), &TrainOptions::default());
+    let predict = |text: &'static str, header| {
+        predictions(
+            &model,
+            &[Input::bytes(text)],
+            &reading(ReadOptions { header, ..format(Format::Csv) }),
+        )
+    };
+    assert!(message(predict("nr;inhalt\n1;long, review, dull\n", None)).contains("--text-field"));
+    assert!(message(predict("Inhalt\none\ntwo, three\n", Some(true))).starts_with("memory:3:"));
+    assert_eq!(
+        predict("Review,,\n,,\nid,text,label\n1,Topic7,a\n", None).unwrap(),
+        predict("text\nTopic7\n", None).unwrap()
+    );
+}
+
+#[test]
+fn what_stands_above_numbered_columns_is_no_record() {
+    let lines = "__label__1 good, very good\n__label__2 bad, too bad\n";
+    for above in ["", "sep=;\n", "Star Rating;Your Words\n", "Export\n\nlabel;text\n", "0;1\n"] {
+        let table = format!("{above}1;good, very good\n\u{FEFF}2;bad, too bad\n");
+        assert_reads_as(line_by_line(&table), fields(&["2"], "1"), lines);
+        assert_reads_as(table, fields(&["2"], "1"), lines);
+    }
+}
+
+#[test]
+fn a_piped_table_or_json_is_never_classified_as_text() {
+    for table in [
+        "sep=;\ntext;label\nred;a\n",
+        "id, text, label\n1,  \"red\" , \"a\" \n",
+        "text|label\nred|a\n",
+        "text,label\r\"red\n\",a\r",
+    ] {
+        assert_reads_as(table, ReadOptions::default(), "__label__a red");
+    }
+    let model = train(&corpus(1, 50, 2), &TrainOptions::default());
+    for (text, cause) in [
+        ("My export\n\nid,text\n1,red\n", "line 3 looks like a table's header"),
+        ("# note\n{\"text\": \"red\"}\n", "line 2 looks like JSON"),
+        ("[\n  {\n    \"text\": \"red\"\n  }\n]\n", "line 3 looks like JSON"),
+    ] {
+        for input in [Input::bytes(text), Input::bytes(line_by_line(text))].map(|it| [it]) {
+            assert!(message(predictions(&model, &input, &threads(2))).contains(cause), "{text}");
+            assert!(predictions(&model, &input, &reading(format(Format::Text))).is_ok());
+        }
+    }
+}
+
+#[test]
+fn an_unclosed_quote_costs_one_row_however_much_follows() {
+    let model = train(&corpus(1, 50, 2), &TrainOptions::default());
+    let rows = (sbfc::MAX_RECORD_BYTES >> 16) + 20;
+    let table =
+        format!("text,pad\n\"open,\n{}", format!("w1,{}\n", "x".repeat(1 << 16)).repeat(rows));
+    let options = RunOptions { on_error: OnError::Skip, ..threads(2) };
+    let printed = predictions(&model, &[Input::bytes(table)], &options).unwrap();
+    assert_eq!(printed.lines().filter(|line| !line.is_empty()).count(), rows);
+}
+
+#[test]
+fn small_oddities_of_lines_change_nothing() {
+    assert_reads_as(
+        "__label__a x\r__label__b y",
+        format(Format::Text),
+        "__label__a x\n__label__b y",
+    );
+
+    let jsonl = [Input::bytes("{\"text\": \"\"}\n{\"text\": \"x\", \"label\": \"a\"}\n")];
+    let packed = pack(&jsonl, FeatureOptions::default(), &threads(1));
+    assert_reads_as(packed, ReadOptions::default(), "__label__a x");
+
+    let ids = train_on("1 1:1\n2 2:1\n1 3:1\n", ReadOptions::default()).unwrap();
+    let predict =
+        |text: &'static str| predictions(&ids, &[Input::bytes(text)], &threads(1)).unwrap();
+    assert_eq!(predict("0 2:1 # a|b\n"), predict("0 2:1\n"));
+
+    assert!(message(train_on("a;b;left\n", format(Format::Timbl))).contains("has one value"));
+    assert_eq!(train_on("a,b,left\n,,\n", format(Format::Timbl)).unwrap().labels().len(), 1);
+}
