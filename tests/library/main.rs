@@ -5,6 +5,7 @@ mod common;
 
 mod equal_bytes;
 mod formats;
+mod fuzzed;
 mod methods;
 mod real_data;
 mod stored_files;
