@@ -48,7 +48,7 @@ mod store;
 mod timing;
 
 pub use error::{Error, Fault, Result};
-pub use eval::{LabelMetrics, Metrics};
+pub use eval::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mistake};
 pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
 pub use input::{Format, Input, MAX_RECORD_BYTES, ReadOptions};
 pub use learn::counts::{Counts, Label, MAX_LABELS};
@@ -59,11 +59,12 @@ pub use output::{Output, PredictOptions};
 pub use pipeline::tag::{
     LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag,
 };
+pub use pipeline::{Comparison, ExplainStyle, compare};
 pub use pipeline::{
     OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train,
 };
 pub use pipeline::{Profile, ProfileRun, StageTimes, Workload, profile};
 pub use report::{Table, printable};
-pub use score::{Classifier, Scores};
+pub use score::{Classifier, Contribution, Explanation, Scores};
 pub use simd::SimdLevel;
 pub use timing::Stage;

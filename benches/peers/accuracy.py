@@ -12,6 +12,8 @@ from .sbfc import Sbfc
 _COLUMNS = {
     "sbfc": "{:.1f}",
     "sbfc calibration error": "{:.3f}",
+    "sbfc --method svm": "{:.1f}",
+    "sbfc --method nb": "{:.1f}",
     "sbfc --method sbfc": "{:.1f}",
     "fastText, defaults": "{:.1f}",
     "fastText, best of 5": "{:.1f}",
@@ -40,7 +42,7 @@ def _cells(name: str) -> tuple[float, ...]:
     return (
         100 * default["accuracy"],
         default["ece"],
-        100 * Sbfc(method="sbfc").evaluate(name)["accuracy"],
+        *(100 * Sbfc(method).evaluate(name)["accuracy"] for method in ("svm", "nb", "sbfc")),
         100 * fasttext_accuracy.with_defaults(name),
         100 * fasttext_accuracy.best_of_five(name),
     )

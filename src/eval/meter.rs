@@ -1,64 +1,99 @@
 //! Integer tallies of a model's answers. They add up in any order, and ratios are taken last.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
-use super::metrics::{LabelMetrics, Metrics};
+use crate::input::Batch;
 use crate::{Error, MAX_LABELS, Model, Result, Scores};
 
-/// Equal-width bins of the best label's probability.
-const BINS: usize = 15;
+/// Equal-width bins of the best label's probability. Calibration and coverage each join them.
+pub(super) const BINS: usize = 60;
 /// Probabilities are summed in fixed point, with this as one.
-const UNIT: f64 = (1u64 << 32) as f64;
+pub(super) const UNIT: f64 = (1u64 << 32) as f64;
+/// A true label's place is tallied down to this one.
+pub(super) const PLACES: usize = 5;
+const MISTAKES: usize = 25;
+const EXCERPT_CHARS: usize = 300;
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
-    truths: u64,
-    predictions: u64,
-    hits: u64,
+pub(super) struct Tally {
+    pub truths: u64,
+    pub predictions: u64,
+    pub hits: u64,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Bin {
-    records: u64,
-    hits: u64,
-    confidence: u128,
+pub(super) struct Bin {
+    pub records: u64,
+    pub hits: u64,
+    pub confidence: u128,
 }
+
+impl Bin {
+    pub fn plus(self, other: &Self) -> Self {
+        Self {
+            records: self.records + other.records,
+            hits: self.hits + other.hits,
+            confidence: self.confidence + other.confidence,
+        }
+    }
+}
+
+/// The bits of the score, the start of the text, the true labels and the predicted class. It
+/// sorts with the most confident first.
+pub(super) type Mistake = (Reverse<u64>, String, Vec<String>, usize);
 
 /// One thread's tallies.
 pub struct Meter<'m> {
-    model: &'m Model,
+    pub(super) model: &'m Model,
     /// The model's labels, and after them any others that the records have.
+    pub(super) names: Vec<String>,
     classes: FxHashMap<String, usize>,
-    tallies: Vec<Tally>,
-    bins: [Bin; BINS],
-    truths: Vec<usize>,
+    pub(super) tallies: Vec<Tally>,
+    pub(super) bins: [Bin; BINS],
+    /// By place: records whose best-placed true label is there.
+    pub(super) places: [u64; PLACES],
+    /// By true and predicted class, where the prediction was wrong.
+    pub(super) confusions: FxHashMap<(usize, usize), u64>,
+    pub(super) mistakes: BTreeSet<Mistake>,
     pub unknown: u64,
+    truths: Vec<usize>,
+    ranked: Vec<usize>,
 }
 
 impl<'m> Meter<'m> {
     pub fn new(model: &'m Model) -> Self {
+        let names: Vec<_> = model.labels().iter().map(|label| label.name.clone()).collect();
         Self {
             model,
-            classes: model.labels().iter().map(|label| label.name.clone()).zip(0..).collect(),
-            tallies: vec![Tally::default(); model.labels().len()],
+            classes: names.iter().cloned().zip(0..).collect(),
+            tallies: vec![Tally::default(); names.len()],
+            names,
             bins: [Bin::default(); BINS],
-            truths: Vec::new(),
+            places: [0; PLACES],
+            confusions: FxHashMap::default(),
+            mistakes: BTreeSet::new(),
             unknown: 0,
+            truths: Vec::new(),
+            ranked: Vec::new(),
         }
     }
 
     fn class(&mut self, name: &str) -> usize {
         self.classes.get(name).copied().unwrap_or_else(|| {
-            self.classes.insert(name.to_owned(), self.tallies.len());
+            self.classes.insert(name.to_owned(), self.names.len());
+            self.names.push(name.to_owned());
             self.tallies.push(Tally::default());
-            self.tallies.len() - 1
+            self.names.len() - 1
         })
     }
 
     /// Tallies a record, unless it has no label.
-    pub fn add<'a>(&mut self, labels: impl Iterator<Item = &'a str>, scores: &Scores) {
+    pub fn add(&mut self, batch: &Batch, record: usize, scores: &Scores) {
         self.truths.clear();
-        for name in labels {
+        for name in batch.labels(record) {
             let class = self.class(name);
             self.truths.push(class);
         }
@@ -68,21 +103,58 @@ impl<'m> Meter<'m> {
         self.truths.sort_unstable();
         self.truths.dedup();
         self.truths.iter().for_each(|&class| self.tallies[class].truths += 1);
-        let hit = u64::from(self.truths.contains(&scores.best()));
-        self.tallies[scores.best()].predictions += 1;
-        self.tallies[scores.best()].hits += hit;
+        scores.labels(&mut self.ranked);
+        for &class in &self.ranked {
+            self.tallies[class].predictions += 1;
+            self.tallies[class].hits += u64::from(self.truths.contains(&class));
+        }
         self.unknown += u64::from(!scores.is_known());
 
-        let confidence = scores.score(scores.best()).min(1.0);
+        let (is_hit, score) = (self.truths.contains(&scores.best()), scores.score(scores.best()));
+        let confidence = score.min(1.0);
         let bin = &mut self.bins[((confidence * BINS as f64) as usize).min(BINS - 1)];
-        bin.records += 1;
-        bin.hits += hit;
-        bin.confidence += u128::from((confidence * UNIT) as u64);
+        *bin = bin.plus(&Bin {
+            records: 1,
+            hits: is_hit.into(),
+            confidence: ((confidence * UNIT) as u64).into(),
+        });
+        if is_hit {
+            self.places[0] += 1;
+            return;
+        }
+        scores.top(PLACES, &mut self.ranked);
+        self.ranked
+            .iter()
+            .position(|class| self.truths.contains(class))
+            .inspect(|&place| self.places[place] += 1);
+        self.truths
+            .iter()
+            .for_each(|&truth| *self.confusions.entry((truth, scores.best())).or_default() += 1);
+        if self.mistakes.len() < MISTAKES
+            || self.mistakes.last().is_some_and(|last| Reverse(score.to_bits()) <= last.0)
+        {
+            let text = String::from_utf8_lossy(batch.text_of(record));
+            let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+            let excerpt = words.take(EXCERPT_CHARS).collect::<String>().trim_end().to_owned();
+            self.note((
+                Reverse(score.to_bits()),
+                excerpt,
+                batch.labels(record).map(str::to_owned).collect(),
+                scores.best(),
+            ));
+        }
+    }
+
+    fn note(&mut self, mistake: Mistake) {
+        self.mistakes.insert(mistake);
+        if self.mistakes.len() > MISTAKES {
+            self.mistakes.pop_last();
+        }
     }
 
     /// Refuses input whose labels would make the tallies grow without end.
     pub fn check_limits(&self) -> Result<()> {
-        if self.tallies.len() - self.model.labels().len() > MAX_LABELS {
+        if self.names.len() - self.model.labels().len() > MAX_LABELS {
             return Err(Error::Data(format!(
                 "the input has more than {MAX_LABELS} labels that the model lacks"
             )));
@@ -91,48 +163,19 @@ impl<'m> Meter<'m> {
     }
 
     pub fn plus(mut self, other: Self) -> Self {
-        for (name, &class) in &other.classes {
-            let (own, more) = (self.class(name), other.tallies[class]);
-            self.tallies[own].truths += more.truths;
-            self.tallies[own].predictions += more.predictions;
-            self.tallies[own].hits += more.hits;
+        let classes: Vec<usize> = other.names.iter().map(|name| self.class(name)).collect();
+        for (&class, more) in classes.iter().zip(other.tallies) {
+            self.tallies[class].truths += more.truths;
+            self.tallies[class].predictions += more.predictions;
+            self.tallies[class].hits += more.hits;
         }
-        for (bin, more) in self.bins.iter_mut().zip(other.bins) {
-            bin.records += more.records;
-            bin.hits += more.hits;
-            bin.confidence += more.confidence;
+        for ((truth, predicted), count) in other.confusions {
+            *self.confusions.entry((classes[truth], predicted)).or_default() += count;
         }
+        self.bins.iter_mut().zip(&other.bins).for_each(|(bin, more)| *bin = bin.plus(more));
+        self.places.iter_mut().zip(other.places).for_each(|(count, more)| *count += more);
+        other.mistakes.into_iter().for_each(|mistake| self.note(mistake));
         self.unknown += other.unknown;
         self
-    }
-
-    pub fn metrics(&self) -> Metrics {
-        let ratio = |part: u64, whole: u64| (whole > 0).then(|| part as f64 / whole as f64);
-        let label = |(name, &class): (&String, &usize)| {
-            let Tally { truths, predictions, hits } = self.tallies[class];
-            let metrics = LabelMetrics {
-                records: truths,
-                precision: ratio(hits, predictions),
-                recall: ratio(hits, truths),
-                f1: ratio(2 * hits, truths + predictions),
-            };
-            (name.clone(), metrics)
-        };
-        let labels: std::collections::BTreeMap<_, _> = self.classes.iter().map(label).collect();
-        let f1s: Vec<f64> = labels.values().filter_map(|label| label.f1).collect();
-        let records = self.bins.iter().map(|bin| bin.records).sum();
-        let gap = |bin: &Bin| (bin.confidence as f64 / UNIT - bin.hits as f64).abs();
-        let ece = self.bins.iter().map(gap).sum::<f64>() / records as f64;
-        Metrics {
-            records,
-            accuracy: self.bins.iter().map(|bin| bin.hits).sum::<u64>() as f64 / records as f64,
-            macro_f1: f1s.iter().sum::<f64>() / f1s.len() as f64,
-            ece: self.model.method().gives_probabilities().then_some(ece),
-            new_label_records: self.tallies[self.model.labels().len()..]
-                .iter()
-                .map(|tally| tally.truths)
-                .sum(),
-            labels,
-        }
     }
 }

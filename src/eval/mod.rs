@@ -4,4 +4,4 @@ mod meter;
 mod metrics;
 
 pub(crate) use meter::Meter;
-pub use metrics::{LabelMetrics, Metrics};
+pub use metrics::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mistake};

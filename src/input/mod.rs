@@ -12,6 +12,7 @@ mod detect;
 pub(crate) mod fields;
 pub(crate) mod folder;
 pub(crate) mod json;
+mod newlines;
 mod options;
 mod origin;
 pub(crate) mod packed;

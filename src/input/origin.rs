@@ -80,7 +80,7 @@ pub fn open(
     reading: &Reading,
 ) -> io::Result<(Origin, Arc<dyn Parser>, Blocks)> {
     if blocks.starts_with(&PACKED.magic)? {
-        let parser = PackedParser::new(&mut blocks, reading.labels == Labels::Required)?;
+        let parser = PackedParser::new(&mut blocks, reading.labels != Labels::Ignored)?;
         let origin = Origin::new(name, Format::Packed, Layout::Packed, parser.label_hint());
         return Ok((Origin { features: parser.settings, ..origin }, Arc::new(parser), blocks));
     }

@@ -200,6 +200,6 @@ pub struct GivenFeatures {
     /// By group: each record's features, as positions in `keys`.
     pub ids: Vec<Lists<u32>>,
     pub keys: Vec<u64>,
-    /// One for each key, if the job reads labels.
+    /// One for each key, unless the job ignores labels.
     pub names: Lists<u8>,
 }

@@ -4,7 +4,8 @@ use std::io;
 
 use memchr::memmem::Finder;
 
-use super::batch::{Batch, Sightings};
+use super::batch::Batch;
+use super::newlines::Sightings;
 use super::parser::{Cursor, Parser};
 use crate::features::is_space;
 

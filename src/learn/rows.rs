@@ -86,29 +86,34 @@ impl<'a> RowTable<'a> {
         Self { blocks, rows, row_of: row_of.collect() }
     }
 
-    /// The rows of at least `min_count` records, which come first.
-    pub fn frequent(&self, min_count: u64) -> &[Row<'a>] {
-        &self.rows[..self.rows.partition_point(|row| row.records >= min_count)]
-    }
-
-    /// The features whose rows are wanted, with the names that a model may show.
-    pub fn features(&self, wanted: impl Fn(usize) -> bool + Sync) -> Features {
-        let mut rest = &self.row_of[..];
-        let split =
-            |block: &'a Block| (block, rest.split_off(..block.keys.len()).expect("one row each"));
-        let blocks: Vec<_> = self.blocks.iter().map(split).collect();
-        let entries = blocks.par_iter().map(|&(block, rows)| {
-            let entries = block.keys.iter().copied().zip(rows.iter().copied());
-            entries.filter(|&(_, row)| wanted(row as usize)).collect()
+    /// The features that a model keeps, with the names that it may show. Given a feature's position
+    /// and its row, `stored_row` says which of the model's rows it gets, if any.
+    pub fn features(&self, stored_row: impl Fn(usize, usize) -> Option<u32> + Sync) -> Features {
+        let mut next = 0;
+        let place = |block: &'a Block| {
+            (block, {
+                next += block.keys.len();
+                next - block.keys.len()
+            })
+        };
+        let blocks: Vec<_> = self.blocks.iter().map(place).collect();
+        let stored_row = |feature: usize| stored_row(feature, self.row_of[feature] as usize);
+        let entries = blocks.par_iter().map(|&(block, first)| {
+            block
+                .keys
+                .iter()
+                .zip(first..)
+                .filter_map(|(&key, feature)| Some((key, stored_row(feature)?)))
+                .collect()
         });
-        let names = blocks.par_iter().map(|&(block, rows)| {
+        let names = blocks.par_iter().map(|&(block, first)| {
             let (mut keys, mut names) = (Vec::new(), Lists::default());
-            for (&feature, name) in block.named.iter().zip(block.names.iter()) {
-                let row = rows[feature as usize] as usize;
-                if wanted(row)
-                    && self.rows[row].cells.iter().any(|cell| cell.count() >= NAMED_RECORDS)
+            for (at, name) in block.named.iter().map(|&at| at as usize).zip(block.names.iter()) {
+                let cells = self.rows[self.row_of[first + at] as usize].cells;
+                if stored_row(first + at).is_some()
+                    && cells.iter().any(|cell| cell.count() >= NAMED_RECORDS)
                 {
-                    keys.push(block.keys[feature as usize]);
+                    keys.push(block.keys[at]);
                     names.push(name);
                 }
             }

@@ -2,6 +2,7 @@
 
 use super::Method;
 use super::counts::{Cell, Label};
+use super::held_out::Link;
 use crate::features::FeatureSettings;
 use crate::slices::Lists;
 
@@ -14,8 +15,12 @@ pub struct Weights {
     pub settings: FeatureSettings,
     pub labels: Vec<Label>,
     pub records: u64,
+    pub link: Link,
+    pub held_out_accuracy: Option<f64>,
     /// By class: the score that a record starts from. Empty under the paper's rules.
     pub bias: Vec<f32>,
+    /// By class, for naive Bayes: what each known feature takes from the score.
+    pub costs: Vec<f64>,
     /// One for each group of features, or none at all.
     pub groups: Vec<GroupWeights>,
 }

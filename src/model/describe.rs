@@ -23,6 +23,12 @@ pub struct Description {
     pub unicode: String,
     /// How many records it was trained on.
     pub records: u64,
+    /// Its accuracy on training records that it was fitted without.
+    pub held_out_accuracy: Option<f32>,
+    /// Whether each label has a probability of its own.
+    pub multi_label: bool,
+    /// See [`Model::cut`].
+    pub cut: Option<f64>,
     /// How many features it knows.
     pub features: usize,
     /// The size of its file.
@@ -67,6 +73,9 @@ impl Model {
             method: header.method,
             settings: header.features,
             records: header.records,
+            held_out_accuracy: header.held_out_accuracy,
+            multi_label: self.cut().is_some(),
+            cut: self.cut(),
             features: header.groups.iter().map(|group| group.features).sum(),
             bytes: self.sections.file_len(),
             groups: groups.collect(),

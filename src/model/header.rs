@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::features::FeatureSettings;
 use crate::learn::Method;
 use crate::learn::counts::Label;
+use crate::learn::held_out::Link;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Header {
@@ -12,6 +13,8 @@ pub struct Header {
     pub features: FeatureSettings,
     pub unicode: String,
     pub records: u64,
+    pub link: Link,
+    pub held_out_accuracy: Option<f32>,
     pub labels: Vec<Label>,
     pub groups: Vec<GroupHeader>,
 }

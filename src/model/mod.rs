@@ -4,11 +4,13 @@ mod describe;
 mod header;
 pub(crate) mod rows;
 pub(crate) mod table;
+mod weights;
 mod write;
 
 use std::path::PathBuf;
 
 pub use describe::{Description, GroupDescription};
+pub(crate) use weights::centre;
 
 use self::header::Header;
 use self::rows::Line;
@@ -16,6 +18,8 @@ use self::table::Bucket;
 use crate::features::FeatureSettings;
 use crate::learn::Method;
 use crate::learn::counts::{Cell, Label, MAX_LABELS};
+use crate::learn::exact::ExactRule;
+use crate::learn::held_out::Link;
 use crate::learn::weights::SHARED;
 use crate::store::{Array, MODEL, Sections, damaged};
 use crate::{Error, Input, Result};
@@ -29,6 +33,7 @@ pub struct Model {
     pub(crate) bias: Vec<f32>,
     /// Likewise, for a record with no known feature.
     pub(crate) prior: Vec<f32>,
+    costs: Array<f64>,
     pub(crate) groups: Vec<ModelGroup>,
 }
 
@@ -83,13 +88,13 @@ impl Model {
         let header: Header =
             serde_json::from_slice(sections.get("header")?).map_err(|error| error.to_string())?;
         let settings = header.features.checked().map_err(|error| error.to_string())?;
-        let (classes, linear) = (header.labels.len(), header.method.gives_probabilities());
+        let (classes, linear) = (header.labels.len(), header.method.is_linear());
         require((1..=MAX_LABELS).contains(&classes), "it has no labels, or too many")?;
         require(
             [0, settings.groups().count()].contains(&header.groups.len()),
             "a group is missing",
         )?;
-        let width = rows::width(classes);
+        let width = rows::width(classes, header.link);
 
         let (mut groups, mut next_id) = (Vec::new(), 0);
         for (index, group) in header.groups.iter().enumerate() {
@@ -116,11 +121,16 @@ impl Model {
         }
 
         let mut bias = Array::<f32>::new(&sections, "bias")?.to_vec();
-        require(!linear || bias.len() == classes, "its bias does not fit its labels")?;
+        let costs = Array::<f64>::new(&sections, "costs")?;
+        let has_bias = !header.method.gives_probabilities() || bias.len() == classes;
+        require(
+            has_bias && (header.method != Method::Nb || costs.len() == classes),
+            "its bias does not fit its labels",
+        )?;
         let mut prior = crate::learn::log_sizes(&header.labels);
         bias.resize(width, f32::NEG_INFINITY);
         prior.resize(width, f32::NEG_INFINITY);
-        Ok(Self { header, sections, bias, prior, groups })
+        Ok(Self { header, sections, bias, prior, costs, groups })
     }
 
     /// The bytes of the model's file.
@@ -130,6 +140,27 @@ impl Model {
 
     pub(crate) fn sections(&self) -> &Sections {
         &self.sections
+    }
+
+    pub(crate) fn records(&self) -> u64 {
+        self.header.records
+    }
+
+    pub(crate) fn link(&self) -> Link {
+        self.header.link
+    }
+
+    pub(crate) fn exact_rule(&self) -> ExactRule<'_> {
+        ExactRule { method: self.method(), labels: self.labels(), costs: &self.costs }
+    }
+
+    /// For a multi-label model: a record gets the labels with at least this probability.
+    pub fn cut(&self) -> Option<f64> {
+        match self.link() {
+            // It is a whole number of hundredths, which 32 bits hold only roughly.
+            Link::PerLabel { cut, .. } => Some((f64::from(cut) * 100.0).round() / 100.0),
+            Link::Softmax => None,
+        }
     }
 
     /// The method that made it.

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::table::NO_ROW;
 use crate::learn::counts::Cell;
+use crate::learn::held_out::Link;
 use crate::learn::weights::{LinearRow, SHARED};
 use crate::slices::Lists;
 
@@ -29,7 +30,9 @@ pub struct SparseCell {
 }
 
 /// Weights in a dense row, padding included.
-pub fn width(classes: usize) -> usize {
+pub fn width(classes: usize, link: Link) -> usize {
+    // A row of two holds only a difference, which is not enough for labels that stand alone.
+    let classes = if link == Link::Softmax { classes } else { classes.max(3) };
     if classes <= STRIPE {
         classes.next_power_of_two().max(2)
     } else {
@@ -61,8 +64,7 @@ fn expand(row: &LinearRow, [first, second]: &[Vec<f32>; SHARED], weights: &mut V
     row.cells.iter().for_each(|&(class, weight)| weights[usize::from(class)] += weight);
 }
 
-pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED]) -> Quantised {
-    let width = width(vectors[0].len());
+pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED], width: usize) -> Quantised {
     let spans = vectors.each_ref().map(|vector| largest(vector.iter().copied()));
     let shared =
         |row: &LinearRow| std::array::from_fn::<f32, SHARED, _>(|at| row.shared[at] * spans[at]);
@@ -137,4 +139,13 @@ pub fn pack_counts(rows: &Lists<Cell>) -> (Vec<Cell>, Vec<u32>) {
     };
     let offsets = rows.iter().map(pack).collect();
     (cells, offsets)
+}
+
+/// The cells of the row of counts at `offset`.
+#[inline]
+pub fn count_row(cells: &[Cell], offset: u32) -> &[Cell] {
+    match cells.get(offset as usize..) {
+        Some([len, cells @ ..]) => &cells[..cells.len().min(len.count() as usize)],
+        _ => &[],
+    }
 }

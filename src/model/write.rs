@@ -11,12 +11,16 @@ use crate::store::Sections;
 use crate::store::arrays::{put, put_lists};
 use crate::{Error, Result};
 
-fn group_sections(index: usize, group: GroupWeights) -> Result<(GroupHeader, Sections)> {
+fn group_sections(
+    index: usize,
+    group: GroupWeights,
+    width: usize,
+) -> Result<(GroupHeader, Sections)> {
     let mut sections = Sections::default();
     let name = |kind: &str| format!("{kind}{index}");
     let (scale, numbers, offsets) = match &group.rows {
         Rows::Linear { rows, vectors } => {
-            let stored = rows::quantise(rows, vectors);
+            let stored = rows::quantise(rows, vectors, width);
             let offsets = stored.sparse.len();
             sections.push(name("dense"), stored.dense);
             sections.push(name("sparse"), stored.sparse);
@@ -47,11 +51,12 @@ fn group_sections(index: usize, group: GroupWeights) -> Result<(GroupHeader, Sec
 
 impl Model {
     pub(crate) fn from_weights(weights: Weights) -> Result<Self> {
+        let width = rows::width(weights.labels.len(), weights.link);
         let groups = weights
             .groups
             .into_par_iter()
             .enumerate()
-            .map(|(index, group)| group_sections(index, group));
+            .map(|(index, group)| group_sections(index, group, width));
         let (groups, parts): (Vec<_>, Vec<_>) =
             groups.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let header = Header {
@@ -59,12 +64,15 @@ impl Model {
             features: weights.settings,
             unicode: unicode_version(),
             records: weights.records,
+            link: weights.link,
+            held_out_accuracy: weights.held_out_accuracy.map(|accuracy| accuracy as f32),
             labels: weights.labels,
             groups,
         };
         let mut sections = Sections::default();
         sections.push("header", serde_json::to_vec(&header).expect("the header is plain data"));
         sections.push("bias", weights.bias);
+        sections.push("costs", weights.costs);
         parts.into_iter().for_each(|part| sections.append(part));
         Ok(Self::from_sections(sections).expect("the writer and the reader agree"))
     }

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// What a line of predictions holds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PredictOptions {
-    /// The most labels on a line; one by default.
+    /// The most labels on a line. By default there is one, or a multi-label model's set.
     pub k: Option<NonZeroUsize>,
     /// Only labels with at least this probability are printed.
     pub threshold: Option<f64>,
@@ -25,6 +25,7 @@ const SHORT_LINE: usize = 32;
 pub struct LineWriter {
     options: PredictOptions,
     labels: Vec<String>,
+    is_multi_label: bool,
     /// By class, when a line is just the best label and all are short: that line, and its length.
     whole_lines: Option<Vec<([u8; SHORT_LINE], usize)>>,
 }
@@ -45,11 +46,12 @@ impl LineWriter {
             line[..SHORT_LINE - 1].get_mut(..label.len())?.copy_from_slice(label.as_bytes());
             Some((line, label.len() + 1))
         };
-        let plain = options.k.is_none_or(|k| k.get() == 1)
+        let is_multi_label = model.cut().is_some();
+        let plain = options.k.map_or(!is_multi_label, |k| k.get() == 1)
             && options.threshold.is_none()
             && !options.scores;
         let whole_lines = labels.iter().map(whole_line).collect::<Option<_>>().filter(|_| plain);
-        Ok(Self { options, labels, whole_lines })
+        Ok(Self { options, labels, is_multi_label, whole_lines })
     }
 
     /// Appends a record's line. `classes` is scratch.
@@ -64,7 +66,11 @@ impl LineWriter {
 
     fn push_in_full(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {
         let PredictOptions { k, threshold, scores: with_scores } = self.options;
-        scores.top(k.map_or(1, NonZeroUsize::get), classes);
+        match (k, threshold) {
+            (Some(k), _) => scores.top(k.get(), classes),
+            (None, Some(least)) if self.is_multi_label => scores.at_least(least, classes),
+            (None, _) => scores.labels(classes),
+        }
         for (place, &class) in classes.iter().enumerate() {
             if threshold.is_some_and(|least| !scores.is_known() || scores.score(class) < least) {
                 break;

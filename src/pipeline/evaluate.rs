@@ -22,7 +22,7 @@ impl<'m> Task for Evaluate<'m> {
         batch: &Batch,
         (): &mut (),
     ) -> Result<()> {
-        classifier.classify_batch(batch, |record, scores| meter.add(batch.labels(record), scores));
+        classifier.classify_batch(batch, |record, scores| meter.add(batch, record, scores));
         meter.check_limits()
     }
 }

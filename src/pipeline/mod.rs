@@ -1,6 +1,8 @@
 //! Whole jobs over streams: the ordered parallel pipeline, and each job that runs on it.
 
+mod compare;
 mod evaluate;
+mod explain;
 mod options;
 mod ordered;
 mod pack;
@@ -10,6 +12,8 @@ mod run;
 pub(crate) mod tag;
 mod train;
 
+pub use compare::{Comparison, compare};
+pub use explain::ExplainStyle;
 pub use options::{OnError, Progress, RunOptions, Summary};
 pub use pack::pack;
 pub use profile::{Profile, ProfileRun, StageTimes, Workload, profile};

@@ -6,13 +6,13 @@ use crate::ahead::Ahead;
 use crate::input::{Batch, Format, Labels, Stream, Streams};
 use crate::output::pack_block;
 use crate::timing::{Stage, within};
-use crate::{Error, FeatureOptions, Input, Output, Result};
+use crate::{Error, FeatureOptions, FeatureSettings, Input, Output, Result};
 
 /// A block ends with the record that takes it past this much text, however the input arrived.
-const BLOCK_TEXT_BYTES: usize = 160 << 10;
+pub(super) const BLOCK_TEXT_BYTES: usize = 160 << 10;
 
 /// Only parses. Blocks do not line up with chunks, so the rest is done once they have been cut.
-struct Collect;
+pub(super) struct Collect;
 
 impl Task for Collect {
     type Worker = ();
@@ -30,7 +30,23 @@ impl Task for Collect {
 }
 
 fn already_packed(name: &str) -> Error {
-    Error::file(name, "it is packed already. To join packed files, concatenate them")
+    Error::file(name, "it is packed already, and the records themselves are needed here")
+}
+
+/// Settles the features that the records will be packed with.
+pub(super) fn settings_for(
+    streams: &mut Streams,
+    features: &FeatureOptions,
+) -> Result<FeatureSettings> {
+    let settings = features.over(match streams.first() {
+        Some(Stream::Records { origin, .. }) if origin.format == Format::Packed => {
+            return Err(already_packed(&origin.name));
+        }
+        Some(Stream::Records { origin, .. }) => origin.features,
+        _ => Default::default(),
+    })?;
+    streams.require(settings)?;
+    Ok(settings)
 }
 
 /// Writes the records of `inputs` as an instance stream, and finishes `output`.
@@ -41,14 +57,7 @@ pub fn pack(
     options: &RunOptions,
 ) -> Result<Summary> {
     let mut streams = Streams::open(inputs, options.reading(Labels::Optional, None))?;
-    let settings = features.over(match streams.first() {
-        Some(Stream::Records { origin, .. }) if origin.format == Format::Packed => {
-            return Err(already_packed(&origin.name));
-        }
-        Some(Stream::Records { origin, .. }) => origin.features,
-        _ => Default::default(),
-    })?;
-    streams.require(settings)?;
+    let settings = settings_for(&mut streams, features)?;
     output.skip_zstd();
     let mut frames = Ahead::new(options.thread_count() * 2 - 1);
     let mut send = |block: Batch, is_last: bool| {

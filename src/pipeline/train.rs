@@ -5,6 +5,7 @@ use bytes::Bytes;
 use super::options::{Progress, RunOptions, Summary};
 use super::run::{Task, run};
 use crate::input::{Batch, Format, Labels, Stream, Streams};
+use crate::learn::Learner;
 use crate::learn::counts::{CountWorker, Counter, Purpose};
 use crate::timing::{Stage, within};
 use crate::{Counts, Error, FeatureOptions, FeatureSettings, FitOptions, Input, Model, Result};
@@ -98,7 +99,13 @@ pub struct Trained {
 
 /// Trains a model on labelled records, counts files, or both.
 pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Result<Trained> {
-    let (counter, summary) = count_for(Purpose::Fit, inputs, &what.features, options)?;
+    what.fit.check()?;
+    let purpose = if what.fit.method.needs_records() {
+        Purpose::FitRecords(what.fit.method)
+    } else {
+        Purpose::Fit
+    };
+    let (counter, summary) = count_for(purpose, inputs, &what.features, options)?;
     options.report(Progress::Fitting);
     let counts = options.in_pool(Stage::Merge, || counter.finish())?;
     options.in_pool(Stage::Fit, move || {
@@ -110,6 +117,34 @@ pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Res
 impl Counts {
     /// Fits a model. It is the one that training on the counted records gives.
     pub fn fit(&self, options: &FitOptions) -> Result<Model> {
-        Model::from_weights(crate::learn::fit(self, options)?)
+        let learner = Learner::new(self, options)?;
+        let budget = options.max_size.unwrap_or(u64::MAX);
+        // A feature takes at least 16 bytes. Rows and names add more, so the count is found by trial.
+        let mut most = options.max_size.map(|budget| budget / 16);
+        let (mut fitting, mut too_many) = (None::<(u64, Model)>, u64::MAX);
+        for trial in 0.. {
+            let model = Model::from_weights(learner.fit(most)?)?;
+            let (size, features) =
+                (model.sections().file_len() as u64, model.describe().features as u64);
+            let asked = most.unwrap_or(0);
+            if size > budget && features == 0 {
+                return Err(Error::Options(format!(
+                    "--max-size is too small: with no features at all, the model takes {size} bytes"
+                )));
+            }
+            if size > budget {
+                too_many = features;
+            } else if too_many == u64::MAX || size > budget / 20 * 19 || trial >= 6 {
+                return Ok(model);
+            } else {
+                fitting = Some((asked, model));
+            }
+            most = Some(match &fitting {
+                Some(_) if trial >= 6 => break,
+                Some((fewer, _)) => fewer.midpoint(too_many),
+                None => (features as f64 * (budget as f64 / size as f64) * 0.97) as u64,
+            });
+        }
+        Ok(fitting.expect("the trials end only once a model fits").1)
     }
 }

@@ -1,7 +1,9 @@
 //! Results for people to read: tables for a terminal, and self-contained pages.
 
 mod chart;
+mod explanation;
 mod html;
+mod metrics;
 mod profile;
 
 use std::fmt;

@@ -2,16 +2,16 @@
 
 use super::scorer::Scorer;
 use super::scores::Scores;
+use crate::Result;
 use crate::features::{Extractor, Instance};
-use crate::input::{Batch, MAX_RECORD_BYTES};
+use crate::input::Batch;
 use crate::model::Model;
 use crate::simd::SimdLevel;
-use crate::{Error, Fault, Result};
 
 /// A model and reusable scratch. Make one for each thread, and keep it.
 pub struct Classifier<'m> {
-    extractor: Extractor,
-    scorer: Scorer<'m>,
+    pub(super) extractor: Extractor,
+    pub(super) scorer: Scorer<'m>,
     single: Batch,
 }
 
@@ -30,12 +30,7 @@ impl<'m> Classifier<'m> {
     }
 
     fn extract(&mut self, text: &str) -> Result<()> {
-        if text.len() > MAX_RECORD_BYTES {
-            return Err(Error::Data(Fault::TooLong.to_string()));
-        }
-        self.single.start(Default::default());
-        self.single.add_text(text);
-        self.single.end_record(0, &[]);
+        self.single.hold(text)?;
         self.extractor.extract(&self.single);
         Ok(())
     }

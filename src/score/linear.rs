@@ -8,22 +8,22 @@ use std::ops::Range;
 use fearless_simd::{prelude::*, u32x8};
 
 use super::Active;
+use super::wide::{Wide, WideScratch};
 use crate::learn::weights::SHARED;
 use crate::model::LinearRows;
-use crate::model::rows::{ROWS_PER_STEP as STEP, SPARSE, STRIPE, SparseCell};
+use crate::model::rows::{ROWS_PER_STEP as STEP, STRIPE};
 use crate::model::table::NO_ROW;
 use crate::simd::prefetch;
-use crate::slices::scratch;
 
 /// This many rows cannot overflow a 32-bit sum.
 const SAFE_ROWS: usize = 1 << 15;
-const PREFETCH_AHEAD: usize = 6 * STEP;
+pub const PREFETCH_AHEAD: usize = 6 * STEP;
 /// Rows that must be readable past the last record's.
 pub const PADDING: usize = STEP + PREFETCH_AHEAD;
 
 /// The rows from `at` on, with `NO_ROW` in place of those from `end` on.
 #[inline(always)]
-fn step<S: Simd>(simd: S, rows: &[u32], at: usize, end: usize) -> u32x8<S> {
+pub fn step<S: Simd>(simd: S, rows: &[u32], at: usize, end: usize) -> u32x8<S> {
     let wanted = u32x8::from_slice(simd, &[0, 1, 2, 3, 4, 5, 6, 7]).simd_lt((end - at) as u32);
     wanted.select(u32x8::from_slice(simd, &rows[at..at + STEP]), u32x8::splat(simd, NO_ROW))
 }
@@ -36,7 +36,7 @@ fn count_known<S: Simd>(rows: u32x8<S>) -> u32 {
 /// Adds a step of rows. Weights are small enough to be summed in 16 bits before they are widened.
 #[inline(always)]
 #[allow(unsafe_code)]
-fn add_step<S: Simd, const N: usize>(sums: &mut [i32; N], items: &[[i16; N]], rows: u32x8<S>) {
+pub fn add_step<S: Simd, const N: usize>(sums: &mut [i32; N], items: &[[i16; N]], rows: u32x8<S>) {
     let last = items.len().checked_sub(1).expect("the row of zeros is always there");
     let rows = rows.min(last.min(u32::MAX as usize) as u32).to_array();
     let mut narrow = [0i16; N];
@@ -53,7 +53,7 @@ fn add_step<S: Simd, const N: usize>(sums: &mut [i32; N], items: &[[i16; N]], ro
 }
 
 /// Sums rows of one layout.
-trait Kernel {
+pub trait Kernel {
     type Sums: AsRef<[i32]>;
 
     /// Sums `rows[range]`, at most `SAFE_ROWS` of them, and counts the known ones.
@@ -69,7 +69,7 @@ trait Kernel {
 }
 
 /// A sum of either width. Both round to the same float.
-trait Sum: Copy {
+pub trait Sum: Copy {
     fn float(self) -> f32;
 }
 
@@ -135,102 +135,6 @@ impl<const N: usize> Kernel for Narrow<'_, N> {
     }
 }
 
-/// Scratch for rows that are wider than a cache line.
-#[derive(Default)]
-pub struct WideScratch {
-    dense: Vec<u32>,
-    sparse: Vec<u32>,
-    cells: Vec<u32>,
-    /// A sum for each column, and then one for each shared vector.
-    sums: Vec<i32>,
-}
-
-struct Wide<'a> {
-    stripes: &'a [[i16; STRIPE]],
-    words: &'a [u32],
-    width: usize,
-    scratch: &'a mut WideScratch,
-}
-
-impl Kernel for Wide<'_> {
-    type Sums = Vec<i32>;
-
-    #[inline(always)]
-    fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&Vec<i32>, u32) {
-        let WideScratch { dense, sparse, cells, sums } = &mut *self.scratch;
-        let (dense, sparse) =
-            (scratch(dense, range.len() + STEP), scratch(sparse, range.len() + STEP));
-        let (mut dense_count, mut sparse_count) = (0, 0);
-        let stride = self.width / STRIPE;
-        for at in range.clone().step_by(STEP) {
-            for &later in &rows[at + PREFETCH_AHEAD..][..STEP] {
-                prefetch(self.words, (later & !SPARSE) as usize);
-            }
-            let rows = step(simd, rows, at, range.end);
-            let (is_dense, is_sparse) =
-                (rows.cast_signed().simd_gt(0), rows.cast_signed().simd_lt(0));
-            (rows * stride as u32)
-                .compress(is_dense)
-                .store_slice(&mut dense[dense_count..][..STEP]);
-            (rows & !SPARSE).compress(is_sparse).store_slice(&mut sparse[sparse_count..][..STEP]);
-            dense_count += is_dense.to_bitmask().count_ones() as usize;
-            sparse_count += is_sparse.to_bitmask().count_ones() as usize;
-        }
-
-        sums.clear();
-        sums.resize(self.width + SHARED, 0);
-        let (columns, shared) = sums.split_at_mut(self.width);
-        // The dense rows are fetched while the sparse ones are added.
-        for &row in &dense[..STEP] {
-            (0..4).for_each(|stripe| prefetch(self.stripes, row as usize + stripe));
-        }
-
-        // Rows differ in length, so their cells are first copied to one list in whole vectors.
-        let (mut multiples, mut cell_count) = ([0; SHARED], 0);
-        for &offset in &sparse[..sparse_count] {
-            let Some([len, parts, rest @ ..]) = self.words.get(offset as usize..) else { continue };
-            let parts: [i16; SHARED] = bytemuck::cast(*parts);
-            multiples = [multiples[0] + i32::from(parts[0]), multiples[1] + i32::from(parts[1])];
-            match rest.first_chunk::<STEP>() {
-                Some(first) if *len as usize <= STEP => {
-                    scratch(cells, cell_count + STEP)[cell_count..].copy_from_slice(first);
-                    cell_count += *len as usize;
-                }
-                _ => add_cells(columns, &rest[..rest.len().min(*len as usize)]),
-            }
-        }
-        add_cells(columns, &cells[..cell_count]);
-        shared.copy_from_slice(&multiples);
-
-        for at in (0..dense_count).step_by(STEP) {
-            let rows = step(simd, dense, at, dense_count);
-            for (stripe, sums) in columns.as_chunks_mut::<STRIPE>().0.iter_mut().enumerate() {
-                add_step(sums, &self.stripes[stripe..], rows);
-            }
-        }
-        (sums, (dense_count + sparse_count) as u32)
-    }
-
-    #[inline(always)]
-    fn add<T: Sum>(sums: &[T], group: &LinearRows, factor: f32, scores: &mut [f32]) {
-        let (first, second) = group.vectors.split_at(scores.len());
-        let shared = [sums[scores.len()].float(), sums[scores.len() + 1].float()];
-        for (((score, sum), first), second) in scores.iter_mut().zip(sums).zip(first).zip(second) {
-            *score += (sum.float() + shared[0] * first + shared[1] * second) * factor;
-        }
-    }
-}
-
-#[inline(always)]
-fn add_cells(columns: &mut [i32], cells: &[u32]) {
-    for &cell in cells {
-        let SparseCell { class, weight } = bytemuck::cast(cell);
-        if let Some(sum) = columns.get_mut(usize::from(class)) {
-            *sum = sum.wrapping_add(weight.into());
-        }
-    }
-}
-
 /// What a run of records is scored into.
 pub struct Totals<'a> {
     pub scores: &'a mut [f32],
@@ -284,14 +188,6 @@ pub fn add_group<S: Simd>(
         8 => add_records(simd, Narrow::<8>::new(group), 8, group, active, out),
         16 => add_records(simd, Narrow::<16>::new(group), 16, group, active, out),
         STRIPE => add_records(simd, Narrow::<STRIPE>::new(group), STRIPE, group, active, out),
-        width => {
-            let kernel = Wide {
-                stripes: bytemuck::cast_slice(&group.dense),
-                words: &group.sparse,
-                width,
-                scratch,
-            };
-            add_records(simd, kernel, width, group, active, out);
-        }
+        width => add_records(simd, Wide::new(group, width, scratch), width, group, active, out),
     }
 }

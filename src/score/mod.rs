@@ -2,14 +2,17 @@
 
 mod classifier;
 mod exact;
+mod explain;
 mod linear;
 mod panel;
 mod scorer;
 mod scores;
+mod wide;
 
 use std::ops::Range;
 
 pub use classifier::Classifier;
+pub use explain::{Contribution, Explanation};
 pub(crate) use panel::{Judge, Panel, Verdict, Verdicts};
 pub use scores::Scores;
 

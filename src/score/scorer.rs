@@ -6,8 +6,9 @@ use fearless_simd::{dispatch, f32x8, prelude::*};
 
 use super::Active;
 use super::exact::ExactSums;
-use super::linear::{self, Totals, WideScratch};
+use super::linear::{self, Totals};
 use super::scores::{Scores, Values};
+use super::wide::WideScratch;
 use crate::features::{GroupKeys, Instance};
 use crate::model::{GroupRows, Model, table};
 use crate::simd::SimdLevel;
@@ -20,7 +21,7 @@ const PADDING: usize = table::PADDING + linear::PADDING;
 
 /// A model and the scratch to score with it. Each thread has its own.
 pub struct Scorer<'m> {
-    model: &'m Model,
+    pub model: &'m Model,
     simd: SimdLevel,
     /// By group: the rows of each record's features. `items` may be longer than its last end.
     active: Vec<Lists<u32>>,
@@ -140,11 +141,7 @@ impl<'m> Scorer<'m> {
     }
 
     fn run_len(&self) -> usize {
-        if self.model.method().gives_probabilities() {
-            RUN_FLOATS.div_ceil(self.model.bias.len())
-        } else {
-            1
-        }
+        if self.model.method().is_linear() { RUN_FLOATS.div_ceil(self.model.bias.len()) } else { 1 }
     }
 
     /// The scores of a record of the last run.
@@ -156,14 +153,14 @@ impl<'m> Scorer<'m> {
             None => Values::Raw(&self.raw),
         };
         let known = self.known[at] > 0 || self.model.groups.is_empty();
-        Scores::new(self.model.labels(), values, self.best[at] as usize, known)
+        Scores::new(self.model, values, self.best[at] as usize, known)
     }
 
     fn score_run(&mut self, run: Range<usize>) {
         self.known.clear();
         self.known.resize(run.len(), 0);
         self.best.resize(run.len(), 0);
-        if self.model.method().gives_probabilities() {
+        if self.model.method().is_linear() {
             return dispatch!(self.simd.level, simd => self.score_linear(simd, run));
         }
         self.exact.start(self.model.labels().len());
@@ -173,8 +170,15 @@ impl<'m> Scorer<'m> {
             }
         }
         self.known[0] = self.exact.known;
-        self.best[0] =
-            self.exact.finish(self.model.method(), self.model.labels(), &mut self.raw) as u32;
+        let bias =
+            if self.model.method().gives_probabilities() { &self.model.bias[..] } else { &[] };
+        let best = self.exact.finish(self.model.exact_rule(), bias, &mut self.raw);
+        self.best[0] = best as u32;
+        if !bias.is_empty() {
+            self.logits.clear();
+            self.logits.extend(self.raw.iter().map(|score| (score - self.raw[best]) as f32));
+            self.logits.resize(bias.len(), f32::NEG_INFINITY);
+        }
     }
 
     #[inline(always)]

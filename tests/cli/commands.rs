@@ -150,3 +150,43 @@ fn skipped_records_are_reported_even_when_quiet() {
             .contains("skipped 1 bad record; the first is stdin:2")
     );
 }
+
+#[test]
+fn explain_inspect_and_compare_say_why_and_how_well() {
+    let here = Scratch::new();
+    let explained = here.piped("explain topics.sbfc --top 1", "rain and butter in the wind\n");
+    let lines: Vec<_> = explained.lines().filter(|line| !line.is_empty()).collect();
+    let parts: f64 = lines[1..].iter().map(|line| line[..9].trim().parse::<f64>().unwrap()).sum();
+    assert!(lines[0].starts_with("weather: ") && lines[2].ends_with("butter"), "{explained}");
+    assert!((lines[0].rsplit(' ').next().unwrap().parse::<f64>().unwrap() - parts).abs() < 0.003);
+
+    here.write("big.txt", corpus(1, 1500, 3).concat());
+    let trained = here.run("train big.txt -o big.sbfc --max-size 20kB", "");
+    assert!(
+        String::from_utf8_lossy(&trained.stderr).contains("held-out accuracy")
+            && here.read("big.sbfc").len() <= 20_000
+    );
+    let first = &here.json("inspect big.sbfc --json")["labels"][0];
+    assert!(
+        first["name"] == "c0"
+            && first["strongest_features"][0].as_str().unwrap().starts_with("topic"),
+        "{first}"
+    );
+
+    let compared = here.json("compare big.txt --methods svm,baseline --folds 3 --json");
+    assert!(
+        compared[0]["accuracy"].as_f64().unwrap()
+            > compared[1]["accuracy"].as_f64().unwrap() + 0.15
+    );
+    here.refuses("compare test.txt --folds 50", "too few");
+}
+
+#[test]
+fn a_report_shows_markup_as_text() {
+    let here = Scratch::new();
+    here.piped("train -o m.sbfc", "__label__<b>x rain\n__label__y goal\n");
+    here.piped("eval m.sbfc --report r.html", "__label__y rain <script>alert(1)</script>\n");
+    let page = String::from_utf8(here.read("r.html")).unwrap();
+    assert!(page.contains("&#60;script&#62;alert(1)") && page.contains("&#60;b&#62;x"));
+    assert!(!page.contains("<script") && !page.contains("<b>x"));
+}

@@ -27,7 +27,7 @@ fn models_ignore_threads_and_record_order() {
     // Enough records for several chunks, and to overflow the sample.
     let mut lines = corpus(1, 25_000, 40);
     lines.extend(lines[..500].to_vec());
-    for what in [method(Method::Tuned), method(Method::Sbfc)] {
+    for what in [Method::Tuned, Method::Sbfc, Method::Svm].map(method) {
         let expected = model_file(&text(&lines), &what, 1);
         for count in [2, 7] {
             Random(count as u64).shuffle(&mut lines);
@@ -121,7 +121,7 @@ proptest! {
     fn bitmaps_fused_keys_and_every_level_agree(
         seed: u64,
         classes in prop::sample::select(vec![1, 2, 3, 7, 13, 30, 50, 200]),
-        rule in prop::sample::select(vec![Method::Tuned, Method::Tuned, Method::Sbfc]),
+        rule in prop::sample::select(vec![Method::Tuned, Method::Tuned, Method::Sbfc, Method::Svm, Method::Nb]),
         chars in prop::sample::select(vec![0, 4]),
     ) {
         let mut what = method(rule);

@@ -6,6 +6,7 @@ mod common;
 mod equal_bytes;
 mod formats;
 mod fuzzed;
+mod learners;
 mod methods;
 mod real_data;
 mod stored_files;

@@ -111,7 +111,7 @@ fn tuned_is_accurate_and_calibrated_with_few_classes_and_many() {
 }
 
 #[test]
-fn tuned_is_sensible_with_a_handful_of_records() {
+fn learners_are_sensible_with_a_handful_of_records() {
     let cases = [
         "__label__only some words",
         "__label__good lovely film\n__label__bad awful film",
@@ -119,8 +119,11 @@ fn tuned_is_sensible_with_a_handful_of_records() {
         "__label__a the red apple\n__label__a the red cherry\n__label__a the red plum\n__label__b the green pear",
         "__label__good this is good\n__label__bad this is bad\n__label__good it was great\n__label__bad it was awful",
     ];
-    for training in cases.map(lines) {
-        let model = train(&training, &TrainOptions::default());
+    for (training, rule) in cases
+        .into_iter()
+        .flat_map(|case| [Method::Tuned, Method::Svm].map(|rule| (lines(case), rule)))
+    {
+        let model = train(&training, &method(rule));
         assert_eq!(
             model.evaluate(&text(&training), &threads(1)).unwrap().0.accuracy,
             1.0,

@@ -45,3 +45,16 @@ fn the_papers_rule_gets_the_same_records_right() {
         assert_eq!((metrics.accuracy * metrics.records as f64).round(), right, "{set}");
     }
 }
+
+#[test]
+#[ignore = "needs SBFC_DATA"]
+fn many_labels_and_several_to_a_record_are_ranked_well() {
+    for (set, rule, floor) in [
+        ("cooking", Method::Tuned, 0.64),
+        ("cooking", Method::Svm, 0.70),
+        ("goemotions", Method::Tuned, 0.57),
+    ] {
+        let accuracy = measure(set, &method(rule)).accuracy;
+        assert!(accuracy >= floor, "{set} with {rule}: {accuracy}");
+    }
+}

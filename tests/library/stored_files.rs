@@ -73,7 +73,7 @@ fn a_model_names_only_features_of_five_records() {
 #[test]
 fn files_of_format_version_1_still_open() {
     let test = [Input::Path(fixture("test.txt"))];
-    for name in ["tuned", "sbfc", "wide"] {
+    for name in ["tuned", "binary", "wide", "multi-label", "sbfc", "nb"] {
         let model = Model::open(fixture(&format!("formats/v1-{name}.sbfc"))).unwrap();
         let expected =
             std::fs::read_to_string(fixture(&format!("formats/v1-{name}.expected"))).unwrap();
@@ -84,5 +84,9 @@ fn files_of_format_version_1_still_open() {
         let direct =
             sbfc::train(&[Input::Path(fixture("train.txt"))], &what, &threads(1)).unwrap().model;
         assert!(counts.fit(&what.fit).unwrap().to_bytes() == direct.to_bytes());
+        let unpacked = sbfc::train(&[Input::Path(fixture("formats/v1.pack"))], &what, &threads(1))
+            .unwrap()
+            .model;
+        assert!(unpacked.to_bytes() == direct.to_bytes());
     }
 }

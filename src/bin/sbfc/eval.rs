@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use sbfc::{Metrics, Model, Result};
+use sbfc::{Input, Model, Result};
 
-use crate::args::{InputArgs, RunArgs};
+use crate::args::{InputArgs, RunArgs, output};
 use crate::status::{counted, print, print_json};
 
 /// Measure a model on labelled records
@@ -17,29 +17,21 @@ pub struct Args {
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
+    /// Also write a page with plots and the most confident mistakes, which quotes those records
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     pub run: RunArgs,
 }
 
-fn table(metrics: &Metrics) -> String {
-    let mut lines = vec![
-        format!("records            {}", metrics.records),
-        format!("accuracy           {:.4}", metrics.accuracy),
-        format!("macro F1           {:.4}", metrics.macro_f1),
-    ];
-    lines.extend(metrics.ece.map(|ece| format!("calibration error  {ece:.4}")));
-    if metrics.new_label_records > 0 {
-        lines.push(format!(
-            "{} had a label that the model lacks",
-            counted(metrics.new_label_records, "record")
-        ));
-    }
-    lines.join("\n")
-}
-
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
-    let (metrics, summary) = Model::open(&args.model)?.evaluate(&args.input.inputs()?, &options)?;
+    let (model, inputs) = (Model::open(&args.model)?, args.input.inputs()?);
+    let title = format!("Evaluation of {}", args.model.file_name().unwrap_or_default().display());
+    let sources = [&inputs[..], &[Input::Path(args.model)]].concat();
+    let report = args.report.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
+    let (metrics, summary) = model.evaluate(&inputs, &options)?;
+    report.map_or(Ok(()), |report| report.finish_with(metrics.to_html(&title)))?;
     status.finish(format_args!("Evaluated {}", counted(metrics.records, "record")), &summary);
-    if args.json { print_json(&metrics) } else { print(table(&metrics)) }
+    if args.json { print_json(&metrics) } else { print(metrics) }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
-use sbfc::{Description, Model, Result};
+use sbfc::{Description, Model, Result, Table};
 
 use crate::status::{counted, print, print_json};
 
@@ -15,9 +15,12 @@ pub struct Args {
     /// Print the description as JSON
     #[arg(long)]
     json: bool,
+    /// Show this many of each label's strongest features
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    top: usize,
 }
 
-fn text(model: &Description) -> String {
+fn text(model: &Description, strongest: &[Vec<String>]) -> String {
     let mut lines = vec![
         format!("method      {}", model.method),
         format!("settings    {}", model.settings),
@@ -28,25 +31,38 @@ fn text(model: &Description) -> String {
             model.format_version,
             model.unicode.escape_debug()
         ),
-        format!("\n{:>12} {:>10} {:>10}  group", "features", "rows", "min count"),
     ];
-    for group in &model.groups {
-        lines.push(format!(
-            "{:>12} {:>10} {:>10}  {}",
-            group.features, group.rows, group.min_count, group.name
-        ));
-    }
-    lines.push(format!("\n{:>12}  label ({})", "records", model.labels.len()));
     lines.extend(
         model
-            .labels
-            .iter()
-            .map(|label| format!("{:>12}  {}", label.records, sbfc::printable(&label.name))),
+            .held_out_accuracy
+            .map(|accuracy| format!("held out    {:.1}% accurate", 100.0 * accuracy)),
     );
-    lines.join("\n")
+    lines.extend(model.cut.map(|cut| format!("multi-label with a cut at {cut}")));
+    let mut groups = Table::new(["features", "rows", "min count", "group"], &[3]);
+    for group in &model.groups {
+        groups.push([
+            group.features.to_string(),
+            group.rows.to_string(),
+            group.min_count.to_string(),
+            group.name.clone(),
+        ]);
+    }
+    let mut labels = Table::new(["records", "label", "strongest features"], &[1, 2]);
+    for (label, features) in model.labels.iter().zip(strongest) {
+        labels.push([label.records.to_string(), label.name.clone(), features.join(" | ")]);
+    }
+    format!("{}\n\n{groups}\n\n{labels}", lines.join("\n"))
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let description = Model::open(&args.model)?.describe();
-    if args.json { print_json(&description) } else { print(text(&description)) }
+    let model = Model::open(&args.model)?;
+    let (description, strongest) = (model.describe(), model.strongest_features(args.top));
+    if !args.json {
+        return print(text(&description, &strongest));
+    }
+    let mut json = serde_json::json!(description);
+    strongest.into_iter().enumerate().for_each(|(class, features)| {
+        json["labels"][class]["strongest_features"] = features.into()
+    });
+    print_json(&json)
 }

@@ -1,8 +1,10 @@
 //! The `sbfc` command. Each subcommand parses its options, calls the library and prints.
 
 mod args;
+mod compare;
 mod count;
 mod eval;
+mod explain;
 mod inspect;
 mod pack;
 mod predict;
@@ -30,6 +32,8 @@ enum Command {
     Tag(tag::Args),
     Pack(pack::Args),
     Inspect(inspect::Args),
+    Explain(explain::Args),
+    Compare(compare::Args),
     Profile(profile::Args),
 }
 
@@ -40,6 +44,8 @@ impl Command {
             | Self::Count(count::Args { run, .. })
             | Self::Predict(predict::Args { run, .. })
             | Self::Eval(eval::Args { run, .. })
+            | Self::Explain(explain::Args { run, .. })
+            | Self::Compare(compare::Args { run, .. })
             | Self::Tag(tag::Args { run, .. })
             | Self::Pack(pack::Args { run, .. }) => run.stats(),
             Self::Inspect(_) | Self::Profile(_) => None,
@@ -55,6 +61,8 @@ impl Command {
             Self::Tag(args) => tag::run(args),
             Self::Pack(args) => pack::run(args),
             Self::Inspect(args) => inspect::run(args),
+            Self::Explain(args) => explain::run(args),
+            Self::Compare(args) => compare::run(args),
             Self::Profile(args) => profile::run(args),
         }
     }

@@ -18,7 +18,7 @@ pub struct Args {
     /// Write here in place of stdout, compressed if the extension asks for it
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Print up to this many labels, the best first [default: 1]
+    /// Print up to this many labels, the best first [default: 1, or a multi-label model's set]
     #[arg(short, value_name = "N")]
     k: Option<NonZeroUsize>,
     /// Print only labels with at least this probability

@@ -90,15 +90,13 @@ impl Status {
     }
 
     /// Prints the one-line summary, unless quiet, and says whether it did.
-    pub fn close(&self, what: impl Display, bytes: u64, unknown: u64) -> bool {
+    pub fn close(&self, what: impl Display, bytes: u64, remark: Option<String>) -> bool {
         let seconds = self.started.elapsed().as_secs_f64();
         let mut line = format!("{what} in {seconds:.2} s");
         if bytes >= 1_000_000 {
             line += &format!(" ({}/s)", DecimalBytes((bytes as f64 / seconds) as u64));
         }
-        if unknown > 0 {
-            line += &format!("; {} had no known feature", counted(unknown, "record"));
-        }
+        line.extend(remark.map(|remark| format!("; {remark}")));
         if !self.quiet {
             say(line);
         }
@@ -106,11 +104,17 @@ impl Status {
     }
 
     pub fn finish(&self, what: impl Display, summary: &Summary) {
+        let unknown = (summary.unknown > 0)
+            .then(|| format!("{} had no known feature", counted(summary.unknown, "record")));
+        self.finish_with(what, summary, unknown);
+    }
+
+    pub fn finish_with(&self, what: impl Display, summary: &Summary, remark: Option<String>) {
         self.warn_skipped(
             summary.skipped,
             summary.first_skipped.as_ref().map(Error::brief).as_deref(),
         );
-        self.close(what, summary.bytes, summary.unknown);
+        self.close(what, summary.bytes, remark);
     }
 }
 

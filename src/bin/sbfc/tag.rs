@@ -129,7 +129,7 @@ pub fn run(args: Args) -> Result<()> {
     if status.close(
         headline(&summary, !args.tag.keep.is_empty() || !args.tag.drop.is_empty()),
         summary.bytes,
-        0,
+        None,
     ) {
         summary
             .models

@@ -16,6 +16,9 @@ pub struct Args {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+    /// The rule that turns records into a classifier
+    #[arg(long, value_enum, default_value_t, help_heading = "Training")]
+    method: Method,
     #[command(flatten)]
     training: TrainingArgs,
     #[command(flatten)]
@@ -25,21 +28,28 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Training")]
 pub struct TrainingArgs {
-    /// The rule that turns records into a classifier
-    #[arg(long, value_enum, default_value_t)]
-    method: Method,
     #[command(flatten)]
     features: FeatureArgs,
-    /// Leave out features that fewer records have [default: chosen by the method]
+    /// Leave out features that fewer records have [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 48))]
     min_count: Option<u64>,
+    /// Leave out the least useful features until the model is this small, as in 5MB or 512KiB
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_size::parse_size(text))]
+    max_size: Option<u64>,
+    /// Whether each label gets a probability of its own [default: if any record has several]
+    #[arg(long, value_name = "yes|no", num_args = 0..=1, require_equals = true, default_missing_value = "yes", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    multi_label: Option<bool>,
+    /// Treat all labels as equally likely, however many records each has
+    #[arg(long)]
+    balance: bool,
 }
 
 impl TrainingArgs {
-    pub fn options(&self) -> TrainOptions {
+    pub fn options(&self, method: Method) -> TrainOptions {
+        let Self { min_count, max_size, multi_label, balance, .. } = *self;
         TrainOptions {
             features: self.features.options(),
-            fit: FitOptions { method: self.method, min_count: self.min_count },
+            fit: FitOptions { method, min_count, max_size, multi_label, balance },
         }
     }
 }
@@ -48,19 +58,22 @@ pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
     let inputs = args.input.inputs()?;
     let output = output(Some(&args.output), &inputs)?;
-    let trained = sbfc::train(&inputs, &args.training.options(), &options)?;
+    let trained = sbfc::train(&inputs, &args.training.options(args.method), &options)?;
     trained.model.write(output)?;
 
     let model = trained.model.describe();
-    let mut what = format!("Trained {} on {}", model.method, counted(model.records, "record"));
+    let kind = if model.multi_label { ", multi-label," } else { "" };
+    let mut what =
+        format!("Trained {}{kind} on {}", model.method, counted(model.records, "record"));
     if trained.dropped_labels > 0 {
         what += &format!(", and dropped {} whose label occurs once", trained.dropped_labels);
     }
     let (labels, features) =
         (counted(model.labels.len() as u64, "label"), counted(model.features as u64, "feature"));
-    status.finish(
-        format_args!("{what}: {labels}, {features}, {},", DecimalBytes(model.bytes as u64)),
-        &trained.summary,
-    );
+    what += &format!(": {labels}, {features}, {},", DecimalBytes(model.bytes as u64));
+    let estimate = model
+        .held_out_accuracy
+        .map(|accuracy| format!("held-out accuracy {:.1}%", 100.0 * accuracy));
+    status.finish_with(what, &trained.summary, estimate);
     Ok(())
 }

@@ -11,27 +11,30 @@ use rustc_hash::FxHashMap;
 
 use super::cell::{Cell, SURPLUS, class_cells};
 use super::labels::LabelTable;
-use super::sample::{Sample, SampleLimits, SampleRecord, Sampler, content_hash};
+use super::sample::{Sample, SampleLimits, SampleRecord, Sampler};
 use super::shard::{Block, KeyIndex, SHARDS, Shard, Slot, shard_of};
 use super::{Counts, NAMED_RECORDS};
 use crate::features::{Extractor, FeatureSettings, Instance};
 use crate::input::Batch;
 use crate::simd::SimdLevel;
 use crate::slices::{Lists, ranges};
-use crate::{Error, Result};
+use crate::{Error, Method, Result};
 
-/// What the counts are for. Both give the same model.
+/// What the counts are for. It makes no difference to the model.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// They may be added to others later, so they keep every name and the whole sample.
     Store,
     /// They are fitted at once, and keep only what that needs.
     Fit,
+    /// Likewise, by a method that needs every record.
+    FitRecords(Method),
 }
 
 /// The table while it is counted.
 pub struct Counter {
     settings: FeatureSettings,
+    purpose: Purpose,
     name_at: u64,
     labels: Mutex<LabelTable>,
     records: AtomicU64,
@@ -58,9 +61,11 @@ impl Counter {
         let (name_at, limits) = match purpose {
             Purpose::Store => (1, SampleLimits::STORED),
             Purpose::Fit => (NAMED_RECORDS, SampleLimits::FITTED),
+            Purpose::FitRecords(_) => (NAMED_RECORDS, SampleLimits::ALL),
         };
         Self {
             settings,
+            purpose,
             name_at,
             labels: Mutex::default(),
             records: AtomicU64::new(0),
@@ -87,7 +92,7 @@ impl Counter {
 
         for (record, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_empty()) {
             let keys = groups.iter().map(|group| group.of(record));
-            if let Some(hash) = content_hash(keys.clone()) {
+            if let Some(hash) = self.sampler.content_hash(keys.clone()) {
                 self.sampler.offer(hash, row, || keys.collect());
             }
         }
@@ -158,6 +163,9 @@ impl Counter {
 
     /// Adds finished counts.
     pub fn add_counts(&self, counts: &Counts) -> Result<()> {
+        if let Purpose::FitRecords(method) = self.purpose {
+            return Err(method.refuse_counts());
+        }
         if counts.settings != self.settings {
             return Err(Error::Data(format!(
                 "these counts were made with {}, and cannot be added to counts with {}",
@@ -213,6 +221,7 @@ impl Counter {
         let first_ids = super::first_ids(&blocks)?;
 
         let indexes: Vec<_> = blocks.par_iter().map(KeyIndex::new).collect();
+        let is_whole = self.sampler.is_whole();
         let (records, ceiling) = self.sampler.finish();
         let number = |SampleRecord::<Lists<u64>> { hash, features, row }| {
             let mut numbers = Vec::with_capacity(features.items.len());
@@ -232,7 +241,8 @@ impl Counter {
             row.sort_unstable();
             SampleRecord { hash, features, row }
         };
-        let sample = Sample { records: records.into_par_iter().map(number).collect(), ceiling };
+        let sample =
+            Sample { records: records.into_par_iter().map(number).collect(), ceiling, is_whole };
         let records = self.records.into_inner();
         Ok(Counts { settings: self.settings, labels, records, blocks, first_ids, sample })
     }

@@ -111,7 +111,11 @@ fn parse(sections: &Sections) -> Result<Counts, String> {
     let features = first_ids[blocks.len()];
     let runs =
         decode_all(sections, "sample", |_, bytes| decode_sample(bytes, features, labels.len()))?;
-    let sample = Sample { records: runs.into_iter().flatten().collect(), ceiling: sample_ceiling };
+    let sample = Sample {
+        records: runs.into_iter().flatten().collect(),
+        ceiling: sample_ceiling,
+        is_whole: false,
+    };
     Ok(Counts { settings, labels, records, blocks, first_ids, sample })
 }
 

@@ -94,6 +94,10 @@ impl Counts {
         self.first_ids[group * SHARDS]..self.first_ids[(group + 1) * SHARDS]
     }
 
+    pub(crate) fn has_every_record(&self) -> bool {
+        self.sample.is_whole
+    }
+
     pub(crate) fn sample(&self, limits: SampleLimits) -> &[SampleRecord] {
         self.sample.within(limits)
     }

@@ -11,21 +11,22 @@ use super::cell::{Cell, add_cell};
 use crate::features::{Instance, hash};
 use crate::slices::Lists;
 
-/// A larger record is never sampled, as it could crowd out all the others.
-const LARGEST_RECORD: usize = 1 << 16;
-
 /// How large a sample may be.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct SampleLimits {
     records: usize,
     features: usize,
+    /// A record of more features is never sampled, as it could crowd out all the others.
+    largest: usize,
 }
 
 impl SampleLimits {
+    /// No sample, but every record that has a feature.
+    pub const ALL: Self = Self { records: usize::MAX, features: usize::MAX, largest: usize::MAX };
     /// What a counts file keeps.
-    pub const STORED: Self = Self { records: 20_000, features: 8 << 20 };
+    pub const STORED: Self = Self { records: 20_000, features: 8 << 20, largest: 1 << 16 };
     /// The lower part of that, which fitting uses.
-    pub const FITTED: Self = Self { records: 10_000, features: 2 << 20 };
+    pub const FITTED: Self = Self { records: 10_000, features: 2 << 20, ..Self::STORED };
 }
 
 /// A distinct feature set, and all the records that had it.
@@ -41,6 +42,8 @@ pub struct Sample {
     pub records: Vec<SampleRecord>,
     /// The lowest hash that was left out for lack of room.
     pub ceiling: u64,
+    /// Whether it is every record, which a stored one never is.
+    pub is_whole: bool,
 }
 
 impl Sample {
@@ -53,17 +56,6 @@ impl Sample {
         };
         &self.records[..self.records.iter().take(limits.records).take_while(fits).count()]
     }
-}
-
-/// The hash of a feature set, given each group's keys in any order, if it may be sampled.
-pub fn content_hash<'a>(groups: impl Iterator<Item = &'a [u64]> + Clone) -> Option<u64> {
-    let features: usize = groups.clone().map(<[u64]>::len).sum();
-    (1..=LARGEST_RECORD).contains(&features).then(|| {
-        let scrambled = groups
-            .zip(0..)
-            .flat_map(|(keys, group)| keys.iter().map(move |&key| hash::scramble(key, group)));
-        scrambled.fold(0, u64::wrapping_add)
-    })
 }
 
 #[derive(Default)]
@@ -83,6 +75,21 @@ pub struct Sampler {
 impl Sampler {
     pub fn new(limits: SampleLimits) -> Self {
         Self { limits, ceiling: u64::MAX.into(), kept: Mutex::default() }
+    }
+
+    /// The hash of a feature set, given each group's keys in any order, if it may be sampled.
+    pub fn content_hash<'a>(&self, groups: impl Iterator<Item = &'a [u64]> + Clone) -> Option<u64> {
+        let features: usize = groups.clone().map(<[u64]>::len).sum();
+        (1..=self.limits.largest).contains(&features).then(|| {
+            let scrambled = groups
+                .zip(0..)
+                .flat_map(|(keys, group)| keys.iter().map(move |&key| hash::scramble(key, group)));
+            scrambled.fold(0, u64::wrapping_add)
+        })
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.limits == SampleLimits::ALL
     }
 
     fn wants(&self, hash: u64) -> bool {

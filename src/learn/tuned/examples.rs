@@ -5,12 +5,14 @@ use rayon::prelude::*;
 
 use super::held_out::HeldOut;
 use super::terms::{GroupTerms, TERMS};
-use crate::learn::counts::{Counts, SampleLimits, SampleRecord, class_cells};
+use crate::learn::counts::{Counts, SampleRecord, class_cells, row_records};
+use crate::learn::held_out::Candidate;
+use crate::learn::statistics::Selection;
 use crate::math::{add_scaled, dot, exp, ln};
 use crate::simd::SimdLevel;
 
-/// With more classes than this, rivals are sampled, and about this many are kept.
-const RIVALS: usize = 16;
+/// With more classes than this, a record's label meets a sample of its rivals, of about this size.
+pub const RIVALS: usize = 20;
 /// Records in one unit of parallel work. It is fixed, so that sums do not depend on the threads.
 const RUN: usize = 128;
 
@@ -23,21 +25,25 @@ pub struct Examples {
     pub offsets: Vec<f32>,
     /// By candidate: its share of the record's labels.
     pub truths: Vec<f32>,
+    /// By candidate, with no score yet.
+    pub candidates: Vec<Candidate>,
     /// By record.
     pub ends: Vec<u32>,
+    /// The answers to the records that are no examples, as one candidate each.
+    pub left_out: Vec<Candidate>,
 }
 
 /// Each class's chance of being kept as a rival: higher for those that `scores` favours.
 fn inclusion_chances(scores: &[f32], chances: &mut Vec<f32>) {
     chances.clear();
-    if scores.len() <= RIVALS + 4 {
+    if scores.len() <= RIVALS {
         return chances.resize(scores.len(), 1.0);
     }
     // The fitted scores may rank differently, so the odds are flattened: by the scores' own
     // spread, and with an even share for all.
     let best = scores.iter().copied().fold(f32::MIN, f32::max);
     let mean = scores.iter().sum::<f32>() / scores.len() as f32;
-    let sharpness = (8.0 / (best - mean).max(1e-3)).min(0.5);
+    let sharpness = (12.0 / (best - mean).max(1e-3)).min(0.8);
     chances.extend(scores.iter().map(|score| exp((score - best) * sharpness)));
     let mut scale = 1.0;
     for _ in 0..8 {
@@ -46,9 +52,14 @@ fn inclusion_chances(scores: &[f32], chances: &mut Vec<f32>) {
     chances.iter_mut().for_each(|odds| *odds = (*odds * scale).clamp(1e-6, 1.0));
 }
 
+/// The share of a record's copies that have this class.
+fn share_of(record: &SampleRecord, class: usize) -> f32 {
+    let cell = record.row.iter().find(|cell| cell.class() == class);
+    cell.map_or(0.0, |cell| cell.count() as f32 / row_records(&record.row) as f32)
+}
+
 impl Examples {
-    /// Adds a record. Sampling each rival by its chance, and raising every candidate's score by
-    /// minus the log of that chance, leaves the fit consistent (McFadden's correction).
+    /// Adds a record. A sampled rival stands for one over its chance of its like.
     #[inline(always)]
     fn push(&mut self, record: &SampleRecord, terms: &[f32], chances: &[f32]) {
         let width = terms.len() / chances.len();
@@ -63,7 +74,14 @@ impl Examples {
             draw += chance;
             if draw >= 1.0 || truth.is_some() {
                 self.terms.extend_from_slice(terms);
-                self.offsets.push(-ln(chance));
+                let weight = if truth.is_some() { 1.0 } else { 1.0 / chance };
+                self.offsets.push(ln(weight));
+                self.candidates.push(Candidate {
+                    class: class as u16,
+                    score: 0.0,
+                    truth: share_of(record, class),
+                    weight,
+                });
                 self.truths.push(truth.map_or(0.0, |cell| cell.count() as f32 / total as f32));
             }
             draw -= f32::from(draw >= 1.0);
@@ -77,11 +95,12 @@ impl Examples {
     }
 }
 
-/// The examples of the sample, in runs. `guess` has a coefficient for each term and picks rivals.
+/// The examples of sampled records, in runs. `guess` has a coefficient for each term and picks rivals.
 pub fn examples(
     counts: &Counts,
     groups: &[GroupTerms],
-    min_counts: &[u64],
+    records: &[SampleRecord],
+    selection: Selection,
     guess: &[f32],
 ) -> Vec<Examples> {
     let (classes, width) = (counts.labels().len(), guess.len());
@@ -98,7 +117,7 @@ pub fn examples(
                 let mut known = false;
                 for (index, group) in groups.iter().enumerate() {
                     let by_class = terms.chunks_mut(width).map(|terms| &mut terms[index * TERMS..]);
-                    known |= held_out.terms((group, counts.ids(index)), min_counts[index], record, by_class);
+                    known |= held_out.terms((group, counts.ids(index)), selection, record, by_class);
                 }
                 // A record that holds all of its label's examples could never be got right.
                 let learnable = class_cells(&record.row)
@@ -110,10 +129,13 @@ pub fn examples(
                     }
                     inclusion_chances(&scores, &mut chances);
                     examples.push(record, &terms, &chances);
+                } else {
+                    let truth = if learnable { share_of(record, 0) } else { 0.0 };
+                    examples.left_out.push(Candidate { class: 0, score: 0.0, truth, weight: 1.0 });
                 }
             }
             examples
         })
     };
-    counts.sample(SampleLimits::FITTED).par_chunks(RUN).map(run).collect()
+    records.par_chunks(RUN).map(run).collect()
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::terms::{CellValues, FACTORS, GroupTerms, RowScales, TERMS, VALUES};
 use crate::learn::counts::{Cell, SampleRecord, class_cells, row_records};
+use crate::learn::statistics::Selection;
 use crate::simd::prefetch;
 
 /// One class's sums: each factor times the four cell values, and then each factor alone.
@@ -37,38 +38,45 @@ impl HeldOut {
     pub fn terms<'t>(
         &mut self,
         (group, ids): (&GroupTerms, Range<u32>),
-        min_count: u64,
+        selection: Selection,
         record: &SampleRecord,
         by_class: impl Iterator<Item = &'t mut [f32]>,
     ) -> bool {
+        let statistics = group.statistics;
         self.sums.fill(ClassSums::default());
         self.rows.clear();
         let first = ids.start;
         record.features.range(ids).for_each(|id| self.rows.push(id - first));
-        self.rows.iter_mut().for_each(|feature| *feature = group.table.row_of[*feature as usize]);
+        self.rows
+            .iter_mut()
+            .for_each(|feature| *feature = statistics.table.row_of[*feature as usize]);
         let copies = row_records(&record.row);
-        let kept_rows = group.table.frequent(min_count + copies).len();
-        self.rows.retain(|&row| (row as usize) < kept_rows);
-
+        self.rows.retain(|&row| {
+            statistics.table.rows[row as usize].records >= selection.min_count + copies
+        });
         for &row in &self.rows {
-            prefetch(group.table.rows[row as usize].cells, 0);
-            prefetch(&group.prepared[row as usize].1, 0);
+            prefetch(statistics.table.rows[row as usize].cells, 0);
+            prefetch(&group.values[row as usize], 0);
         }
 
+        let mut known = 0;
         let mut factor_sums = [0.0; FACTORS];
         for &row in &self.rows {
-            let cells = group.table.rows[row as usize].cells;
-            let (mut sums, values) =
-                (group.prepared[row as usize].0, &group.prepared[row as usize].1);
+            let cells = statistics.table.rows[row as usize].cells;
+            let (mut sums, values) = (statistics.sums[row as usize], &group.values[row as usize]);
             sums.records -= copies as f64;
             self.own.clear();
             for own in class_cells(&record.row) {
                 if let Ok(at) = cells.binary_search_by_key(&own.label(), |cell| cell.label()) {
                     let left = cells[at].count().saturating_sub(own.count());
-                    group.change(&mut sums, own.class(), cells[at].count(), left);
+                    statistics.change(&mut sums, own.class(), cells[at].count(), left);
                     self.own.push((at, Cell::new(own.label(), left)));
                 }
             }
+            if !statistics.is_selected(sums, selection) {
+                continue;
+            }
+            known += 1;
             let RowScales { factors, values: scales } = group.scales(sums);
             let scaled = |factor: f32| scales.map(|scale| scale * factor);
             let [one, purity, rarity] = factors;
@@ -88,7 +96,7 @@ impl HeldOut {
             }
         }
 
-        let norm = 1.0 / (self.rows.len().max(1) as f32).sqrt();
+        let norm = 1.0 / (known.max(1) as f32).sqrt();
         for (class, (sums, terms)) in self.sums.iter().zip(by_class).enumerate() {
             for (factor, terms) in terms[..TERMS].as_chunks_mut::<VALUES>().0.iter_mut().enumerate()
             {
@@ -98,6 +106,6 @@ impl HeldOut {
                 *terms = [sums[FACTORS][factor], a, b, c, d, mass, size].map(|sum| sum * norm);
             }
         }
-        !self.rows.is_empty()
+        known > 0
     }
 }

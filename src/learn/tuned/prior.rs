@@ -37,6 +37,8 @@ mod tests {
     use super::super::terms::GroupTerms;
     use super::super::{examples, regression};
     use super::*;
+    use crate::learn::counts::SampleLimits;
+    use crate::learn::statistics::{GroupStatistics, Selection};
     use crate::{FeatureOptions, Input, RunOptions};
 
     const SETS: [&str; 8] = [
@@ -69,12 +71,20 @@ mod tests {
                 let (counts, _) =
                     crate::count(&inputs, &FeatureOptions::default(), &RunOptions::default())
                         .unwrap();
-                let groups = [0, 1].map(|group| GroupTerms::new(&counts, group));
-                runs.extend(examples::examples(&counts, &groups, &[1, 1], &start));
+                let statistics = [0, 1].map(|group| GroupStatistics::new(&counts, group));
+                let groups = statistics.each_ref().map(|group| GroupTerms::new(&counts, group));
+                let all = Selection { min_count: 1, least_usefulness: 0.0 };
+                runs.extend(examples::examples(
+                    &counts,
+                    &groups,
+                    counts.sample(SampleLimits::FITTED),
+                    all,
+                    &start,
+                ));
             }
         }
         let zeros = vec![0.0; start.len()];
-        let fitted = regression::fit(&runs, &zeros, 3000.0);
+        let fitted = regression::fit(&runs, &zeros, &zeros, 3000.0);
         fitted.chunks(7).for_each(|row| println!("{row:.2?}"));
         let distance = fitted.iter().zip(&start).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         assert!(distance < 0.1, "the built-in coefficients are out of date by {distance}");

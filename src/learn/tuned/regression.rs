@@ -118,7 +118,7 @@ fn add_wide(sums: &mut [f64], values: &[f32]) {
 }
 
 /// The coefficients, drawn toward `prior` with the given strength.
-pub fn fit(runs: &[Examples], prior: &[f32], strength: f64) -> Vec<f32> {
+pub fn fit(runs: &[Examples], prior: &[f32], start: &[f32], strength: f64) -> Vec<f32> {
     let width = prior.len();
     let ridge: Vec<f64> =
         mean_squares(runs, width).iter().map(|square| strength * (square + LEAST_SQUARE)).collect();
@@ -142,7 +142,7 @@ pub fn fit(runs: &[Examples], prior: &[f32], strength: f64) -> Vec<f32> {
         sum
     };
 
-    let mut theta = prior.to_vec();
+    let mut theta = start.to_vec();
     let mut here = expand(&theta);
     let mut damping = 1.0;
     for _ in 0..MAX_STEPS {

@@ -123,7 +123,9 @@ impl Rule {
                     judge,
                     Test::Score { tracked: Some(place), orders: [Ordering::Greater, ..], bound },
                 ),
-            ] if bound >= 0.5 => Some((judge, judges[judge].tracked[place])),
+            ] if bound >= 0.5 && judges[judge].model.cut().is_none() => {
+                Some((judge, judges[judge].tracked[place]))
+            }
             _ => None,
         }
     }
