@@ -3,6 +3,7 @@
 pub(crate) mod counts;
 pub(crate) mod exact;
 pub(crate) mod held_out;
+pub(crate) mod knn;
 mod options;
 mod rows;
 mod statistics;
@@ -41,6 +42,7 @@ impl Fitting<'_> {
             held_out_accuracy: None,
             bias: log_sizes(self.counts.labels()),
             costs: Vec::new(),
+            neighbours: None,
             groups: Vec::new(),
         }
     }
@@ -95,6 +97,7 @@ impl<'a> Learner<'a> {
         let (mut weights, held_out) = match options.method {
             Method::Tuned => tuned::fit(&fitting),
             Method::Svm => svm::fit(&fitting),
+            Method::Knn => knn::fit(&fitting)?,
             Method::Sbfc | Method::Sbfc1 | Method::Sbfc2 | Method::Nb => exact::fit(&fitting)?,
             Method::Baseline => (fitting.prior(), HeldOutScores::default()),
         };

@@ -18,6 +18,8 @@ pub enum Method {
     Svm,
     /// Multinomial naive Bayes
     Nb,
+    /// Nearest neighbours, as in TiMBL; the model holds every training record's features
+    Knn,
     /// The SBFC paper's rule: sbfc1 times sbfc2
     Sbfc,
     /// How many of a record's features a label has been seen with
@@ -36,12 +38,12 @@ impl Method {
 
     /// Whether its model holds weights, and not counts.
     pub(crate) fn is_linear(self) -> bool {
-        self.gives_probabilities() && self != Self::Nb
+        matches!(self, Self::Tuned | Self::Svm | Self::Baseline)
     }
 
     /// Whether it learns from the records themselves, which counts do not hold.
     pub(crate) fn needs_records(self) -> bool {
-        self == Self::Svm
+        matches!(self, Self::Svm | Self::Knn)
     }
 
     pub(crate) fn refuse_counts(self) -> Error {

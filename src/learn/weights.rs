@@ -21,6 +21,8 @@ pub struct Weights {
     pub bias: Vec<f32>,
     /// By class, for naive Bayes: what each known feature takes from the score.
     pub costs: Vec<f64>,
+    /// The training records, for `knn`.
+    pub neighbours: Option<super::knn::Neighbours>,
     /// One for each group of features, or none at all.
     pub groups: Vec<GroupWeights>,
 }
@@ -46,6 +48,8 @@ pub enum Rows {
     Linear { rows: Vec<LinearRow>, vectors: [Vec<f32>; SHARED] },
     /// The counts themselves, for rules that must be exact.
     Counts(Lists<Cell>),
+    /// None: features only have numbers, which are below this.
+    Numbered(u32),
 }
 
 /// A sparse row of weights.

@@ -20,6 +20,7 @@ use crate::learn::Method;
 use crate::learn::counts::{Cell, Label, MAX_LABELS};
 use crate::learn::exact::ExactRule;
 use crate::learn::held_out::Link;
+use crate::learn::knn::trie::{Feature, Node, Trie};
 use crate::learn::weights::SHARED;
 use crate::store::{Array, MODEL, Sections, damaged};
 use crate::{Error, Input, Result};
@@ -34,6 +35,7 @@ pub struct Model {
     /// Likewise, for a record with no known feature.
     pub(crate) prior: Vec<f32>,
     costs: Array<f64>,
+    neighbours: Option<(Array<Node>, Array<Feature>, Array<Cell>)>,
     pub(crate) groups: Vec<ModelGroup>,
 }
 
@@ -50,6 +52,8 @@ pub(crate) struct ModelGroup {
 pub(crate) enum GroupRows {
     Linear(LinearRows),
     Counts(Array<Cell>),
+    /// A row is one more than the feature's number in the trie.
+    Numbered,
 }
 
 #[derive(Clone)]
@@ -114,6 +118,8 @@ impl Model {
                 require(whole, "its rows do not fit its labels")?;
                 let sparse = Array::new(&sections, &name("sparse"))?;
                 GroupRows::Linear(LinearRows { scale: group.scale, dense, sparse, vectors })
+            } else if header.method == Method::Knn {
+                GroupRows::Numbered
             } else {
                 GroupRows::Counts(Array::new(&sections, &name("counts"))?)
             };
@@ -130,7 +136,17 @@ impl Model {
         let mut prior = crate::learn::log_sizes(&header.labels);
         bias.resize(width, f32::NEG_INFINITY);
         prior.resize(width, f32::NEG_INFINITY);
-        Ok(Self { header, sections, bias, prior, costs, groups })
+        let trie = || {
+            Ok::<_, String>((
+                Array::new(&sections, "nodes")?,
+                Array::new(&sections, "features")?,
+                Array::new(&sections, "votes")?,
+            ))
+        };
+        let neighbours = (header.method == Method::Knn).then(trie).transpose()?;
+        let model = Self { header, sections, bias, prior, costs, neighbours, groups };
+        require(model.trie().is_none_or(|trie| trie.is_sound()), "its records do not form a tree")?;
+        Ok(model)
     }
 
     /// The bytes of the model's file.
@@ -144,6 +160,10 @@ impl Model {
 
     pub(crate) fn records(&self) -> u64 {
         self.header.records
+    }
+
+    pub(crate) fn trie(&self) -> Option<Trie<'_>> {
+        self.neighbours.as_ref().map(|(nodes, features, votes)| Trie { nodes, features, votes })
     }
 
     pub(crate) fn link(&self) -> Link {

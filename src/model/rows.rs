@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::table::NO_ROW;
-use crate::learn::counts::Cell;
+use crate::learn::counts::{Cell, push_row};
 use crate::learn::held_out::Link;
 use crate::learn::weights::{LinearRow, SHARED};
 use crate::slices::Lists;
@@ -131,21 +131,6 @@ pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED], width: usize) 
 /// Rows of counts, each after a cell that holds its length, and each row's offset.
 pub fn pack_counts(rows: &Lists<Cell>) -> (Vec<Cell>, Vec<u32>) {
     let mut cells = vec![Cell::default()];
-    let pack = |row: &[Cell]| {
-        let offset = cells.len() as u32;
-        cells.push(Cell::new(0, row.len() as u64));
-        cells.extend_from_slice(row);
-        offset
-    };
-    let offsets = rows.iter().map(pack).collect();
+    let offsets = rows.iter().map(|row| push_row(&mut cells, row)).collect();
     (cells, offsets)
-}
-
-/// The cells of the row of counts at `offset`.
-#[inline]
-pub fn count_row(cells: &[Cell], offset: u32) -> &[Cell] {
-    match cells.get(offset as usize..) {
-        Some([len, cells @ ..]) => &cells[..cells.len().min(len.count() as usize)],
-        _ => &[],
-    }
 }

@@ -63,13 +63,14 @@ impl Model {
         weights.resize(self.labels().len(), 0.0);
         match &group.rows {
             GroupRows::Linear(rows) => drop(rows.expand(row, weights)),
+            GroupRows::Numbered => return false,
             GroupRows::Counts(cells) => {
                 let rule = self.exact_rule();
                 weights
                     .iter_mut()
                     .enumerate()
                     .for_each(|(class, weight)| *weight = rule.score(class, (0, 0), 1));
-                for cell in super::rows::count_row(cells, row)
+                for cell in crate::learn::counts::row_at(cells, row)
                     .iter()
                     .filter(|cell| cell.class() < rule.labels.len())
                 {

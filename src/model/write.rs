@@ -27,6 +27,7 @@ fn group_sections(
             sections.push(name("vectors"), stored.vectors);
             (stored.scale, stored.numbers, offsets)
         }
+        Rows::Numbered(count) => (1.0, (1..=*count).collect(), *count as usize),
         Rows::Counts(rows) => {
             let (cells, numbers) = rows::pack_counts(rows);
             let offsets = cells.len();
@@ -73,6 +74,11 @@ impl Model {
         sections.push("header", serde_json::to_vec(&header).expect("the header is plain data"));
         sections.push("bias", weights.bias);
         sections.push("costs", weights.costs);
+        if let Some(neighbours) = weights.neighbours {
+            sections.push("nodes", neighbours.nodes);
+            sections.push("features", neighbours.features);
+            sections.push("votes", neighbours.votes);
+        }
         parts.into_iter().for_each(|part| sections.append(part));
         Ok(Self::from_sections(sections).expect("the writer and the reader agree"))
     }

@@ -31,8 +31,15 @@ fn claim(file: &File, path: &Path) -> io::Result<()> {
 impl PendingFile {
     pub fn create(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return Ok(Self { file: File::options().write(true).open(path)?.into(), paths: None });
+        // A name such as /dev/stdout stands for a file that the shell has opened, perhaps to append.
+        let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+            .iter()
+            .any(|start| path.starts_with(start));
+        if let Some(metadata) =
+            existing.as_ref().filter(|metadata| is_descriptor || !metadata.is_file())
+        {
+            let file = File::options().write(true).append(metadata.is_file()).open(path)?;
+            return Ok(Self { file: file.into(), paths: None });
         }
         // Replace what a link points to, and not the link.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;

@@ -54,6 +54,7 @@ impl Model {
         style: ExplainStyle,
         options: &RunOptions,
     ) -> Result<Summary> {
+        self.check_explainable()?;
         let streams =
             Streams::open(inputs, options.reading(Labels::Optional, Some(self.settings())))?;
         let (summary, _) = run(&Explain(self, style), streams, options, |text| output.push(text))?;

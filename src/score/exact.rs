@@ -1,8 +1,7 @@
 //! The kernel for the rules that score straight from counts.
 
-use crate::learn::counts::Cell;
+use crate::learn::counts::{Cell, row_at};
 use crate::learn::exact::ExactRule;
-use crate::model::rows::count_row;
 use crate::model::table::NO_ROW;
 
 /// One record's sums by class: how many of its features the class had, and their counts.
@@ -22,7 +21,7 @@ impl ExactSums {
     pub fn add(&mut self, cells: &[Cell], rows: &[u32]) {
         for &offset in rows {
             self.known += u32::from(offset != NO_ROW);
-            for cell in count_row(cells, offset) {
+            for cell in row_at(cells, offset) {
                 if let Some((present, total)) = self.sums.get_mut(cell.class()) {
                     *present += 1;
                     *total += u128::from(cell.count());

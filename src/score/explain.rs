@@ -86,6 +86,15 @@ fn explain(
     }
 }
 
+impl Model {
+    pub(crate) fn check_explainable(&self) -> Result<()> {
+        if self.method() == Method::Knn {
+            return Err(crate::Error::Options("`knn` scores by votes of records, and not by features that add up. Train with another method".into()));
+        }
+        Ok(())
+    }
+}
+
 impl Classifier<'_> {
     /// Explains each record of a batch, in order.
     pub(crate) fn explain_batch(
@@ -112,6 +121,7 @@ impl Classifier<'_> {
     /// Explains one record, which is given as for [`classify`](Self::classify).
     pub fn explain(&mut self, text: &str) -> Result<Explanation> {
         let (mut batch, mut explanation) = (Batch::default(), None);
+        self.scorer.model.check_explainable()?;
         batch.hold(text)?;
         self.explain_batch(&batch, |_, found| explanation = Some(found));
         Ok(explanation.expect("the batch has one record"))

@@ -10,6 +10,7 @@ use super::linear::{self, Totals};
 use super::scores::{Scores, Values};
 use super::wide::WideScratch;
 use crate::features::{GroupKeys, Instance};
+use crate::learn::knn::trie::{Search, Trie};
 use crate::model::{GroupRows, Model, table};
 use crate::simd::SimdLevel;
 use crate::slices::{Lists, range_of, scratch};
@@ -31,6 +32,7 @@ pub struct Scorer<'m> {
     best: Vec<u32>,
     exact: ExactSums,
     raw: Vec<f64>,
+    search: Search,
 }
 
 /// The position of the first largest value.
@@ -73,6 +75,7 @@ impl<'m> Scorer<'m> {
             best: Vec::new(),
             exact: ExactSums::default(),
             raw: Vec::new(),
+            search: Search::default(),
         }
     }
 
@@ -163,6 +166,9 @@ impl<'m> Scorer<'m> {
         if self.model.method().is_linear() {
             return dispatch!(self.simd.level, simd => self.score_linear(simd, run));
         }
+        if let Some(trie) = self.model.trie() {
+            return self.score_neighbours(trie, run.start);
+        }
         self.exact.start(self.model.labels().len());
         for (group, active) in self.model.groups.iter().zip(&self.active) {
             if let GroupRows::Counts(cells) = &group.rows {
@@ -178,6 +184,26 @@ impl<'m> Scorer<'m> {
             self.logits.clear();
             self.logits.extend(self.raw.iter().map(|score| (score - self.raw[best]) as f32));
             self.logits.resize(bias.len(), f32::NEG_INFINITY);
+        }
+    }
+
+    /// A class's probability is its share of the votes.
+    fn score_neighbours(&mut self, trie: Trie, record: usize) {
+        self.search.query.clear();
+        self.search.query.extend(
+            self.active
+                .iter()
+                .flat_map(|active| active.get(record))
+                .filter_map(|row| row.checked_sub(1)),
+        );
+        self.known[0] = self.search.query.len() as u32;
+        self.logits.clone_from(&self.model.prior);
+        self.best[0] = 0;
+        if self.known[0] > 0 {
+            self.best[0] = self.search.classify(trie, self.model.labels().len(), 0) as u32;
+            for (logit, &votes) in self.logits.iter_mut().zip(&self.search.votes) {
+                *logit = if votes == 0 { -100.0 } else { crate::math::ln(votes as f32) };
+            }
         }
     }
 

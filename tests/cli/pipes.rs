@@ -70,3 +70,19 @@ fn a_full_disk_is_an_error() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("No space left"));
     here.refuses("train train.txt -o /dev/full", "No space left");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn writing_to_a_descriptor_by_name_keeps_what_was_there() {
+    let here = Scratch::new();
+    here.write("log.txt", "earlier\n");
+    let log = std::fs::File::options().append(true).open(here.path("log.txt")).unwrap();
+    assert!(
+        here.command("predict topics.sbfc test.txt -q -o /dev/stdout")
+            .stdout(log)
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(here.read("log.txt").starts_with(b"earlier\nsport\n"));
+}

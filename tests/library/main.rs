@@ -8,6 +8,7 @@ mod formats;
 mod fuzzed;
 mod learners;
 mod methods;
+mod neighbours;
 mod real_data;
 mod stored_files;
 mod streams;

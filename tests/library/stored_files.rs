@@ -73,7 +73,7 @@ fn a_model_names_only_features_of_five_records() {
 #[test]
 fn files_of_format_version_1_still_open() {
     let test = [Input::Path(fixture("test.txt"))];
-    for name in ["tuned", "binary", "wide", "multi-label", "sbfc", "nb"] {
+    for name in ["tuned", "binary", "wide", "multi-label", "sbfc", "nb", "knn"] {
         let model = Model::open(fixture(&format!("formats/v1-{name}.sbfc"))).unwrap();
         let expected =
             std::fs::read_to_string(fixture(&format!("formats/v1-{name}.expected"))).unwrap();

@@ -38,6 +38,10 @@ fn text(model: &Description, strongest: &[Vec<String>]) -> String {
             .map(|accuracy| format!("held out    {:.1}% accurate", 100.0 * accuracy)),
     );
     lines.extend(model.cut.map(|cut| format!("multi-label with a cut at {cut}")));
+    lines.extend(
+        (model.method == sbfc::Method::Knn)
+            .then(|| "holds       the features of every training record".into()),
+    );
     let mut groups = Table::new(["features", "rows", "min count", "group"], &[3]);
     for group in &model.groups {
         groups.push([

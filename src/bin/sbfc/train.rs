@@ -75,5 +75,10 @@ pub fn run(args: Args) -> Result<()> {
         .held_out_accuracy
         .map(|accuracy| format!("held-out accuracy {:.1}%", 100.0 * accuracy));
     status.finish_with(what, &trained.summary, estimate);
+    if model.method == Method::Knn {
+        crate::status::say(
+            "A knn model holds the features of every training record. Keep it as private as they are.",
+        );
+    }
     Ok(())
 }

@@ -83,3 +83,20 @@ pub fn add_cell(row: &mut Vec<Cell>, cell: Cell) {
         Err(at) => row.insert(at, cell),
     }
 }
+
+/// Appends a row after a cell that holds its length, as models store it, and returns its offset.
+pub fn push_row(cells: &mut Vec<Cell>, row: &[Cell]) -> u32 {
+    let offset = cells.len() as u32;
+    cells.push(Cell::new(0, row.len() as u64));
+    cells.extend_from_slice(row);
+    offset
+}
+
+/// The row that `push_row` put at `offset`.
+#[inline]
+pub fn row_at(cells: &[Cell], offset: u32) -> &[Cell] {
+    match cells.get(offset as usize..) {
+        Some([len, cells @ ..]) => &cells[..cells.len().min(len.count() as usize)],
+        _ => &[],
+    }
+}

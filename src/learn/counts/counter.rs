@@ -61,6 +61,8 @@ impl Counter {
         let (name_at, limits) = match purpose {
             Purpose::Store => (1, SampleLimits::STORED),
             Purpose::Fit => (NAMED_RECORDS, SampleLimits::FITTED),
+            // A feature's name tells which column it is of.
+            Purpose::FitRecords(Method::Knn) if settings.columns > 0 => (1, SampleLimits::ALL),
             Purpose::FitRecords(_) => (NAMED_RECORDS, SampleLimits::ALL),
         };
         Self {

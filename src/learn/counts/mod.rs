@@ -13,7 +13,7 @@ mod shard;
 use std::ops::Range;
 
 pub use cell::MAX_LABELS;
-pub(crate) use cell::{Cell, class_cells, row_records};
+pub(crate) use cell::{Cell, add_cell, class_cells, push_row, row_at, row_records};
 pub(crate) use counter::{CountWorker, Counter, Purpose};
 pub use labels::Label;
 pub(crate) use sample::{SampleLimits, SampleRecord};
