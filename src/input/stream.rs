@@ -13,6 +13,7 @@ use super::options::{Format, Reading};
 use super::origin::{self, Origin};
 use super::parser::{Cursor, Parser};
 use super::source::Input;
+use crate::compression::Compression;
 use crate::simd::Upcoming;
 use crate::store::{COUNTS, MODEL, mapping};
 use crate::timing::{Stage, within};
@@ -201,6 +202,8 @@ pub struct Streams {
     pub consumed: Arc<AtomicU64>,
     /// Stored bytes in all, unless an input is a pipe.
     pub total: Option<u64>,
+    /// How many threads could be kept busy by giving each a whole input.
+    lanes: u64,
 }
 
 impl Streams {
@@ -211,7 +214,11 @@ impl Streams {
         let open = |input| within(Stage::Read, || Stream::open(input, &reading, consumed.clone()));
         let first = inputs.first().map(open).transpose()?;
         let rest = inputs.iter().skip(1).cloned().collect();
-        Ok(Self { first, rest, reading, consumed, total: lens.into_iter().sum() })
+        let total: Option<u64> = lens.iter().copied().sum();
+        let lanes = total
+            .zip(lens.into_iter().flatten().max())
+            .map_or(0, |(total, largest)| total / largest.max(1));
+        Ok(Self { first, rest, reading, consumed, total, lanes })
     }
 
     pub fn first(&self) -> Option<&Stream> {
@@ -224,13 +231,30 @@ impl Streams {
         self.first.as_ref().map_or(Ok(()), |first| first.check(features))
     }
 
-    pub fn chunks(self) -> Chunks {
+    /// Whether threads should take whole inputs. One reader can feed only a few threads from
+    /// compressed files, so those need not be enough to keep every thread busy.
+    pub fn suit_lanes(&self) -> bool {
+        let is_compressed = |input: &Input| matches!(input, Input::Path(path) if Compression::of_path(path).is_some());
+        let threads = self.reading.threads as u64;
+        threads > 1
+            && self.lanes
+                >= if self.rest.iter().all(is_compressed) { threads.min(4) } else { 4 * threads }
+    }
+
+    /// Each input's chunks. An input is opened when its first chunk is asked for.
+    pub fn each(self, in_lanes: bool) -> Vec<Chunks> {
+        let threads = if in_lanes { 1 } else { self.reading.threads };
         let Self { first, rest, reading, consumed, .. } = self;
-        let rest =
-            rest.into_iter().map(move |input| Stream::open(&input, &reading, consumed.clone()));
-        Box::new(first.map(Ok).into_iter().chain(rest).flat_map(|stream| match stream {
-            Ok(stream) => stream.chunks(),
-            Err(error) => Box::new(std::iter::once(Err(error))),
-        }))
+        let reading = Arc::new(Reading { threads, ..reading });
+        let lazily = |input: Input| -> Chunks {
+            let (reading, consumed) = (reading.clone(), consumed.clone());
+            Box::new(std::iter::once(input).flat_map(move |input| {
+                match Stream::open(&input, &reading, consumed.clone()) {
+                    Ok(stream) => stream.chunks(),
+                    Err(error) => Box::new(std::iter::once(Err(error))),
+                }
+            }))
+        };
+        first.map(Stream::chunks).into_iter().chain(rest.into_iter().map(lazily)).collect()
     }
 }

@@ -11,6 +11,7 @@ struct Evaluate<'m>(&'m Model);
 impl<'m> Task for Evaluate<'m> {
     type Worker = (Classifier<'m>, Meter<'m>);
     type Output = ();
+    const CHUNKS_AHEAD: usize = 1024;
 
     fn worker(&self) -> Self::Worker {
         (self.0.classifier(), Meter::new(self.0))

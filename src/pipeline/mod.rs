@@ -3,6 +3,7 @@
 mod compare;
 mod evaluate;
 mod explain;
+mod lanes;
 mod options;
 mod ordered;
 mod pack;

@@ -73,6 +73,6 @@ pub fn map_in_order<T: Send + 'static, R: Send + 'static, W: Send>(
     Ok(workers)
 }
 
-fn resume_panic<T>(joined: std::thread::Result<T>) -> T {
+pub fn resume_panic<T>(joined: std::thread::Result<T>) -> T {
     joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

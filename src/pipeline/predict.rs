@@ -15,6 +15,7 @@ impl<'m> Task for Predict<'m> {
     type Worker = (Classifier<'m>, Vec<usize>);
     /// The lines, and how many records had no known feature.
     type Output = (Vec<u8>, u64);
+    const CHUNKS_AHEAD: usize = 256;
 
     fn worker(&self) -> Self::Worker {
         (self.model.classifier(), Vec::new())

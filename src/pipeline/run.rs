@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 
+use super::lanes::map_streams_in_order;
 use super::options::{OnError, Progress, RunOptions, Summary};
 use super::ordered::map_in_order;
 use crate::input::{Batch, Chunk, Labels, Origin, Streams};
@@ -20,6 +21,10 @@ pub trait Task: Sync {
 
     /// By default a batch and its scratch stay in the processor's nearest caches.
     const BATCH_BYTES: usize = 24 << 10;
+
+    /// How many chunks' outputs may wait for an earlier input's, where threads take whole inputs.
+    /// It is zero if outputs are too large for that to pay.
+    const CHUNKS_AHEAD: usize = 0;
 
     fn worker(&self) -> Self::Worker;
 
@@ -89,38 +94,46 @@ pub fn run<T: Task>(
         (streams.consumed.clone(), streams.total, (streams.reading.labels, options.on_error));
     let mut summary = Summary::default();
     let (mut current, mut lines) = (None::<Arc<Origin>>, 0);
-    let mut chunks = streams.chunks();
-    let workers = map_in_order(
-        std::iter::from_fn(move || within(Stage::Read, || chunks.next())),
-        options.thread_count(),
-        || (task.worker(), Batch::default()),
-        |state, chunk| within(Stage::Parse, || work(task, policy, state, chunk?)),
-        |done| {
-            let done = done?;
-            consume(done.output)?;
-            let Some(origin) = done.origin else { return Ok(()) };
-            if !current.replace(origin.clone()).is_some_and(|last| Arc::ptr_eq(&last, &origin)) {
-                lines = origin.lines_before;
+    let consume = |done: Result<Done<T::Output>>| {
+        let done = done?;
+        consume(done.output)?;
+        let Some(origin) = done.origin else { return Ok(()) };
+        if !current.replace(origin.clone()).is_some_and(|last| Arc::ptr_eq(&last, &origin)) {
+            lines = origin.lines_before;
+        }
+        if let Some((line, fault)) = done.first_bad {
+            let error = Error::Record {
+                name: origin.name.clone(),
+                line: lines + u64::from(line) + 1,
+                fault,
+            };
+            if options.on_error == OnError::Stop {
+                return Err(error);
             }
-            if let Some((line, fault)) = done.first_bad {
-                let error = Error::Record {
-                    name: origin.name.clone(),
-                    line: lines + u64::from(line) + 1,
-                    fault,
-                };
-                if options.on_error == OnError::Stop {
-                    return Err(error);
-                }
-                summary.first_skipped.get_or_insert(error);
-            }
-            lines += u64::from(done.lines);
-            summary.records += done.records;
-            summary.bytes += done.bytes;
-            summary.skipped += done.bad;
-            let bytes = consumed.load(Ordering::Relaxed);
-            options.report(Progress::Reading { bytes, total, records: summary.records });
-            Ok(())
-        },
-    )?;
+            summary.first_skipped.get_or_insert(error);
+        }
+        lines += u64::from(done.lines);
+        summary.records += done.records;
+        summary.bytes += done.bytes;
+        summary.skipped += done.bad;
+        let bytes = consumed.load(Ordering::Relaxed);
+        options.report(Progress::Reading { bytes, total, records: summary.records });
+        Ok(())
+    };
+
+    let new_worker = || (task.worker(), Batch::default());
+    let work = |state: &mut _, chunk: Result<Chunk>| {
+        within(Stage::Parse, || work(task, policy, state, chunk?))
+    };
+    let (threads, in_lanes) = (options.thread_count(), T::CHUNKS_AHEAD > 0 && streams.suit_lanes());
+    let each = streams
+        .each(in_lanes)
+        .into_iter()
+        .map(|mut chunks| std::iter::from_fn(move || within(Stage::Read, || chunks.next())));
+    let workers = if in_lanes {
+        map_streams_in_order(each.collect(), (threads, T::CHUNKS_AHEAD), new_worker, work, consume)
+    } else {
+        map_in_order(each.flatten(), threads, new_worker, work, consume)
+    }?;
     Ok((summary, workers.into_iter().map(|(worker, _)| worker).collect()))
 }

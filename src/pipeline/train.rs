@@ -13,6 +13,7 @@ use crate::{Counts, Error, FeatureOptions, FeatureSettings, FitOptions, Input, M
 impl Task for Counter {
     type Worker = CountWorker;
     type Output = ();
+    const CHUNKS_AHEAD: usize = 1024;
     /// Large, so that each visit to a shard adds many counts.
     const BATCH_BYTES: usize = 256 << 10;
 

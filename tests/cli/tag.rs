@@ -34,6 +34,8 @@ fn json_keeps_every_other_byte() {
     }
     assert_eq!(tagged.lines().count(), 3);
 
+    here.write("escaped.jsonl", r#"{"text": "a", "t\u006Fpics": 1}"#);
+    here.refuses("tag -m topics.sbfc escaped.jsonl", "already has a field");
     here.write("tagged.jsonl", &tagged);
     here.refuses(
         "tag -m topics.sbfc tagged.jsonl --on-error skip",

@@ -154,3 +154,28 @@ fn too_many_labels_are_refused() {
             .contains("more than 65535 labels")
     );
 }
+
+#[test]
+fn many_inputs_come_out_in_order_and_stop_at_the_first_bad_record() {
+    let (model, lines) = (model(), corpus(2, 30_000, 4));
+    let mut inputs: Vec<_> =
+        lines.chunks(1000).map(|part| Input::bytes(zstd(part.concat()))).collect();
+    assert!(
+        predictions(&model, &inputs, &threads(3)).unwrap()
+            == predict(&model, lines.concat()).unwrap()
+    );
+    let trained = sbfc::train(&inputs, &TrainOptions::default(), &threads(3)).unwrap().model;
+    assert!(trained.to_bytes() == train(&lines, &TrainOptions::default()).to_bytes());
+
+    inputs[7] = Input::Named("seventh".into(), b"good\n\xFF\n"[..].into());
+    inputs[8] = Input::Named("eighth".into(), b"\xFF\n"[..].into());
+    let mut out = Vec::new();
+    let error = message(model.predict(
+        &inputs,
+        Output::writer(&mut out),
+        &PredictOptions::default(),
+        &threads(3),
+    ));
+    assert!(error.starts_with("seventh:2: "), "{error}");
+    assert_eq!(out.iter().filter(|&&byte| byte == b'\n').count(), 7001);
+}

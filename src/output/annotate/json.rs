@@ -1,5 +1,7 @@
 //! JSONL: each model adds one member to a record, whose other bytes stay as they are.
 
+use memchr::memmem::Finder;
+
 use super::{Annotator, Judged, Piece, already_has, push_line};
 use crate::input::json::scan::{members, unescaped};
 use crate::output::number::push_score;
@@ -55,11 +57,20 @@ pub fn record_text(raw: &[u8]) -> &str {
 pub struct JsonCopy {
     tags: Vec<JsonTag>,
     replace: bool,
+    /// A record with none of these has no member with a model's name, however that is escaped.
+    signs: Vec<Finder<'static>>,
 }
 
 impl JsonCopy {
     pub fn new(judges: &[Judge], replace: bool) -> Self {
-        Self { tags: judges.iter().map(JsonTag::new).collect(), replace }
+        let is_plain = judges.iter().all(|judge| {
+            judge.name.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\/".contains(&byte))
+        });
+        let names = judges.iter().map(|judge| format!("\"{}\"", judge.name));
+        let signs = names
+            .chain([if is_plain { "\\u00" } else { "\\" }.into()])
+            .map(|sign| Finder::new(&sign).into_owned());
+        Self { tags: judges.iter().map(JsonTag::new).collect(), replace, signs: signs.collect() }
     }
 }
 
@@ -76,33 +87,39 @@ impl Annotator for JsonCopy {
                 push_line(out, batch.raw(record));
                 continue;
             }
-            let text = record_text(batch.raw(record));
+            let raw = batch.raw(record);
             existing.clear();
-            let _ = members(text, |key, value| {
-                let key = unescaped(key);
-                existing.extend(
-                    self.tags.iter().position(|tag| tag.name == key).map(|tag| (tag, value)),
-                );
-            });
+            if self.signs.iter().any(|sign| sign.find(raw).is_some()) {
+                let _ = members(record_text(raw), |key, value| {
+                    let key = unescaped(key);
+                    existing.extend(
+                        self.tags.iter().position(|tag| tag.name == key).map(|tag| (tag, value)),
+                    );
+                });
+            }
+            let mut text = raw;
+            while let Some(unmarked) = text.strip_prefix("\u{FEFF}".as_bytes()) {
+                text = unmarked;
+            }
             let mut copied = 0;
             for &(tag, value) in &existing {
                 if !self.replace {
                     return Err(already_has(&self.tags[tag].name));
                 }
                 let start = value.as_ptr().addr() - text.as_ptr().addr();
-                out.extend_from_slice(&text.as_bytes()[copied..start]);
+                out.extend_from_slice(&text[copied..start]);
                 self.tags[tag].push_value(verdicts[tag].of(record), out);
                 copied = start + value.len();
             }
             let brace = text.trim_ascii_end().len() - 1;
-            out.extend_from_slice(&text.as_bytes()[copied..brace]);
+            out.extend_from_slice(&text[copied..brace]);
             for (index, (tag, verdicts)) in self.tags.iter().zip(verdicts).enumerate() {
                 if existing.iter().all(|&(replaced, _)| replaced != index) {
                     out.extend_from_slice(tag.key.as_bytes());
                     tag.push_value(verdicts.of(record), out);
                 }
             }
-            push_line(out, &text.as_bytes()[brace..]);
+            push_line(out, &text[brace..]);
         }
         Ok(())
     }
