@@ -153,7 +153,7 @@ fn keys_are_pinned_because_files_store_them() {
         keys,
         [7_784_355_539_375_022_652, 7_949_948_074_741_461_922, 8_401_047_469_525_754_027]
     );
-    assert_eq!(hash::scramble(1, 1), 0);
+    assert_eq!(hash::scramble(1, 2), 1_890_666_066_088_778_109);
 }
 
 #[test]

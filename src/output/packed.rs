@@ -80,7 +80,7 @@ pub fn pack_block(settings: FeatureSettings, batch: &Batch, is_last: bool) -> io
         is_last: is_last.into(),
         len: len as u32,
     };
-    // Keys and names do not compress further, and entropy-coding the rest would slow reading
-    // by half to save little. A negative level leaves that step out.
+    // Keys and names do not compress further, and entropy-coding the rest saves little and slows
+    // reading. A negative level leaves that step out.
     zstd_frame(&[bytemuck::bytes_of(&start), &contents, &bitmaps].concat(), -1)
 }

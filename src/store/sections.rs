@@ -11,7 +11,7 @@ use twox_hash::XxHash3_64;
 const ALIGNMENT: usize = 64;
 /// Checksums are taken piece by piece, so that a large section can be checked in parallel.
 const CHECKSUM_PIECE: usize = 1 << 20;
-const PARALLEL_PIECES: usize = 64;
+const PARALLEL_PIECES: usize = 8;
 
 /// A kind of stored file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
