@@ -116,19 +116,19 @@ fn multi_label_models_give_sets_of_labels() {
 }
 
 #[test]
-fn balancing_favours_small_classes() {
-    let (training, test) = (corpus(1, 3000, 12), corpus(2, 6000, 12));
-    let recalls = |balance| {
-        let metrics = measure(
-            &train(&training, &fitted(FitOptions { balance, ..Default::default() })),
-            &test,
-        );
-        ["c0", "c11"].map(|label| metrics.labels[label].recall.unwrap())
-    };
-    let ([largest, smallest], balanced) = (recalls(false), recalls(true));
+fn balancing_takes_the_class_sizes_out_of_the_odds() {
+    let training = corpus(1, 3000, 12);
+    let models = [false, true]
+        .map(|balance| train(&training, &fitted(FitOptions { balance, ..Default::default() })));
+    let [plain, balanced] = models.each_ref().map(|model| {
+        let mut classifier = model.classifier();
+        let scores = classifier.classify("w1 w2 w3").unwrap();
+        scores.score(11) / scores.score(0)
+    });
+    let sizes = models[0].labels()[0].records as f64 / models[0].labels()[11].records as f64;
     assert!(
-        balanced[0] < largest && balanced[1] > smallest,
-        "{largest}, {smallest} and {balanced:?}"
+        sizes > 10.0 && (balanced / plain / sizes - 1.0).abs() < 1e-3,
+        "{plain}, {balanced} and {sizes}"
     );
     let refused = fitted(FitOptions { method: Method::Sbfc, balance: true, ..Default::default() });
     assert!(message(sbfc::train(&text(&training), &refused, &threads(1))).contains("--balance"));
