@@ -3,12 +3,33 @@
 use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
 
-use bytes::{Buf, Bytes, BytesMut};
+use bytes::{Buf, Bytes};
+use crossbeam::channel::{self, Sender};
 
 use crate::timing::{Stage, within};
 
 /// The size of a block, and so of a unit of parallel work.
 pub const BLOCK_BYTES: usize = 1 << 19;
+
+const SPARE_BUFFERS: usize = 8;
+
+/// A buffer that goes back to its reader when dropped, which saves zeroing a new one.
+struct Lent {
+    buffer: Vec<u8>,
+    home: Sender<Vec<u8>>,
+}
+
+impl AsRef<[u8]> for Lent {
+    fn as_ref(&self) -> &[u8] {
+        &self.buffer
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        let _ = self.home.try_send(std::mem::take(&mut self.buffer));
+    }
+}
 
 type Rest = Box<dyn Iterator<Item = io::Result<Bytes>> + Send>;
 
@@ -32,16 +53,19 @@ impl Blocks {
 
     /// One block per read, so that what a slow producer has written is passed on at once.
     pub fn from_reader(stage: Stage, mut reader: impl Read + Send + 'static) -> Self {
-        let mut room = BytesMut::new();
+        let (home, spare) = channel::bounded(SPARE_BUFFERS);
         let mut ended = false;
         Self::new(std::iter::from_fn(move || {
             while !ended {
-                if room.len() < BLOCK_BYTES / 4 {
-                    room = BytesMut::zeroed(BLOCK_BYTES);
-                }
-                match within(stage, || reader.read(&mut room)) {
+                let buffer = spare.try_recv().unwrap_or_else(|_| vec![0; BLOCK_BYTES]);
+                let mut lent = Lent { buffer, home: home.clone() };
+                match within(stage, || reader.read(&mut lent.buffer)) {
                     Ok(0) => ended = true,
-                    Ok(len) => return Some(Ok(room.split_to(len).freeze())),
+                    // A few bytes must not hold on to a whole buffer.
+                    Ok(len) if len < BLOCK_BYTES / 4 => {
+                        return Some(Ok(Bytes::copy_from_slice(&lent.buffer[..len])));
+                    }
+                    Ok(len) => return Some(Ok(Bytes::from_owner(lent).slice(..len))),
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                     Err(error) => return Some(Err(error)),
                 }
