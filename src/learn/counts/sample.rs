@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::cell::{Cell, add_cell};
+use super::cell::{Cell, add_cell, row_records};
 use crate::features::{Instance, hash};
 use crate::slices::Lists;
 
@@ -35,6 +35,18 @@ pub struct SampleRecord<F = Instance> {
     pub features: F,
     /// What those records added to the row of each of the features.
     pub row: Vec<Cell>,
+}
+
+impl SampleRecord {
+    /// How many of the records with this feature set had this class.
+    pub fn copies_with(&self, class: usize) -> u64 {
+        self.row.iter().find(|cell| cell.class() == class).map_or(0, |cell| cell.count())
+    }
+
+    /// The share of them that had it.
+    pub fn share_of(&self, class: usize) -> f32 {
+        self.copies_with(class) as f32 / row_records(&self.row) as f32
+    }
 }
 
 /// A finished sample, in hash order.

@@ -10,9 +10,7 @@ use rayon::prelude::*;
 
 use self::trie::{END, Feature, Node, Search, Trie};
 use super::Fitting;
-use super::counts::{
-    Cell, SampleLimits, SampleRecord, add_cell, class_cells, push_row, row_records,
-};
+use super::counts::{Cell, SampleLimits, SampleRecord, add_cell, class_cells, push_row};
 use super::held_out::{Candidate, HeldOutScores};
 use super::weights::{GroupWeights, Rows, Weights};
 use crate::{Error, Result};
@@ -87,14 +85,7 @@ pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     let leave_out = |search: &mut Search, record: &SampleRecord| {
         search.query = path(record);
         let class = search.classify(trie, fitting.counts.labels().len(), 1);
-        let right =
-            record.row.iter().find(|cell| cell.class() == class).map_or(0, |cell| cell.count());
-        [Candidate {
-            class: class as u16,
-            score: 0.0,
-            truth: right as f32 / row_records(&record.row) as f32,
-            weight: 1.0,
-        }]
+        [Candidate { class: class as u16, score: 0.0, truth: record.share_of(class), weight: 1.0 }]
     };
     let tried = (ESTIMATE_STEPS / trie.nodes.len()).clamp(200, 10_000).min(records.len());
     let answers: Vec<_> =

@@ -32,13 +32,9 @@ struct Machine {
     held_out: Vec<f32>,
 }
 
-fn copies_with(record: &SampleRecord, class: usize) -> u64 {
-    record.row.iter().find(|cell| cell.class() == class).map_or(0, |cell| cell.count())
-}
-
 fn train(problem: &Problem, records: &[SampleRecord], held_out: usize, class: usize) -> Machine {
     let sides = |(record, index): (&SampleRecord, u32)| {
-        let with = copies_with(record, class);
+        let with = record.copies_with(class);
         let sides = [(1.0, with), (-1.0, row_records(&record.row) - with)]
             .into_iter()
             .filter(|side| side.1 > 0);
@@ -82,7 +78,7 @@ pub fn fit(fitting: &Fitting) -> (Weights, HeldOutScores) {
     // With two classes and one label each, the second machine is the first one's mirror image.
     let is_mirrored = classes == 2
         && records.iter().all(|record| {
-            copies_with(record, 0) + copies_with(record, 1) == row_records(&record.row)
+            record.copies_with(0) + record.copies_with(1) == row_records(&record.row)
         });
     let solved = if is_mirrored { 1 } else { classes };
     let mut machines: Vec<_> = (0..solved)
@@ -102,8 +98,7 @@ pub fn fit(fitting: &Fitting) -> (Weights, HeldOutScores) {
     let mut held_out = HeldOutScores::default();
     for (at, record) in records[..held].iter().enumerate() {
         held_out.items.extend(machines.iter().zip(0..).map(|(machine, class)| {
-            let truth =
-                copies_with(record, usize::from(class)) as f32 / row_records(&record.row) as f32;
+            let truth = record.share_of(usize::from(class));
             Candidate { class, score: machine.held_out[at], truth, weight: 1.0 }
         }));
         held_out.close();

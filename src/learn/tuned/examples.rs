@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::held_out::HeldOut;
 use super::terms::{GroupTerms, TERMS};
-use crate::learn::counts::{Counts, SampleRecord, class_cells, row_records};
+use crate::learn::counts::{Counts, SampleRecord, class_cells};
 use crate::learn::held_out::Candidate;
 use crate::learn::statistics::Selection;
 use crate::math::{add_scaled, dot, exp, ln};
@@ -39,8 +39,7 @@ fn inclusion_chances(scores: &[f32], chances: &mut Vec<f32>) {
     if scores.len() <= RIVALS {
         return chances.resize(scores.len(), 1.0);
     }
-    // The fitted scores may rank differently, so the odds are flattened: by the scores' own
-    // spread, and with an even share for all.
+    // The fitted scores may rank differently, so the odds are flattened by the scores' spread.
     let best = scores.iter().copied().fold(f32::MIN, f32::max);
     let mean = scores.iter().sum::<f32>() / scores.len() as f32;
     let sharpness = (12.0 / (best - mean).max(1e-3)).min(0.8);
@@ -50,12 +49,6 @@ fn inclusion_chances(scores: &[f32], chances: &mut Vec<f32>) {
         scale *= RIVALS as f32 / chances.iter().map(|odds| (odds * scale).min(1.0)).sum::<f32>();
     }
     chances.iter_mut().for_each(|odds| *odds = (*odds * scale).clamp(1e-6, 1.0));
-}
-
-/// The share of a record's copies that have this class.
-fn share_of(record: &SampleRecord, class: usize) -> f32 {
-    let cell = record.row.iter().find(|cell| cell.class() == class);
-    cell.map_or(0.0, |cell| cell.count() as f32 / row_records(&record.row) as f32)
 }
 
 impl Examples {
@@ -79,7 +72,7 @@ impl Examples {
                 self.candidates.push(Candidate {
                     class: class as u16,
                     score: 0.0,
-                    truth: share_of(record, class),
+                    truth: record.share_of(class),
                     weight,
                 });
                 self.truths.push(truth.map_or(0.0, |cell| cell.count() as f32 / total as f32));
@@ -130,7 +123,7 @@ pub fn examples(
                     inclusion_chances(&scores, &mut chances);
                     examples.push(record, &terms, &chances);
                 } else {
-                    let truth = if learnable { share_of(record, 0) } else { 0.0 };
+                    let truth = if learnable { record.share_of(0) } else { 0.0 };
                     examples.left_out.push(Candidate { class: 0, score: 0.0, truth, weight: 1.0 });
                 }
             }
