@@ -46,6 +46,7 @@ mod simd;
 mod slices;
 mod store;
 mod timing;
+pub mod wsd;
 
 pub use error::{Error, Fault, Result};
 pub use eval::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mistake};

@@ -1,0 +1,1 @@
+//! Senses from parallel text.
