@@ -1,5 +1,6 @@
 //! The `sbfc` command. Each subcommand parses its options, calls the library and prints.
 
+mod align;
 mod args;
 mod compare;
 mod count;
@@ -12,7 +13,9 @@ mod profile;
 mod status;
 mod tag;
 mod train;
+mod wsd;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -35,6 +38,9 @@ enum Command {
     Explain(explain::Args),
     Compare(compare::Args),
     Profile(profile::Args),
+    Align(align::Args),
+    #[command(subcommand)]
+    Wsd(wsd::Command),
 }
 
 impl Command {
@@ -48,7 +54,7 @@ impl Command {
             | Self::Compare(compare::Args { run, .. })
             | Self::Tag(tag::Args { run, .. })
             | Self::Pack(pack::Args { run, .. }) => run.stats(),
-            Self::Inspect(_) | Self::Profile(_) => None,
+            Self::Inspect(_) | Self::Profile(_) | Self::Align(_) | Self::Wsd(_) => None,
         }
     }
 
@@ -64,12 +70,15 @@ impl Command {
             Self::Explain(args) => explain::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Profile(args) => profile::run(args),
+            Self::Align(args) => align::run(args),
+            Self::Wsd(command) => wsd::run(command),
         }
     }
 }
 
-fn main() -> ExitCode {
-    let command = Command::parse();
+/// Runs a command line, whose first word is the program's name, and returns the exit code.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = Command::parse_from(arguments);
     let outcome = match command.stats() {
         Some(threads) => {
             let (outcome, times) = sbfc::StageTimes::measure(threads, || command.run());
@@ -80,8 +89,13 @@ fn main() -> ExitCode {
     match outcome {
         Err(error) if !error.is_closed_pipe() => {
             status::say(format_args!("sbfc: {error}"));
-            ExitCode::from(if matches!(error, sbfc::Error::Options(_)) { 2 } else { 1 })
+            if matches!(error, sbfc::Error::Options(_)) { 2 } else { 1 }
         }
-        _ => ExitCode::SUCCESS,
+        _ => 0,
     }
+}
+
+/// Runs the process's own command line.
+pub fn main() -> ExitCode {
+    run(std::env::args_os()).into()
 }
