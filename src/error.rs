@@ -41,6 +41,9 @@ pub enum Error {
     /// An option has a value that is out of range or does not go with the others.
     #[error("{0}")]
     Options(String),
+    /// The run's [`Interrupt`](crate::Interrupt) was raised.
+    #[error("the run was interrupted")]
+    Interrupted,
 }
 
 impl Error {

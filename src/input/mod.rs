@@ -3,10 +3,10 @@
 //! A format of lines is a file with a `Parser`, a variant of `Format`, and an arm in `origin::open`.
 
 mod batch;
-mod blocks;
-mod chunks;
+pub(crate) mod blocks;
+pub(crate) mod chunks;
 mod columns;
-mod decode;
+pub(crate) mod decode;
 mod decompress;
 mod detect;
 pub(crate) mod fields;
@@ -18,7 +18,7 @@ mod origin;
 pub(crate) mod packed;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;
-mod parser;
+pub(crate) mod parser;
 mod second_look;
 mod source;
 mod sparse;

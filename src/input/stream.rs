@@ -111,7 +111,10 @@ fn whole(input: &Input, blocks: Blocks) -> io::Result<Bytes> {
 
 impl Stream {
     pub fn open(input: &Input, reading: &Reading, consumed: Arc<AtomicU64>) -> Result<Self> {
-        let stream = Self::identify(input, reading, consumed).map_err(Error::io(input))?;
+        let stream = input
+            .blocks(reading.threads, consumed)
+            .and_then(|blocks| Self::from_blocks(input, blocks, reading))
+            .map_err(Error::io(input))?;
         reading.features.map_or(Ok(()), |wanted| stream.check(wanted))?;
         Ok(stream)
     }
@@ -125,9 +128,9 @@ impl Stream {
         }
     }
 
-    fn identify(input: &Input, reading: &Reading, consumed: Arc<AtomicU64>) -> io::Result<Self> {
+    /// Tells what an input holds from its `blocks`, none of which has been consumed.
+    pub fn from_blocks(input: &Input, mut blocks: Blocks, reading: &Reading) -> io::Result<Self> {
         let name = input.to_string();
-        let mut blocks = input.blocks(reading.threads, consumed)?;
         if blocks.starts_with(&MODEL.magic)? {
             return Err(io::Error::other("this is a model, where records were expected"));
         }
@@ -219,6 +222,17 @@ impl Streams {
             .zip(lens.into_iter().flatten().max())
             .map_or(0, |(total, largest)| total / largest.max(1));
         Ok(Self { first, rest, reading, consumed, total, lanes })
+    }
+
+    /// One stream that is open already.
+    #[allow(dead_code)]
+    pub fn of(
+        first: Stream,
+        reading: Reading,
+        consumed: Arc<AtomicU64>,
+        total: Option<u64>,
+    ) -> Self {
+        Self { first: Some(first), rest: Vec::new(), reading, consumed, total, lanes: 0 }
     }
 
     pub fn first(&self) -> Option<&Stream> {

@@ -5,11 +5,11 @@ mod evaluate;
 mod explain;
 mod lanes;
 mod options;
-mod ordered;
+pub(crate) mod ordered;
 mod pack;
 mod predict;
 mod profile;
-mod run;
+pub(crate) mod run;
 pub(crate) mod tag;
 mod train;
 
