@@ -123,6 +123,8 @@ impl Extractor {
                     self.list_windows(len.into());
                     (&self.repeated[..], &self.record_windows[..], 0)
                 }
+                // These keys come from a marked word, which a record does not have.
+                Group::Context(_) => (self.tokens.padded_keys(), self.tokens.record_ends(), 0),
             };
             let (out, distinct) = (&mut self.groups[index], &mut self.distinct);
             dispatch!(self.simd.level, simd => out.fill(simd, distinct, keys, ends, ignored.into()));

@@ -1,5 +1,7 @@
 //! Records to features: tokens, their 64-bit keys, and each record's distinct keys by group.
 
+#![allow(dead_code, unused_imports)]
+
 mod bits;
 mod blocks;
 mod chars;
@@ -16,8 +18,10 @@ mod unicode;
 
 pub(crate) use class::is_space;
 pub(crate) use extract::{Extractor, GroupKeys};
-pub(crate) use settings::Group;
+pub(crate) use settings::{ContextGroup, Group};
 pub use settings::{FeatureKind, FeatureOptions, FeatureSettings};
+pub(crate) use tokens::Tokens;
+pub(crate) use unicode::normalise;
 
 /// A record as the set of its active features, numbered by the model or counts that made it.
 pub type Instance = roaring::RoaringBitmap;

@@ -20,6 +20,8 @@ pub enum FeatureKind {
     Columns,
     /// Features that are given by number or name.
     Sparse,
+    /// The context of an ambiguous word, with a bit for each group of features that it has.
+    Context(u8),
 }
 
 impl fmt::Display for FeatureKind {
@@ -28,6 +30,7 @@ impl fmt::Display for FeatureKind {
             Self::Text => "text",
             Self::Columns => "columns of symbols",
             Self::Sparse => "sparse feature ids",
+            Self::Context(_) => "a word's context",
         })
     }
 }
@@ -39,6 +42,46 @@ pub enum Group {
     Tokens(u8),
     /// Sequences of this many characters inside `<token>`.
     Chars(u8),
+    /// A part of an ambiguous word's context.
+    Context(ContextGroup),
+}
+
+/// A part of an ambiguous word's context. Stored models know each by its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ContextGroup {
+    /// The word's form, and its neighbours by their places.
+    Places,
+    /// Sequences of the word and its neighbours.
+    Collocations,
+    /// The words within a few places.
+    Near,
+    /// Every word of the context.
+    Wide,
+    /// Lemmas, parts of speech and chunks, by their places.
+    Tags,
+    /// The word's dependency relations.
+    Relations,
+    /// The content words of translations.
+    Translations,
+    /// The content words of similar documents.
+    Expansion,
+}
+
+impl ContextGroup {
+    pub const ALL: [Self; 8] = [
+        Self::Places,
+        Self::Collocations,
+        Self::Near,
+        Self::Wide,
+        Self::Tags,
+        Self::Relations,
+        Self::Translations,
+        Self::Expansion,
+    ];
+
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
 }
 
 impl fmt::Display for Group {
@@ -48,6 +91,7 @@ impl fmt::Display for Group {
             Self::Tokens(2) => write!(f, "token pairs"),
             Self::Tokens(len) => write!(f, "token {len}-grams"),
             Self::Chars(len) => write!(f, "character {len}-grams"),
+            Self::Context(group) => write!(f, "{group:?}"),
         }
     }
 }
@@ -94,8 +138,13 @@ impl FeatureSettings {
     }
 
     pub(crate) fn groups(self) -> impl Iterator<Item = Group> {
+        let (ngrams, bits) = match self.kind {
+            FeatureKind::Context(bits) => (0, bits),
+            _ => (self.ngrams, 0),
+        };
         let chars = (self.chars > 0).then_some(Group::Chars(self.chars));
-        (1..=self.ngrams).map(Group::Tokens).chain(chars)
+        let context = ContextGroup::ALL.into_iter().filter(move |group| bits & group.bit() != 0);
+        (1..=ngrams).map(Group::Tokens).chain(chars).chain(context.map(Group::Context))
     }
 }
 
@@ -104,7 +153,7 @@ impl fmt::Display for FeatureSettings {
         match self.kind {
             FeatureKind::Text => write!(f, "--ngrams {} --chars {}", self.ngrams, self.chars),
             FeatureKind::Columns => write!(f, "{} {}", self.columns, self.kind),
-            FeatureKind::Sparse => self.kind.fmt(f),
+            FeatureKind::Sparse | FeatureKind::Context(_) => self.kind.fmt(f),
         }
     }
 }

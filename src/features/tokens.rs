@@ -3,11 +3,13 @@
 //! Text is lower-cased and put in NFC. A token is then a run of letters, digits, underscores and
 //! marks; or one character of an unspaced script with its marks; or one other non-space character.
 
+use std::ops::Range;
+
 use fearless_simd::{Simd, dispatch};
 
 use super::bits::Mask;
 use super::blocks::{BLOCK, Shape, fold_ascii, fold_verbatim};
-use super::unicode::{WidePass, normalise};
+use super::unicode::{WidePass, normalise, piece_ends};
 use super::{distinct, hash};
 use crate::input::Batch;
 use crate::simd::SimdLevel;
@@ -29,11 +31,19 @@ pub struct Tokens {
     keys: Vec<u64>,
     /// For each record, how many tokens there are up to its end.
     record_ends: Vec<u32>,
+    /// Where normalising moved bytes: offsets in `folded`, each with its offset in the batch's text.
+    /// They are noted only if spans are wanted.
+    moves: Option<Vec<(usize, usize)>>,
 }
 
 impl Tokens {
     pub fn new(verbatim: bool) -> Self {
         Self { verbatim, ..Self::default() }
+    }
+
+    /// For text whose tokens will be asked for their `span`.
+    pub fn with_spans() -> Self {
+        Self { moves: Some(Vec::new()), ..Self::default() }
     }
 
     pub fn scan(&mut self, simd: SimdLevel, batch: &Batch) {
@@ -51,6 +61,11 @@ impl Tokens {
         hash::span_keys(folded, starts, keys, batch.upcoming);
     }
 
+    /// The key of every token in the batch.
+    pub fn keys(&self) -> &[u64] {
+        &self.keys[..self.start_mask.count()]
+    }
+
     /// The key of every token in the batch, and then some padding.
     pub fn padded_keys(&self) -> &[u64] {
         &self.keys[..self.start_mask.count() + distinct::PADDING]
@@ -66,6 +81,17 @@ impl Tokens {
         let span = &self.folded[self.starts[token] as usize..self.starts[token + 1] as usize];
         // The first byte is the token's even when it is zero: NUL is a token.
         &span[..=span.iter().rposition(|&byte| byte != 0).unwrap_or(0)]
+    }
+
+    /// A token's bytes in the text of the batch, as it was before it was normalised.
+    pub fn span(&self, token: usize) -> Range<usize> {
+        let moves = self.moves.as_ref().expect("made by `with_spans`");
+        let original = |offset: usize| {
+            let passed = &moves[..moves.partition_point(|&(new, _)| new <= offset)];
+            passed.last().map_or(offset, |&(new, old)| old + offset - new)
+        };
+        let start = self.starts[token] as usize;
+        original(start)..original(start + self.text(token).len())
     }
 
     #[inline(always)]
@@ -96,7 +122,8 @@ impl Tokens {
     }
 
     /// The text and its record ends with the suspect words normalised, if that changes any.
-    fn repair(&self, text: &[u8], ends: &[u32]) -> Option<(Vec<u8>, Vec<u32>)> {
+    fn repair(&mut self, text: &[u8], ends: &[u32]) -> Option<(Vec<u8>, Vec<u32>)> {
+        self.moves.iter_mut().for_each(Vec::clear);
         let (mut new_text, mut new_ends) = (Vec::new(), Vec::new());
         let mut copied = 0;
         let mut copy_up_to = |new_text: &mut Vec<u8>, from: usize, to: usize| {
@@ -114,9 +141,15 @@ impl Tokens {
             let start = before.map_or(0, |space| space + 1);
             let after = text[suspect..].iter().position(u8::is_ascii_whitespace);
             checked = after.map_or(text.len(), |len| suspect + len);
-            let normal = normalise(&String::from_utf8_lossy(&text[start..checked]));
+            let word = String::from_utf8_lossy(&text[start..checked]);
+            let normal = normalise(&word);
             if normal.as_bytes() != &self.folded[start..checked] {
                 copy_up_to(&mut new_text, copied, start);
+                let new_start = new_text.len();
+                if let Some(moves) = &mut self.moves {
+                    moves
+                        .extend(piece_ends(&word).map(|(new, old)| (new_start + new, start + old)));
+                }
                 new_text.extend_from_slice(normal.as_bytes());
                 copied = checked;
             }

@@ -20,6 +20,24 @@ pub fn normalise(text: &str) -> String {
     text.to_lowercase().nfc().collect()
 }
 
+/// Cuts text into the least pieces that `normalise` treats apart, and gives where each ends: in the
+/// normalised text, and in this one.
+pub fn piece_ends(text: &str) -> impl Iterator<Item = (usize, usize)> {
+    let (mut start, mut normal_len) = (0, 0);
+    let following = text.char_indices().skip(1).map(|(at, c)| (at, Some(c)));
+    following.chain([(text.len(), None)]).filter_map(move |(end, next)| {
+        if next.is_some_and(|c| canonical_combining_class(c) != 0) {
+            return None;
+        }
+        let piece = normalise(&text[start..end]);
+        if piece.chars().next_back().zip(next).is_some_and(|(a, b)| compose(a, b).is_some()) {
+            return None;
+        }
+        (start, normal_len) = (end, normal_len + piece.len());
+        Some((normal_len, end))
+    })
+}
+
 /// The code point of the `LEN`-byte character that `bytes` starts with.
 #[inline(always)]
 fn decode<const LEN: usize>(bytes: &[u8]) -> usize {

@@ -22,7 +22,7 @@ const LOG_SIZE: f32 = 0.76;
 /// A coefficient for each term of each group, then one for `ln N`, padded with zeros.
 pub fn coefficients(settings: FeatureSettings) -> Vec<f32> {
     let of_group = |group| match group {
-        Group::Tokens(1) => TOKENS,
+        Group::Tokens(1) | Group::Context(_) => TOKENS,
         Group::Tokens(2) => PAIRS,
         // These mostly repeat what tokens and pairs have said.
         Group::Tokens(_) | Group::Chars(_) => PAIRS.map(|coefficient| coefficient / 2.0),
