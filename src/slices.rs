@@ -24,6 +24,13 @@ pub(crate) fn range_of(ends: &[u32], index: usize) -> Range<usize> {
     index.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[index] as usize
 }
 
+/// Where stretches of these lengths start, one after another from `first`, and where the last ends.
+pub(crate) fn bounds(first: usize, lens: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let mut bounds = vec![first];
+    lens.into_iter().for_each(|len| bounds.push(bounds[bounds.len() - 1] + len));
+    bounds
+}
+
 /// A list of lists in two allocations. It holds fewer than 2³² items.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Lists<T> {

@@ -14,6 +14,9 @@ use crate::slices::{Lists, range_of, ranges};
 /// The longest record, in bytes.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
+/// The weights that a record can have, besides 0.
+const WEIGHTS: std::ops::RangeInclusive<f64> = 0.001..=1e6;
+
 /// Records, good and bad, in input order. A bad record is an empty one with a fault.
 #[derive(Default)]
 pub struct Batch {
@@ -25,6 +28,8 @@ pub struct Batch {
     label_text_ends: Vec<u32>,
     /// For each record, how many labels there are up to its end.
     label_ends: Vec<u32>,
+    /// The weights of the first so many records. Any later ones weigh 1.
+    weights: Vec<f64>,
     /// Each record's first line, counted from the start of its chunk.
     lines: Vec<u32>,
     /// The bytes that the records were parsed from, and where each is in them.
@@ -79,6 +84,7 @@ impl Batch {
         self.text.items.truncate(end(&self.text.ends));
         self.label_text_ends.truncate(end(&self.label_ends));
         self.label_text.truncate(end(&self.label_text_ends));
+        self.weights.truncate(self.len());
     }
 
     /// Adds text to the record being built.
@@ -120,6 +126,40 @@ impl Batch {
     pub fn add_label(&mut self, label: &str) {
         self.label_text.push_str(label);
         self.label_text_ends.push(self.label_text.len() as u32);
+    }
+
+    /// Gives the record being built a weight, if it is one that counts can hold.
+    pub fn set_weight(&mut self, weight: f64) -> Result<(), Fault> {
+        let (lightest, heaviest) = WEIGHTS.into_inner();
+        if weight != 0.0 && !WEIGHTS.contains(&weight) {
+            return Err(Fault::Malformed(format!(
+                "the weight {weight} is neither 0 nor from {lightest} to {heaviest} (scale the weights so that the usual one is 1)"
+            )));
+        }
+        if weight != 1.0 {
+            self.weights.resize(self.len(), 1.0);
+            self.weights.push(weight);
+        }
+        Ok(())
+    }
+
+    /// The same for a weight as it is written.
+    pub fn parse_weight(&mut self, text: &str) -> Result<(), Fault> {
+        let not_a_number = |_| {
+            Fault::Malformed(format!("the weight {} is not a number", super::parser::excerpt(text)))
+        };
+        self.set_weight(text.trim().parse().map_err(not_a_number)?)
+    }
+
+    /// How many records one counts as.
+    #[inline]
+    pub fn weight(&self, record: usize) -> f64 {
+        self.weights.get(record).copied().unwrap_or(1.0)
+    }
+
+    /// The weights of the first so many records. Any later ones weigh 1.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
     }
 
     /// Ends the record being built. `raw` is its part of the source, if it has one.
@@ -169,6 +209,7 @@ impl Batch {
     pub fn copy_record(&mut self, from: &Self, record: usize) {
         self.text.items.extend_from_slice(from.text_of(record));
         from.labels(record).for_each(|label| self.add_label(label));
+        self.set_weight(from.weight(record)).expect("it was checked when it was read");
         match from.faults.binary_search_by_key(&record, |&(bad, _)| bad) {
             Ok(at) => self.end_bad_record(0, &[], from.faults[at].1.clone()),
             Err(_) => self.end_record(0, &[]),

@@ -42,6 +42,7 @@ const LABEL_NAMES: &[&str] = &[
 pub struct Fields {
     pub text: Vec<String>,
     pub label: Option<String>,
+    pub weight: Option<String>,
 }
 
 fn is_named(field: &str, name: &str) -> bool {
@@ -90,7 +91,8 @@ impl Fields {
         if label.as_ref().is_some_and(|label| text.contains(label)) {
             return Err("the same field is given as both the text and the label".into());
         }
-        Ok(Self { text, label })
+        let weight = reading.options.weight_field.clone().filter(|_| label.is_some());
+        Ok(Self { text, label, weight })
     }
 
     pub fn label_hint(&self) -> String {

@@ -38,6 +38,8 @@ pub enum Format {
     /// The instance stream that `sbfc pack` writes
     #[value(alias = "pack")]
     Packed,
+    /// CoNLL-U, which only `sbfc wsd` reads
+    Conllu,
 }
 
 impl Format {
@@ -70,6 +72,9 @@ pub struct ReadOptions {
     /// The field with the label or labels
     #[arg(long, value_name = "NAME")]
     pub label_field: Option<String>,
+    /// The field with each record's weight: 2 counts it twice in training, and 0 leaves it out
+    #[arg(long, value_name = "NAME")]
+    pub weight_field: Option<String>,
     /// What separates several labels in one field
     #[arg(long, value_name = "TEXT", aliases = ["label-sep", "label-delimiter"])]
     pub label_separator: Option<String>,

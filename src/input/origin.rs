@@ -144,6 +144,7 @@ pub fn open(
             features = FeatureSettings::verbatim(FeatureKind::Columns, parser.columns());
             Arc::new(parser)
         }
+        Format::Conllu => return Err(io::Error::other("only `sbfc wsd` reads CoNLL-U")),
         Format::Parquet | Format::Packed => {
             return Err(io::Error::other(format!(
                 "this is not a {format} file, or it is cut short"

@@ -34,6 +34,9 @@ pub struct BlockStart {
 pub struct BlockHeader {
     pub features: FeatureSettings,
     pub labels: Vec<String>,
+    /// The weights of its first so many records. Any later ones weigh 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub weights: Vec<f64>,
 }
 
 pub struct PackedParser {
@@ -99,7 +102,7 @@ impl PackedParser {
 
     fn add_block(
         &self,
-        labels: &[String],
+        header: &BlockHeader,
         mut bytes: &[u8],
         line: &mut u32,
         batch: &mut Batch,
@@ -128,7 +131,10 @@ impl PackedParser {
         given.keys = dictionary.items;
         for (record_labels, record) in record_labels.iter().zip(0..) {
             for &label in record_labels {
-                batch.add_label(labels.get(label as usize)?);
+                batch.add_label(header.labels.get(label as usize)?);
+            }
+            if let Some(&weight) = header.weights.get(record as usize) {
+                batch.set_weight(weight).ok()?;
             }
             if bad.binary_search(&record).is_ok() {
                 batch.end_bad_record(
@@ -154,7 +160,7 @@ impl Parser for PackedParser {
                 "streams packed with {first} and with {later} have been joined"
             )));
         }
-        self.add_block(&header.labels, contents, &mut cursor.line, batch)
+        self.add_block(&header, contents, &mut cursor.line, batch)
             .ok_or_else(|| broken("a block is inconsistent"))
     }
 

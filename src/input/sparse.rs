@@ -168,10 +168,12 @@ impl SparseParser {
         match vw_head(head)[..] {
             [] => {}
             [labels] => self.add_labels(labels, batch)?,
-            [labels, importance] if !self.reads_labels || number(importance) == Some(1.0) => {
-                self.add_labels(labels, batch)?
+            [labels, importance] => {
+                self.add_labels(labels, batch)?;
+                if self.reads_labels {
+                    batch.parse_weight(importance)?;
+                }
             }
-            [_, _] => return malformed("importance weights other than 1 are not supported"),
             _ => {
                 return malformed(
                     "more than a label, an importance and a tag stand before the first |",

@@ -1,8 +1,10 @@
 //! The rules that score straight from the counts: the SBFC paper's three, and naive Bayes.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use rayon::prelude::*;
 
-use super::counts::{Cell, Label, SampleLimits, SampleRecord, row_records};
+use super::counts::{Cell, Label, ONE, SampleRecord, amount, class_cells, row_records};
 use super::held_out::{Candidate, HeldOutScores};
 use super::weights::{GroupWeights, Rows, Weights};
 use super::{Fitting, Method};
@@ -22,12 +24,12 @@ pub struct ExactRule<'a> {
 }
 
 impl ExactRule<'_> {
-    /// What a model stores for a count.
-    fn stored(method: Method, count: u64) -> u64 {
-        if method == Method::Nb {
-            (libm::log(1.0 + count as f64) * LOG_UNIT).round() as u64
-        } else {
-            count
+    /// What a model stores for a count. Without weights, the paper's rules store whole records.
+    fn stored(&self, count: u64) -> u64 {
+        match (self.method, self.labels[0].weight) {
+            (Method::Nb, _) => (libm::log(1.0 + amount(count)) * LOG_UNIT).round() as u64,
+            (_, Some(_)) => count,
+            (_, None) => count / ONE,
         }
     }
 
@@ -38,7 +40,7 @@ impl ExactRule<'_> {
         // Converting 128 bits is slow, and nearly every sum fits in 63.
         let float =
             |sum: u128| i64::try_from(sum).map_or_else(|_| sum as f64, |small| small as f64);
-        let size = self.labels[class].records as f64;
+        let size = self.labels[class].weight.unwrap_or(self.labels[class].records) as f64;
         match self.method {
             Method::Nb => float(total) / LOG_UNIT - f64::from(known) * self.costs[class],
             Method::Sbfc1 => present as f64,
@@ -53,38 +55,26 @@ fn held_out(
     fitting: &Fitting,
     rule: ExactRule,
     bias: &[f32],
-    record: &SampleRecord,
+    (at, record): (usize, &SampleRecord),
 ) -> Vec<Candidate> {
     let (mut sums, mut known, copies) =
         (vec![(0, 0); rule.labels.len()], 0, row_records(&record.row));
     let mut own = vec![0; fitting.counts.labels().len()];
-    super::counts::class_cells(&record.row)
-        .iter()
-        .for_each(|cell| own[cell.class()] = cell.count());
-    for (group, statistics) in fitting.groups.iter().enumerate() {
-        let ids = fitting.counts.ids(group);
-        for row in record
-            .features
-            .range(ids.clone())
-            .map(|id| statistics.table.row_of[(id - ids.start) as usize] as usize)
-        {
-            let mut left = statistics.sums[row];
-            left.records -= copies as f64;
-            if !statistics.is_selected(left, fitting.selection) {
+    class_cells(&record.row).iter().for_each(|cell| own[cell.class()] = cell.count());
+    for (statistics, sampled) in fitting.groups.iter().zip(fitting.sampled) {
+        for row in sampled.rows_of(at) {
+            let mut left = sampled.sums[row as usize];
+            left.records -= amount(copies);
+            if !fitting.selection.keeps(statistics, left) {
                 continue;
             }
             known += 1;
-            for cell in statistics.table.rows[row]
-                .cells
-                .iter()
-                .take_while(|cell| cell.class() < rule.labels.len())
-            {
-                let (count, sum) =
-                    (cell.count().saturating_sub(own[cell.class()]), &mut sums[cell.class()]);
-                *sum = (
-                    sum.0 + u64::from(count > 0),
-                    sum.1 + u128::from(ExactRule::stored(rule.method, count)),
-                );
+            for cell in sampled.cells(row).0 {
+                let count = cell.count().saturating_sub(own[cell.class()]);
+                if let Some((present, total)) = sums.get_mut(cell.class()) {
+                    *present += u64::from(count > 0);
+                    *total += u128::from(rule.stored(count));
+                }
             }
         }
     }
@@ -101,49 +91,53 @@ fn held_out(
     }]
 }
 
-pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
-    let (method, mut weights) = (fitting.options.method, fitting.prior());
-    // The paper drops the labels that occur once. Labels are ordered by size, so they are the last.
-    let classes = weights.labels.partition_point(|label| label.records > 1 || method == Method::Nb);
+/// The paper's rules drop the labels that occur once, if `drops_single`.
+pub(super) fn fit(fitting: &Fitting, drops_single: bool) -> Result<(Weights, HeldOutScores)> {
+    let (method, selection, mut weights) =
+        (fitting.options.method, fitting.selection, fitting.prior());
+    // Labels are ordered by size, so those are the last. With weights, none can be said to occur once.
+    let is_kept = |label: &Label| {
+        label.records > 1 || label.weight.is_some() || method == Method::Nb || !drops_single
+    };
+    let classes = weights.labels.partition_point(is_kept);
     if classes == 0 {
         return Err(Error::Data(format!(
             "every label occurs once, and `{method}` drops such records. Add records, or use --method tuned"
         )));
     }
     weights.labels.truncate(classes);
-    let (mut masses, mut vocabulary) = (vec![0; classes], 0);
+    let rule = ExactRule { method, labels: &weights.labels, costs: &[] };
+    let masses: Vec<AtomicU64> = (0..classes).map(|_| 0.into()).collect();
+    let mut vocabulary = 0;
     for statistics in fitting.groups {
-        let (mut rows, mut positions) = (Lists::default(), Vec::new());
-        for (row, &sums) in statistics.table.rows.iter().zip(&statistics.sums) {
-            let (kept, dropped) =
-                row.cells.split_at(row.cells.partition_point(|cell| cell.class() < classes));
-            let largest = kept.iter().map(|cell| cell.count()).max().unwrap_or(0);
-            let records = row.records.saturating_sub(dropped.len() as u64).max(largest);
-            let is_kept = largest > 0
-                && records >= fitting.selection.min_count
-                && statistics.is_selected(sums, fitting.selection);
-            positions.push(is_kept.then_some(rows.len() as u32));
-            if is_kept {
-                rows.items.extend(
-                    kept.iter().map(|cell| {
-                        Cell::new(cell.label(), ExactRule::stored(method, cell.count()))
-                    }),
-                );
-                rows.close();
-                kept.iter().for_each(|cell| masses[cell.class()] += cell.count() * row.features);
-                vocabulary += row.features;
-            }
-        }
-        let features = statistics.table.features(|_, row| positions[row]);
-        weights.groups.push(GroupWeights {
-            min_count: fitting.selection.min_count,
-            features,
-            rows: Rows::Counts(rows),
-        });
+        let (runs, kept) =
+            selection.map_rows(statistics, |run: &mut Lists<Cell>, _, (row, _), features| {
+                let (kept, dropped) =
+                    row.cells.split_at(row.cells.partition_point(|cell| cell.class() < classes));
+                let largest = kept.iter().map(|cell| cell.count()).max().unwrap_or(0);
+                let records = row.records.saturating_sub(dropped.len() as u64 * ONE).max(largest);
+                if largest == 0 || !selection.is_enough(amount(records)) {
+                    return false;
+                }
+                for cell in kept {
+                    run.items.push(Cell::new(cell.label(), rule.stored(cell.count())));
+                    if method == Method::Nb {
+                        masses[cell.class()]
+                            .fetch_add(cell.count().saturating_mul(features), Relaxed);
+                    }
+                }
+                run.close();
+                true
+            })?;
+        let features = selection.features(statistics, |_, row| Some(kept.find(row)? as u32))?;
+        vocabulary += features.len;
+        let rows = Rows::Counts(runs);
+        weights.groups.push(GroupWeights { min_count: selection.min_count, features, rows });
     }
     if method == Method::Nb {
-        weights.costs =
-            masses.iter().map(|mass| libm::log((mass + vocabulary).max(1) as f64)).collect();
+        let cost =
+            |mass: AtomicU64| libm::log((amount(mass.into_inner()) + vocabulary as f64).max(1.0));
+        weights.costs = masses.into_iter().map(cost).collect();
     } else {
         weights.bias.clear();
     }
@@ -151,9 +145,9 @@ pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     let rule = ExactRule { method, labels: &weights.labels, costs: &weights.costs };
     let bias = if fitting.options.balance { &[] } else { &weights.bias[..] };
     let records: Vec<_> = fitting
-        .counts
-        .sample(SampleLimits::FITTED)
+        .records
         .par_iter()
+        .enumerate()
         .map(|record| held_out(fitting, rule, bias, record))
         .collect();
     Ok((weights, records.iter().map(Vec::as_slice).collect()))

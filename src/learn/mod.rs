@@ -6,6 +6,8 @@ pub(crate) mod held_out;
 pub(crate) mod knn;
 mod options;
 mod rows;
+mod sampled;
+mod selection;
 mod statistics;
 mod svm;
 mod tuned;
@@ -14,9 +16,11 @@ pub(crate) mod weights;
 pub use options::{FitOptions, Method};
 use rayon::prelude::*;
 
-use self::counts::{Counts, Label};
+use self::counts::{Counts, Label, SampleLimits, SampleRecord};
 use self::held_out::{HeldOutScores, Link};
-use self::statistics::{GroupStatistics, Selection};
+use self::sampled::Sampled;
+use self::selection::Selection;
+use self::statistics::GroupStatistics;
 use self::weights::Weights;
 use crate::{Error, Result};
 
@@ -25,8 +29,13 @@ use crate::{Error, Result};
 struct Fitting<'a> {
     counts: &'a Counts,
     groups: &'a [GroupStatistics<'a>],
+    records: &'a [SampleRecord],
+    /// By group.
+    sampled: &'a [Sampled],
     options: &'a FitOptions,
     selection: Selection,
+    /// Whether the model is being cut to a size.
+    is_compact: bool,
     is_multi_label: bool,
 }
 
@@ -38,13 +47,29 @@ impl Fitting<'_> {
             settings: self.counts.settings(),
             labels: self.counts.labels().to_vec(),
             records: self.counts.records(),
+            weight: self.counts.labels()[0].weight.map(|_| self.counts.weight()),
             link: Link::Softmax,
             held_out_accuracy: None,
             bias: log_sizes(self.counts.labels()),
             costs: Vec::new(),
             neighbours: None,
             groups: Vec::new(),
+            is_compact: self.is_compact,
+            budget: self.counts.budget().clone(),
         }
+    }
+
+    /// Balances the classes, if that is wanted, and notes the estimate of accuracy.
+    fn finish(&self, (mut weights, held_out): (Weights, HeldOutScores)) -> Weights {
+        let Self { counts, options, .. } = *self;
+        // Calibrated scores hold each class's share as a prior, and balancing takes it out again.
+        let sizes = log_sizes(counts.labels());
+        let shift = |class: usize| if options.balance { sizes[0] - sizes[class] } else { 0.0 };
+        weights.bias.iter_mut().enumerate().for_each(|(class, bias)| *bias += shift(class));
+        let largest_share = counts.labels()[0].weight() / counts.weight();
+        weights.held_out_accuracy = held_out::accuracy(&held_out, shift)
+            .or((options.method == Method::Baseline).then_some(largest_share));
+        weights
     }
 }
 
@@ -52,6 +77,8 @@ impl Fitting<'_> {
 pub(crate) struct Learner<'a> {
     counts: &'a Counts,
     groups: Vec<GroupStatistics<'a>>,
+    records: &'a [SampleRecord],
+    sampled: Vec<Sampled>,
     options: &'a FitOptions,
 }
 
@@ -68,52 +95,70 @@ impl<'a> Learner<'a> {
         }
         let groups =
             if options.method == Method::Baseline { 0 } else { counts.settings().groups().count() };
-        Ok(Self {
+        // Each of these steps is parallel within itself, and takes as much memory as there is.
+        let groups: Vec<_> =
+            (0..groups).map(|group| GroupStatistics::new(counts, group)).collect::<Result<_>>()?;
+        let mut records = counts.sample(SampleLimits::ALL);
+        if !options.method.needs_records() {
+            records = counts.sample(SampleLimits::FITTED);
+            for group in &groups {
+                records = &records[..sampled::affordable(group, records)?];
+            }
+        }
+        let sampled = groups.par_iter().map(|group| Sampled::new(group, records));
+        Ok(Self { counts, records, sampled: sampled.collect::<Result<_>>()?, groups, options })
+    }
+
+    fn fitting(&self, most_features: Option<u64>) -> Result<Fitting<'_>> {
+        let Self { counts, ref groups, records, ref sampled, options } = *self;
+        let min_count = options.min_count.unwrap_or(1).max(1);
+        let has_several =
+            counts.labels().iter().map(|label| label.records).sum::<u64>() > counts.records();
+        Ok(Fitting {
             counts,
-            groups: (0..groups)
-                .into_par_iter()
-                .map(|group| GroupStatistics::new(counts, group))
-                .collect(),
+            groups,
+            records,
+            sampled,
             options,
+            selection: Selection::new(groups, min_count, most_features)?,
+            is_compact: most_features.is_some(),
+            is_multi_label: options.multi_label.unwrap_or(has_several),
         })
     }
 
     /// Fits the method on all features, or on at most so many of the most useful.
     pub fn fit(&self, most_features: Option<u64>) -> Result<Weights> {
-        let Self { counts, ref groups, options } = *self;
-        let min_count = options.min_count.unwrap_or(1).max(1);
-        let least_usefulness =
-            most_features.map_or(0.0, |most| statistics::usefulness_for(groups, min_count, most));
-        let has_several =
-            counts.labels().iter().map(|label| label.records).sum::<u64>() > counts.records();
-        let is_multi_label = options.multi_label.unwrap_or(has_several);
-        let fitting = Fitting {
-            counts,
-            groups,
-            options,
-            selection: Selection { min_count, least_usefulness },
-            is_multi_label,
-        };
-        let (mut weights, held_out) = match options.method {
-            Method::Tuned => tuned::fit(&fitting),
-            Method::Svm => svm::fit(&fitting),
-            Method::Knn => knn::fit(&fitting)?,
-            Method::Sbfc | Method::Sbfc1 | Method::Sbfc2 | Method::Nb => exact::fit(&fitting)?,
+        let fitting = &self.fitting(most_features)?;
+        Ok(fitting.finish(match self.options.method {
+            Method::Tuned => tuned::fit(fitting)?,
+            Method::Svm => svm::fit(fitting)?,
+            Method::Knn => knn::fit(fitting)?,
+            Method::Sbfc | Method::Sbfc1 | Method::Sbfc2 | Method::Nb => exact::fit(fitting, true)?,
             Method::Baseline => (fitting.prior(), HeldOutScores::default()),
-        };
+        }))
+    }
 
-        // Calibrated scores hold each class's share as a prior, and balancing takes it out again.
-        let sizes = log_sizes(counts.labels());
-        let shift = |class: usize| if options.balance { sizes[0] - sizes[class] } else { 0.0 };
-        weights.bias.iter_mut().enumerate().for_each(|(class, bias)| *bias += shift(class));
-        let largest_share = counts.labels()[0].records as f64 / counts.records() as f64;
-        weights.held_out_accuracy = held_out::accuracy(&held_out, shift)
-            .or((options.method == Method::Baseline).then_some(largest_share));
-        Ok(weights)
+    /// Fits many small problems of one kind. Each has too few records to tune on, so under `tuned`
+    /// they share their coefficients. One whose labels all occur once keeps them.
+    pub fn fit_together(learners: &[Self]) -> Result<Vec<Weights>> {
+        let fittings = learners.iter().map(|learner| learner.fitting(None));
+        let fittings = fittings.collect::<Result<Vec<_>>>()?;
+        if fittings.first().is_some_and(|first| first.options.method == Method::Tuned) {
+            let fitted = tuned::fit_together(&fittings)?;
+            return Ok(fittings.iter().zip(fitted).map(|(it, fitted)| it.finish(fitted)).collect());
+        }
+        let alone = |(learner, fitting): (&Self, &Fitting)| {
+            let has_repeats = learner.counts.labels().iter().any(|label| label.records > 1);
+            if learner.options.method.gives_probabilities() || has_repeats {
+                return learner.fit(None);
+            }
+            Ok(fitting.finish(exact::fit(fitting, false)?))
+        };
+        learners.par_iter().zip(&fittings).map(alone).collect()
     }
 }
 
 /// Scores whose softmax is each label's share of the training records.
 pub(crate) fn log_sizes(labels: &[Label]) -> Vec<f32> {
-    labels.iter().map(|label| libm::log(label.records as f64) as f32).collect()
+    labels.iter().map(|label| libm::log(label.weight()) as f32).collect()
 }

@@ -2,123 +2,153 @@
 //!
 //! Features with equal rows get equal weights under every count rule. Most features are rare, so
 //! there are far fewer rows than features, and fitting and scoring both touch less memory.
+//!
+//! The rows of each block are dealt out to parts, so that equal ones meet without all being held.
 
 use std::cmp::Reverse;
-use std::hash::Hash;
+use std::hash::BuildHasher;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::counts::{Block, Cell, NAMED_RECORDS, class_cells, row_records};
-use super::weights::Features;
-use crate::slices::Lists;
+use super::counts::{Block, Cell, Counts, ONE, class_cells, row_records};
+use crate::slices::{Lists, bounds};
+use crate::store::arrays::stow_fields;
+use crate::store::{Parked, working_bytes};
+use crate::{Error, Result};
 
-/// The distinct rows, those of the most records first, and each feature's row.
-pub struct RowTable<'a> {
-    blocks: &'a [Block],
-    pub rows: Vec<Row<'a>>,
-    /// By feature, in the order of their numbers.
-    pub row_of: Vec<u32>,
-}
+/// Rows are ordered by the logarithm of their records, up to this, so that busy ones share pages.
+const TIERS: usize = 12;
+/// A tier is cut in one part for each so many features.
+const FEATURES_PER_PART: usize = 1 << 21;
 
 /// A distinct row.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     /// Without the surplus cell.
     pub cells: &'a [Cell],
-    /// How many records have a feature with this row.
+    /// The count of the records that have a feature with this row.
     pub records: u64,
-    /// How many features have it.
-    pub features: u64,
 }
 
-/// The distinct items in order of first sight, and the position among them of each item.
-fn intern<T: Copy + Eq + Hash>(items: impl Iterator<Item = T>) -> (Vec<T>, Vec<u32>) {
-    let (mut ids, mut distinct) = (FxHashMap::default(), Vec::new());
-    let id = |item| {
-        *ids.entry(item).or_insert_with(|| {
-            distinct.push(item);
-            distinct.len() as u32 - 1
-        })
-    };
-    let positions = items.map(id).collect();
-    (distinct, positions)
+impl<'a> Row<'a> {
+    pub fn new(cells: &'a [Cell]) -> Self {
+        Self { cells: class_cells(cells), records: row_records(cells) }
+    }
 }
 
-impl<'a> RowTable<'a> {
-    pub fn new(blocks: &'a [Block]) -> Self {
-        let local: Vec<_> = blocks.par_iter().map(|block| intern(block.rows.iter())).collect();
+/// Some rows, and how many features have each.
+#[derive(Clone, Default)]
+pub struct RowRun {
+    pub cells: Lists<Cell>,
+    pub features: Vec<u32>,
+}
 
-        // Sorting every block's rows together brings equal ones side by side.
-        let mut all: Vec<(Reverse<u64>, &[Cell], u32, u32)> = local
-            .par_iter()
-            .zip(0..blocks.len() as u32)
-            .flat_map_iter(|((rows, _), block)| {
-                rows.iter()
-                    .zip(0..)
-                    .map(move |(&row, at)| (Reverse(row_records(row)), row, block, at))
-            })
-            .collect();
-        all.par_sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)));
-        let uses: Vec<Vec<u32>> = local
-            .par_iter()
-            .map(|(rows, positions)| {
-                let mut uses = vec![0; rows.len()];
-                positions.iter().for_each(|&at| uses[at as usize] += 1);
-                uses
-            })
-            .collect();
+stow_fields!(RowRun { cells, features });
 
-        let mut global: Vec<Vec<u32>> = local.iter().map(|(rows, _)| vec![0; rows.len()]).collect();
-        let mut rows = Vec::new();
-        for equal in all.chunk_by(|a, b| a.0 == b.0 && a.1 == b.1) {
-            let (Reverse(records), cells, ..) = equal[0];
-            let mut features = 0;
-            for &(.., block, at) in equal {
-                global[block as usize][at as usize] = rows.len() as u32;
-                features += u64::from(uses[block as usize][at as usize]);
-            }
-            rows.push(Row { cells: class_cells(cells), records, features });
-        }
-        let row_of = local.into_par_iter().zip(global).flat_map_iter(|((_, positions), global)| {
-            positions.into_iter().map(move |at| global[at as usize])
-        });
-        Self { blocks, rows, row_of: row_of.collect() }
+impl RowRun {
+    pub fn iter(&self) -> impl Iterator<Item = (Row<'_>, u64)> {
+        self.cells.iter().zip(&self.features).map(|(cells, &uses)| (Row::new(cells), uses.into()))
     }
 
-    /// The features that a model keeps, with the names that it may show. Given a feature's position
-    /// and its row, `stored_row` says which of the model's rows it gets, if any.
-    pub fn features(&self, stored_row: impl Fn(usize, usize) -> Option<u32> + Sync) -> Features {
-        let mut next = 0;
-        let place = |block: &'a Block| {
-            (block, {
-                next += block.keys.len();
-                next - block.keys.len()
-            })
+    pub fn push(&mut self, cells: &[Cell], features: u32) {
+        self.cells.push(cells);
+        self.features.push(features);
+    }
+}
+
+/// A row's key, its cells and its number of features.
+type KeyedRow<'a, K> = (K, &'a [Cell], u32);
+
+/// The distinct rows in the order of `key`, and the position among them of every row given.
+fn intern<'a, K: Ord>(
+    rows: impl Iterator<Item = (&'a [Cell], u32)>,
+    key: impl Fn(&'a [Cell]) -> K,
+) -> (Vec<KeyedRow<'a, K>>, Vec<u32>) {
+    let (mut ids, mut distinct) = (FxHashMap::default(), Vec::new());
+    let id = |(cells, features)| {
+        let id = *ids.entry(cells).or_insert_with(|| {
+            distinct.push((key(cells), distinct.len(), cells, 0));
+            distinct.len() as u32 - 1
+        });
+        distinct[id as usize].3 += features;
+        id
+    };
+    let mut positions: Vec<u32> = rows.map(id).collect();
+    distinct.sort_unstable_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
+    let mut places = vec![0; distinct.len()];
+    distinct.iter().zip(0..).for_each(|(row, place)| places[row.1] = place);
+    positions.iter_mut().for_each(|position| *position = places[*position as usize]);
+    (distinct.into_iter().map(|(key, _, cells, uses)| (key, cells, uses)).collect(), positions)
+}
+
+/// One block's distinct rows by part, and each feature's position among them.
+type Dealt = (Vec<Option<Parked<RowRun>>>, Parked<Vec<u32>>);
+
+/// The distinct rows, those of the most records first, and each feature's row.
+pub struct RowTable {
+    pub parts: Vec<Parked<RowRun>>,
+    /// The number of each part's first row, and then the number of rows.
+    pub part_bounds: Vec<u32>,
+    /// By block and feature.
+    pub row_of: Vec<Parked<Vec<u32>>>,
+}
+
+impl RowTable {
+    pub fn new(counts: &Counts, group: usize) -> Result<Self> {
+        let (budget, blocks) = (counts.budget(), counts.blocks(group));
+        let (tiers, cuts) = match counts.ids(group).len() {
+            ..20_000 => (1, 1),
+            features => (TIERS, features.div_ceil(FEATURES_PER_PART)),
         };
-        let blocks: Vec<_> = self.blocks.iter().map(place).collect();
-        let stored_row = |feature: usize| stored_row(feature, self.row_of[feature] as usize);
-        let entries = blocks.par_iter().map(|&(block, first)| {
-            block
-                .keys
-                .iter()
-                .zip(first..)
-                .filter_map(|(&key, feature)| Some((key, stored_row(feature)?)))
-                .collect()
-        });
-        let names = blocks.par_iter().map(|&(block, first)| {
-            let (mut keys, mut names) = (Vec::new(), Lists::default());
-            for (at, name) in block.named.iter().map(|&at| at as usize).zip(block.names.iter()) {
-                let cells = self.rows[self.row_of[first + at] as usize].cells;
-                if stored_row(first + at).is_some()
-                    && cells.iter().any(|cell| cell.count() >= NAMED_RECORDS)
-                {
-                    keys.push(block.keys[at]);
-                    names.push(name);
-                }
+        let part_of = |cells: &[Cell]| {
+            let tier = ((row_records(cells) / ONE).max(1).ilog2() as usize).min(tiers - 1);
+            let cut = if cuts > 1 { FxBuildHasher.hash_one(cells) as usize % cuts } else { 0 };
+            (tiers - 1 - tier) * cuts + cut
+        };
+        let dealt: Vec<Dealt> = budget.map_pieces(blocks, |_, block: &Block| {
+            let (rows, positions) = intern(block.rows.iter().map(|cells| (cells, 1)), part_of);
+            let mut pieces: Vec<_> = (0..tiers * cuts).map(|_| None).collect();
+            for same in rows.chunk_by(|a, b| a.0 == b.0) {
+                let mut piece = RowRun::default();
+                same.iter().for_each(|&(_, cells, features)| piece.push(cells, features));
+                pieces[same[0].0] = Some(budget.park(piece)?);
             }
-            (keys, names)
-        });
-        Features { entries: entries.collect(), names: names.collect() }
+            Ok((pieces, budget.park(positions)?))
+        })?;
+
+        let pieces = |part: usize| dealt.iter().map(move |(pieces, _)| pieces[part].as_ref());
+        let bytes = |part| pieces(part).flatten().map(|piece| piece.bytes).sum::<usize>();
+        let largest = (0..tiers * cuts).map(bytes).max().unwrap_or(0);
+        let merged = budget.map(tiers * cuts, 5 * largest, |part| {
+            let pieces =
+                pieces(part).map(|piece| piece.map_or(Ok(Default::default()), Parked::get));
+            let pieces = pieces.collect::<Result<Vec<_>>>()?;
+            let all = pieces.iter().flat_map(|it| it.cells.iter().zip(it.features.iter().copied()));
+            let (rows, positions) = intern(all, |cells| Reverse(row_records(cells)));
+            let mut run = RowRun::default();
+            rows.iter().for_each(|&(_, cells, features)| run.push(cells, features));
+            let mut rest = &positions[..];
+            let of_piece = |len| budget.park(rest.split_off(..len).expect("one for each").to_vec());
+            let by_block = pieces.iter().map(|piece| piece.features.len()).map(of_piece);
+            Ok((rows.len(), budget.park(run)?, by_block.collect::<Result<Vec<_>>>()?))
+        })?;
+        let (lens, parts, positions): (Vec<_>, _, Vec<_>) = merged.into_iter().collect();
+        let part_bounds =
+            bounds(0, lens).into_iter().map(u32::try_from).collect::<Result<Vec<_>, _>>();
+        let part_bounds =
+            part_bounds.map_err(|_| Error::Data("there are too many features".into()))?;
+
+        let row_of = budget.map(blocks.len(), working_bytes(blocks), |block| {
+            let mut numbers = Vec::new();
+            for (by_block, first) in positions.iter().zip(&part_bounds) {
+                numbers.extend(by_block[block].get()?.iter().map(|position| first + position));
+            }
+            budget.park(dealt[block].1.get()?.iter().map(|&at| numbers[at as usize]).collect())
+        })?;
+        Ok(Self { parts, part_bounds, row_of })
+    }
+
+    pub fn len(&self) -> u32 {
+        self.part_bounds[self.parts.len()]
     }
 }

@@ -1,10 +1,14 @@
 //! What a method hands to the model writer.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::Method;
 use super::counts::{Cell, Label};
 use super::held_out::Link;
 use crate::features::FeatureSettings;
 use crate::slices::Lists;
+use crate::store::arrays::stow_fields;
+use crate::store::{Budget, Parked};
 
 /// How many class vectors the rows of a group share.
 pub const SHARED: usize = 2;
@@ -15,6 +19,8 @@ pub struct Weights {
     pub settings: FeatureSettings,
     pub labels: Vec<Label>,
     pub records: u64,
+    /// The sum of their weights, if they had any.
+    pub weight: Option<f64>,
     pub link: Link,
     pub held_out_accuracy: Option<f64>,
     /// By class: the score that a record starts from. Empty under the paper's rules.
@@ -25,6 +31,9 @@ pub struct Weights {
     pub neighbours: Option<super::knn::Neighbours>,
     /// One for each group of features, or none at all.
     pub groups: Vec<GroupWeights>,
+    /// Whether a small file matters more than speed.
+    pub is_compact: bool,
+    pub budget: Budget,
 }
 
 /// One group's features and their rows.
@@ -34,26 +43,58 @@ pub struct GroupWeights {
     pub rows: Rows,
 }
 
-/// The features that a model keeps. Both fields are in runs, and in key order through them.
+/// The features that a model keeps.
 pub struct Features {
-    /// Each key with the number of its row. Rows with low numbers are the most used.
-    pub entries: Vec<Vec<(u64, u32)>>,
-    /// Keys and their names.
-    pub names: Vec<(Vec<u64>, Lists<u8>)>,
+    pub len: usize,
+    /// They cut the range of keys into equal parts.
+    pub runs: Vec<Parked<FeatureRun>>,
 }
 
-/// The rows that features point to.
+/// Some features, in key order.
+#[derive(Clone, Default)]
+pub struct FeatureRun {
+    pub keys: Vec<u64>,
+    /// By key: the number of its row. Rows with low numbers are the most used.
+    pub rows: Vec<u32>,
+    /// The keys that have names.
+    pub named: Vec<u64>,
+    pub names: Lists<u8>,
+}
+
+stow_fields!(FeatureRun { keys, rows, named, names });
+
+/// The rows that features point to, numbered through their runs.
 pub enum Rows {
     /// A row's weight for a class is its cell, if it has one, plus its multiples of the vectors.
-    Linear { rows: Vec<LinearRow>, vectors: [Vec<f32>; SHARED] },
+    Linear { runs: Vec<Parked<LinearRun>>, vectors: [Vec<f32>; SHARED] },
     /// The counts themselves, for rules that must be exact.
-    Counts(Lists<Cell>),
+    Counts(Vec<Parked<Lists<Cell>>>),
     /// None: features only have numbers, which are below this.
     Numbered(u32),
 }
 
-/// A sparse row of weights.
-pub struct LinearRow {
-    pub cells: Vec<(u16, f32)>,
-    pub shared: [f32; SHARED],
+/// One class's weight in a sparse row.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Weight {
+    pub class: u32,
+    pub weight: f32,
+}
+
+/// Some sparse rows of weights.
+#[derive(Clone, Default)]
+pub struct LinearRun {
+    pub cells: Lists<Weight>,
+    /// By row: its multiples of the vectors.
+    pub shared: Vec<[f32; SHARED]>,
+}
+
+stow_fields!(LinearRun { cells, shared });
+
+impl LinearRun {
+    pub fn push(&mut self, cells: impl IntoIterator<Item = Weight>, shared: [f32; SHARED]) {
+        self.cells.items.extend(cells);
+        self.cells.close();
+        self.shared.push(shared);
+    }
 }

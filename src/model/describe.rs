@@ -3,10 +3,9 @@
 use serde::Serialize;
 
 use super::Model;
-use crate::features::FeatureSettings;
+use crate::features::{FeatureKind, FeatureSettings};
 use crate::learn::Method;
 use crate::learn::counts::Label;
-use crate::store::MODEL;
 
 /// A model's settings, labels and sizes.
 #[derive(Clone, Debug, Serialize)]
@@ -59,7 +58,8 @@ impl Model {
         let header = self.header.clone();
         let groups =
             header.features.groups().zip(&header.groups).map(|(group, stored)| GroupDescription {
-                name: if header.features.kind == crate::FeatureKind::Text {
+                name: if matches!(header.features.kind, FeatureKind::Text | FeatureKind::Context(_))
+                {
                     group.to_string()
                 } else {
                     header.features.kind.to_string()
@@ -69,7 +69,7 @@ impl Model {
                 min_count: stored.min_count,
             });
         Description {
-            format_version: MODEL.version,
+            format_version: self.version,
             method: header.method,
             settings: header.features,
             records: header.records,

@@ -13,6 +13,9 @@ pub struct Header {
     pub features: FeatureSettings,
     pub unicode: String,
     pub records: u64,
+    /// The sum of their weights, if they had any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weight: Option<f64>,
     pub link: Link,
     pub held_out_accuracy: Option<f32>,
     pub labels: Vec<Label>,

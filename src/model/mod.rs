@@ -28,6 +28,8 @@ use crate::{Error, Input, Result};
 /// A trained classifier. It is read-only, and any number of threads can share it.
 #[derive(Clone)]
 pub struct Model {
+    /// The format version of the file that it was read from.
+    version: u64,
     header: Header,
     sections: Sections,
     /// By class, padded to the row width with a score that cannot win.
@@ -81,14 +83,17 @@ impl Model {
 
     fn read(input: &Input) -> Result<Self> {
         let file = input.read_whole().map_err(Error::io(input))?;
-        Sections::parse(MODEL, &file)
-            .and_then(|sections| {
-                Self::from_sections(sections).map_err(|detail| damaged(MODEL, detail))
-            })
-            .map_err(|problem| Error::file(input, problem))
+        Self::from_file(&file).map_err(|problem| Error::file(input, problem))
     }
 
-    fn from_sections(sections: Sections) -> Result<Self, String> {
+    /// Checks a whole file, which must start on a cache line, and uses it where it lies.
+    pub(crate) fn from_file(file: &bytes::Bytes) -> Result<Self, String> {
+        let sections = Sections::parse(MODEL, file)?;
+        Self::from_sections(sections, Sections::version_of(file))
+            .map_err(|detail| damaged(MODEL, detail))
+    }
+
+    fn from_sections(sections: Sections, version: u64) -> Result<Self, String> {
         let header: Header =
             serde_json::from_slice(sections.get("header")?).map_err(|error| error.to_string())?;
         let settings = header.features.checked().map_err(|error| error.to_string())?;
@@ -144,7 +149,7 @@ impl Model {
             ))
         };
         let neighbours = (header.method == Method::Knn).then(trie).transpose()?;
-        let model = Self { header, sections, bias, prior, costs, neighbours, groups };
+        let model = Self { version, header, sections, bias, prior, costs, neighbours, groups };
         require(model.trie().is_none_or(|trie| trie.is_sound()), "its records do not form a tree")?;
         Ok(model)
     }
@@ -158,8 +163,9 @@ impl Model {
         &self.sections
     }
 
-    pub(crate) fn records(&self) -> u64 {
-        self.header.records
+    /// What the training records weighed, in the unit of [`Label::weight`].
+    pub(crate) fn weight(&self) -> f64 {
+        self.header.weight.unwrap_or(self.header.records as f64)
     }
 
     pub(crate) fn trie(&self) -> Option<Trie<'_>> {

@@ -1,13 +1,14 @@
 //! How rows of weights are stored: 16-bit and dense, or sparse where there are many classes.
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
 use super::table::NO_ROW;
+use crate::Result;
 use crate::learn::counts::{Cell, push_row};
 use crate::learn::held_out::Link;
-use crate::learn::weights::{LinearRow, SHARED};
-use crate::slices::Lists;
+use crate::learn::weights::{LinearRun, SHARED, Weight};
+use crate::slices::{Lists, bounds};
+use crate::store::{Area, Budget, Parked, working_bytes};
 
 /// Weights in a cache line. Rows of more classes are a whole number of lines, or sparse.
 pub const STRIPE: usize = 32;
@@ -45,8 +46,8 @@ pub struct Quantised {
     /// What one step of a stored weight is worth.
     pub scale: f32,
     /// Row 0 is all zeros.
-    pub dense: Vec<Line>,
-    pub sparse: Vec<u32>,
+    pub dense: Area,
+    pub sparse: Area,
     /// The shared vectors, each of `width` values from -1 to 1.
     pub vectors: Vec<f32>,
     /// Each row's stored number.
@@ -57,23 +58,69 @@ fn largest(values: impl Iterator<Item = f32>) -> f32 {
     values.fold(0.0, |largest, value| largest.max(value.abs()))
 }
 
-/// A row's weight for every class.
-fn expand(row: &LinearRow, [first, second]: &[Vec<f32>; SHARED], weights: &mut Vec<f32>) {
-    weights.clear();
-    weights.extend(first.iter().zip(second).map(|(a, b)| a * row.shared[0] + b * row.shared[1]));
-    row.cells.iter().for_each(|&(class, weight)| weights[usize::from(class)] += weight);
+/// A row's cells, and its multiples of the shared vectors.
+type LinearRow<'a> = (&'a [Weight], &'a [f32; SHARED]);
+
+fn rows_of(run: &LinearRun) -> impl Iterator<Item = LinearRow<'_>> {
+    run.cells.iter().zip(&run.shared)
 }
 
-pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED], width: usize) -> Quantised {
+/// A row's weight for every class.
+fn expand(
+    (cells, shared): LinearRow,
+    [first, second]: &[Vec<f32>; SHARED],
+    weights: &mut Vec<f32>,
+) {
+    weights.clear();
+    weights.extend(first.iter().zip(second).map(|(a, b)| a * shared[0] + b * shared[1]));
+    cells.iter().for_each(|cell| weights[cell.class as usize] += cell.weight);
+}
+
+fn check_offsets(words: usize) -> Result<()> {
+    let too_many =
+        || crate::Error::Data("the model would have too many weights. Raise --min-count".into());
+    (words < SPARSE as usize - 1).then_some(()).ok_or_else(too_many)
+}
+
+/// Which rows are dense. If `is_compact`, each takes the smaller form and not the quicker one.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub width: usize,
+    pub is_compact: bool,
+}
+
+impl Layout {
+    fn is_dense(self, cells: &[Weight]) -> bool {
+        match self {
+            Self { width: ..STRIPE, .. } | Self { width: STRIPE, is_compact: false } => true,
+            Self { width, is_compact: true } => (2 + cells.len()) * 2 >= width,
+            // A sparse cell costs about as much to add as sixteen dense ones.
+            Self { width, .. } => cells.len() * 16 > width,
+        }
+    }
+}
+
+pub fn quantise(
+    budget: &Budget,
+    runs: &[Parked<LinearRun>],
+    vectors: &[Vec<f32>; SHARED],
+    layout: Layout,
+) -> Result<Quantised> {
+    let width = layout.width;
     let spans = vectors.each_ref().map(|vector| largest(vector.iter().copied()));
-    let shared =
-        |row: &LinearRow| std::array::from_fn::<f32, SHARED, _>(|at| row.shared[at] * spans[at]);
-    let bound = |row: &LinearRow| {
-        largest(row.cells.iter().map(|cell| cell.1))
-            + shared(row).iter().map(|part| part.abs()).sum::<f32>()
+    let parts = |shared: &[f32; SHARED]| [shared[0] * spans[0], shared[1] * spans[1]];
+    let bound = |(cells, shared): LinearRow| {
+        largest(cells.iter().map(|cell| cell.weight))
+            + parts(shared).map(f32::abs).iter().sum::<f32>()
     };
-    let scale = rows.par_iter().map(bound).reduce(|| f32::MIN_POSITIVE, f32::max).max(1e-20)
-        / f32::from(LARGEST_WEIGHT);
+    let measures = budget.map_pieces(runs, |_, run| {
+        let sparse = || run.cells.iter().filter(|cells| !layout.is_dense(cells));
+        let words = sparse().map(|cells| 2 + cells.len()).sum::<usize>();
+        Ok((largest(rows_of(run).map(bound)), run.cells.len() - sparse().count(), words))
+    })?;
+    let (largest_bounds, dense_rows, words): (Vec<_>, Vec<_>, Vec<_>) =
+        measures.into_iter().collect();
+    let scale = largest(largest_bounds.into_iter()).max(1e-20) / f32::from(LARGEST_WEIGHT);
     let step = |weight: f32| (weight / scale + 0.5f32.copysign(weight)) as i16;
 
     let unit = |(vector, span): (&Vec<f32>, f32)| {
@@ -86,51 +133,71 @@ pub fn quantise(rows: &[LinearRow], vectors: &[Vec<f32>; SHARED], width: usize) 
     if width == 2 {
         // Only the second class's lead matters. It goes in the top half of the row's number, above
         // a bit that tells a known feature from an unknown one.
-        let inline = |weights: &mut Vec<f32>, row| {
-            expand(row, vectors, weights);
-            let lead = weights.get(1).map_or(0, |second| step(second - weights[0]));
-            u32::from(lead.cast_unsigned()) << 16 | 1
-        };
-        let numbers = rows.par_iter().map_init(Vec::new, inline).collect();
-        return Quantised {
+        let numbers = budget.map_pieces(runs, |_, run| {
+            let mut weights = Vec::new();
+            let inline = |row| {
+                expand(row, vectors, &mut weights);
+                let lead = weights.get(1).map_or(0, |second| step(second - weights[0]));
+                u32::from(lead.cast_unsigned()) << 16 | 1
+            };
+            Ok(rows_of(run).map(inline).collect::<Vec<_>>())
+        })?;
+        let (dense, sparse) = (Area::new::<Line>(budget, 0)?, Area::new::<u32>(budget, 0)?);
+        return Ok(Quantised {
             scale,
-            dense: Vec::new(),
-            sparse: Vec::new(),
+            dense,
+            sparse,
             vectors: unit_vectors,
-            numbers,
-        };
+            numbers: numbers.concat(),
+        });
     }
 
-    // A sparse cell costs about as much to add as sixteen dense ones.
-    let is_dense = |row: &&LinearRow| width <= STRIPE || row.cells.len() * 16 > width;
-    let dense_rows: Vec<&LinearRow> = rows.iter().filter(is_dense).collect();
-    let lines = ((dense_rows.len() + 1) * width).div_ceil(STRIPE);
-    let mut dense: Vec<Line> = rayon::iter::repeat_n(Line::zeroed(), lines).collect();
-    let outputs = bytemuck::cast_slice_mut::<_, i16>(&mut dense)[width..].par_chunks_mut(width);
-    outputs.zip(dense_rows).for_each_init(Vec::new, |weights, (out, row)| {
-        expand(row, vectors, weights);
-        out.iter_mut().zip(weights).for_each(|(out, weight)| *out = step(*weight));
-    });
-
-    let (mut sparse, mut last_dense) = (Vec::new(), NO_ROW);
-    let number = |row: &LinearRow| {
-        if is_dense(&row) {
-            last_dense += 1;
-            return last_dense;
+    let starts = bounds(width, dense_rows.iter().map(|rows| rows * width));
+    let mut dense = Area::new::<Line>(budget, starts[runs.len()].div_ceil(STRIPE))?;
+    dense.fill(&starts, working_bytes(runs), |at, out: &mut [i16]| {
+        let (run, mut weights) = (runs[at].get()?, Vec::new());
+        let rows = rows_of(&run).filter(|row| layout.is_dense(row.0));
+        for (out, row) in out.chunks_mut(width).zip(rows) {
+            expand(row, vectors, &mut weights);
+            out.iter_mut().zip(&weights).for_each(|(out, &weight)| *out = step(weight));
         }
-        let offset = sparse.len() as u32;
-        sparse.extend([row.cells.len() as u32, bytemuck::cast(shared(row).map(step))]);
-        let cell = |&(class, weight): &(u16, f32)| SparseCell { class, weight: step(weight) };
-        sparse.extend(row.cells.iter().map(cell).map(bytemuck::cast::<_, u32>));
-        offset | SPARSE
-    };
-    let numbers = rows.iter().map(number).collect();
-    Quantised { scale, dense, sparse, vectors: unit_vectors, numbers }
+        Ok(())
+    })?;
+
+    let offsets = bounds(0, words);
+    check_offsets(offsets[runs.len()])?;
+    let mut sparse = Area::new::<u32>(budget, offsets[runs.len()])?;
+    let numbers = sparse.fill(&offsets, working_bytes(runs), |at, out: &mut [u32]| {
+        let (mut last_dense, mut used) = (NO_ROW + (starts[at] / width - 1) as u32, 0);
+        let number = |(cells, shared): LinearRow| {
+            if layout.is_dense(cells) {
+                last_dense += 1;
+                return last_dense;
+            }
+            let cell = |it: &Weight| SparseCell { class: it.class as u16, weight: step(it.weight) };
+            let head = [cells.len() as u32, bytemuck::cast(parts(shared).map(step))];
+            let words = head.into_iter().chain(cells.iter().map(cell).map(bytemuck::cast));
+            out[used..].iter_mut().zip(words).for_each(|(out, word)| *out = word);
+            let offset = offsets[at] + used;
+            used += head.len() + cells.len();
+            offset as u32 | SPARSE
+        };
+        Ok(rows_of(&*runs[at].get()?).map(number).collect::<Vec<_>>())
+    })?;
+    Ok(Quantised { scale, dense, sparse, vectors: unit_vectors, numbers: numbers.concat() })
 }
 
 /// Rows of counts, each after a cell that holds its length, and each row's offset.
-pub fn pack_counts(rows: &Lists<Cell>) -> (Vec<Cell>, Vec<u32>) {
-    let mut cells = vec![Cell::default()];
-    let offsets = rows.iter().map(|row| push_row(&mut cells, row)).collect();
-    (cells, offsets)
+pub fn pack_counts(budget: &Budget, runs: &[Parked<Lists<Cell>>]) -> Result<(Area, Vec<u32>)> {
+    let starts = bounds(1, budget.map_pieces(runs, |_, run| Ok(run.len() + run.items.len()))?);
+    check_offsets(starts[runs.len()])?;
+    let mut area = Area::new::<Cell>(budget, starts[runs.len()])?;
+    let offsets = area.fill(&starts, working_bytes(runs), |at, out: &mut [Cell]| {
+        let (run, mut cells) = (runs[at].get()?, Vec::new());
+        let offsets =
+            Vec::from_iter(run.iter().map(|row| starts[at] as u32 + push_row(&mut cells, row)));
+        out.copy_from_slice(&cells);
+        Ok(offsets)
+    })?;
+    Ok((area, offsets.concat()))
 }

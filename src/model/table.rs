@@ -5,9 +5,11 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{prelude::*, u32x8, u32x16};
-use rayon::prelude::*;
 
+use crate::Result;
+use crate::learn::weights::Features;
 use crate::simd::{prefetch, set_bits};
+use crate::store::{Area, Budget, working_bytes};
 
 /// Lanes in a bucket. A feature's number is its bucket's times this, plus its lane.
 pub const LANES: usize = 8;
@@ -18,6 +20,8 @@ const SPILLED: u32 = u32::MAX;
 /// The row of an unknown feature, and of a free lane.
 pub const NO_ROW: u32 = 0;
 const FEATURES_PER_BUCKET: usize = 4;
+/// The same where size matters more than speed.
+const FEATURES_PER_COMPACT_BUCKET: usize = 6;
 const PREFETCH_AHEAD: usize = 32;
 /// Room that `find_rows` needs past the last row.
 pub const PADDING: usize = 64 + PREFETCH_AHEAD;
@@ -128,50 +132,65 @@ pub fn find_rows<S: Simd>(simd: S, buckets: &[Bucket], keys: &[u64], rows: &mut 
     }
 }
 
-/// Builds a table from runs of keys that are in order through them. `stored` gives each row
-/// number its stored form.
-pub fn build(runs: &[Vec<(u64, u32)>], stored: &[u32]) -> Vec<Bucket> {
-    const STRETCH: usize = 1 << 12;
-    let len = runs.iter().map(Vec::len).sum::<usize>() / FEATURES_PER_BUCKET + 1;
-    let mut buckets: Vec<Bucket> = rayon::iter::repeat_n(Bucket::zeroed(), len).collect();
-
-    let fill = |(stretch, buckets): (usize, &mut [Bucket])| {
-        let first = stretch * STRETCH;
-        let (mut spilled, mut used) = (Vec::new(), vec![0u8; buckets.len()]);
-        let mut numbers = vec![[0; MISS]; buckets.len()];
-        let mut keys = vec![[0; MISS]; buckets.len()];
-        for run in runs {
-            let before = |limit: usize| run.partition_point(|&(key, _)| home(key, len) < limit);
-            for &(key, number) in &run[before(first)..before(first + buckets.len())] {
-                let at = home(key, len) - first;
-                let mut lane = usize::from(used[at]);
-                if lane < MISS {
-                    used[at] += 1;
-                } else {
-                    // The least used feature moves on, so that spills are seldom looked up.
-                    lane = (0..MISS).max_by_key(|&lane| numbers[at][lane]).unwrap_or(0);
-                    let rarest = (keys[at][lane], numbers[at][lane]);
-                    spilled.push(if rarest.1 > number { rarest } else { (key, number) });
-                    if rarest.1 <= number {
-                        continue;
-                    }
-                }
-                (keys[at][lane], numbers[at][lane]) = (key, number);
-                buckets[at].put(lane, key, stored[number as usize]);
-            }
+/// Puts a feature in the first bucket that has room, and marks those that it passes.
+fn place<'a>(buckets: impl Iterator<Item = &'a mut Bucket>, key: u64, row: u32) -> bool {
+    for bucket in buckets {
+        if let Some(lane) = bucket.rows[..MISS].iter().position(|&row| row == NO_ROW) {
+            bucket.put(lane, key, row);
+            return true;
         }
-        spilled
-    };
-    let spilled: Vec<_> = buckets.par_chunks_mut(STRETCH).enumerate().flat_map_iter(fill).collect();
-    for (key, number) in spilled {
-        let mut at = home(key, len);
-        while buckets[at].rows[MISS - 1] != NO_ROW {
-            buckets[at].rows[MISS] = SPILLED;
-            buckets[at].fingerprints[MISS] |= filter_bit(key);
-            at = (at + 1) % len;
-        }
-        let lane = buckets[at].rows.iter().take_while(|&&row| row != NO_ROW).count();
-        buckets[at].put(lane, key, stored[number as usize]);
+        bucket.rows[MISS] = SPILLED;
+        bucket.fingerprints[MISS] |= filter_bit(key);
     }
-    buckets
+    false
+}
+
+/// Builds a table. `stored` gives each row number its stored form.
+pub fn build(
+    budget: &Budget,
+    features: &Features,
+    stored: &[u32],
+    is_compact: bool,
+) -> Result<Area> {
+    let runs = &features.runs;
+    let len = features.len
+        / if is_compact { FEATURES_PER_COMPACT_BUCKET } else { FEATURES_PER_BUCKET }
+        + 1;
+    let mut area = Area::new::<Bucket>(budget, len)?;
+    let starts: Vec<usize> = (0..=runs.len()).map(|run| run * len / runs.len()).collect();
+    let left_over = area.fill(&starts, working_bytes(runs), |run, buckets: &mut [Bucket]| {
+        let (features, mut moved) = (runs[run].get()?, Vec::new());
+        let home = |key| home(key, len) - starts[run];
+        // Keys rise, so the features of a bucket come together.
+        let (mut last, mut lane, mut held) = (0, 0, [(0, 0); MISS]);
+        for (&key, &number) in features.keys.iter().zip(&features.rows) {
+            let at = home(key);
+            lane = std::hint::select_unpredictable(std::mem::replace(&mut last, at) == at, lane, 0);
+            let Some(bucket) = buckets.get_mut(at) else {
+                moved.push((number, key));
+                continue;
+            };
+            let mut into = lane;
+            if lane == MISS {
+                // The least used feature moves on, so that spills are seldom looked up.
+                into = (0..MISS).max_by_key(|&lane| held[lane]).unwrap_or(0);
+                moved.push(held[into].max((number, key)));
+                if held[into] < (number, key) {
+                    continue;
+                }
+            }
+            held[into] = (number, key);
+            bucket.put(into, key, stored[number as usize]);
+            lane = (lane + 1).min(MISS);
+        }
+        moved.retain(|&(number, key)| {
+            !place(buckets[home(key)..].iter_mut(), key, stored[number as usize])
+        });
+        Ok(moved)
+    })?;
+    for (number, key) in left_over.into_iter().flatten() {
+        let (before, from_home) = area.items::<Bucket>().split_at_mut(home(key, len));
+        place(from_home.iter_mut().chain(before), key, stored[number as usize]);
+    }
+    Ok(area)
 }

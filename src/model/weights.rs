@@ -85,9 +85,10 @@ impl Model {
     pub fn strongest_features(&self, most: usize) -> Vec<Vec<String>> {
         let (mut strongest, mut weights) =
             (vec![Vec::<(f64, String)>::new(); self.labels().len()], Vec::new());
-        for group in 0..self.groups.len() {
-            let bytes =
-                &mut self.sections.get(&format!("names{group}")).map_or(&[][..], |bytes| bytes);
+        let sections =
+            |group| self.sections.all(format!("names{group}")).map(move |bytes| (group, bytes));
+        for (group, bytes) in (0..self.groups.len()).flat_map(sections) {
+            let bytes = &mut &bytes[..];
             let (keys, names) = (
                 take::<u64>(bytes).unwrap_or_default(),
                 take_lists::<u8>(bytes).unwrap_or_default(),

@@ -1,70 +1,64 @@
 //! Lays fitted weights out as a model's sections.
 
-use rayon::prelude::*;
-
 use super::header::{GroupHeader, Header};
+use super::rows::Layout;
 use super::{Model, rows, table};
+use crate::Result;
 use crate::features::unicode_version;
-use crate::learn::weights::{GroupWeights, Rows, Weights};
-use crate::slices::Lists;
-use crate::store::Sections;
-use crate::store::arrays::{put, put_lists};
-use crate::{Error, Result};
+use crate::learn::weights::{FeatureRun, GroupWeights, Rows, Weights};
+use crate::store::arrays::Stow;
+use crate::store::{Area, Budget, MODEL, Sections};
 
 fn group_sections(
-    index: usize,
-    group: GroupWeights,
-    width: usize,
+    budget: &Budget,
+    (index, group): (usize, GroupWeights),
+    layout: Layout,
 ) -> Result<(GroupHeader, Sections)> {
     let mut sections = Sections::default();
     let name = |kind: &str| format!("{kind}{index}");
-    let (scale, numbers, offsets) = match &group.rows {
-        Rows::Linear { rows, vectors } => {
-            let stored = rows::quantise(rows, vectors, width);
-            let offsets = stored.sparse.len();
-            sections.push(name("dense"), stored.dense);
-            sections.push(name("sparse"), stored.sparse);
+    let GroupWeights { min_count, features, rows } = group;
+    let (scale, numbers) = match rows {
+        Rows::Linear { runs, vectors } => {
+            let stored = rows::quantise(budget, &runs, &vectors, layout)?;
+            sections.push_area(name("dense"), stored.dense);
+            sections.push_area(name("sparse"), stored.sparse);
             sections.push(name("vectors"), stored.vectors);
-            (stored.scale, stored.numbers, offsets)
+            (stored.scale, stored.numbers)
         }
-        Rows::Numbered(count) => (1.0, (1..=*count).collect(), *count as usize),
-        Rows::Counts(rows) => {
-            let (cells, numbers) = rows::pack_counts(rows);
-            let offsets = cells.len();
-            sections.push(name("counts"), cells);
-            (1.0, numbers, offsets)
+        Rows::Numbered(count) => (1.0, (1..=count).collect()),
+        Rows::Counts(runs) => {
+            let (cells, numbers) = rows::pack_counts(budget, &runs)?;
+            sections.push_area(name("counts"), cells);
+            (1.0, numbers)
         }
     };
-    if offsets >= rows::SPARSE as usize - 1 {
-        return Err(Error::Data("the model would have too many weights. Raise --min-count".into()));
+    sections
+        .push_area(name("table"), table::build(budget, &features, &numbers, layout.is_compact)?);
+
+    let names = |_, run: &FeatureRun| {
+        let bytes = || Area::copy_of(budget, &[run.named.stowed(), run.names.stowed()].concat());
+        (!run.named.is_empty()).then(bytes).transpose()
+    };
+    for names in budget.map_pieces(&features.runs, names)?.into_iter().flatten() {
+        sections.push_area(name("names"), names);
     }
-    sections.push(name("table"), table::build(&group.features.entries, &numbers));
-
-    let runs = &group.features.names;
-    let mut names = Vec::new();
-    put(&mut names, &runs.iter().flat_map(|(keys, _)| keys).copied().collect::<Vec<u64>>());
-    put_lists(&mut names, &runs.iter().flat_map(|(_, names)| names.iter()).collect::<Lists<u8>>());
-    sections.push(name("names"), names);
-
-    let features = group.features.entries.iter().map(Vec::len).sum();
-    Ok((GroupHeader { features, rows: numbers.len(), min_count: group.min_count, scale }, sections))
+    Ok((GroupHeader { features: features.len, rows: numbers.len(), min_count, scale }, sections))
 }
 
 impl Model {
     pub(crate) fn from_weights(weights: Weights) -> Result<Self> {
         let width = rows::width(weights.labels.len(), weights.link);
-        let groups = weights
-            .groups
-            .into_par_iter()
-            .enumerate()
-            .map(|(index, group)| group_sections(index, group, width));
-        let (groups, parts): (Vec<_>, Vec<_>) =
-            groups.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let layout = Layout { width, is_compact: weights.is_compact };
+        let groups = weights.groups.into_iter().enumerate();
+        let (groups, parts): (Vec<_>, Vec<_>) = groups
+            .map(|group| group_sections(&weights.budget, group, layout))
+            .collect::<Result<_>>()?;
         let header = Header {
             method: weights.method,
             features: weights.settings,
             unicode: unicode_version(),
             records: weights.records,
+            weight: weights.weight,
             link: weights.link,
             held_out_accuracy: weights.held_out_accuracy.map(|accuracy| accuracy as f32),
             labels: weights.labels,
@@ -80,6 +74,6 @@ impl Model {
             sections.push("votes", neighbours.votes);
         }
         parts.into_iter().for_each(|part| sections.append(part));
-        Ok(Self::from_sections(sections).expect("the writer and the reader agree"))
+        Ok(Self::from_sections(sections, MODEL.version).expect("the writer and the reader agree"))
     }
 }

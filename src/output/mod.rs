@@ -4,10 +4,10 @@ pub(crate) mod annotate;
 mod compress;
 mod file;
 mod lines;
-mod number;
+pub(crate) mod number;
 mod packed;
 mod sink;
-mod stored;
+pub(crate) mod stored;
 
 pub(crate) use lines::LineWriter;
 pub use lines::PredictOptions;

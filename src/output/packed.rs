@@ -61,7 +61,8 @@ pub fn pack_block(settings: FeatureSettings, batch: &Batch, is_last: bool) -> io
     let mut plain_names = Vec::new();
     put_lists(&mut plain_names, &names);
     let mut contents = Vec::new();
-    put(&mut contents, &serde_json::to_vec(&BlockHeader { features: settings, labels })?);
+    let header = BlockHeader { features: settings, labels, weights: batch.weights().to_vec() };
+    put(&mut contents, &serde_json::to_vec(&header)?);
     put_lists(&mut contents, &dictionary);
     // Only training reads names, so they are compressed apart and cost classifying little.
     put(&mut contents, &zstd::bulk::compress(&plain_names, 1)?);

@@ -7,7 +7,7 @@ use crate::store::{COUNTS, MODEL};
 use crate::timing::{Stage, within_pool};
 use crate::{Counts, Model, Result};
 
-fn write_pieces(pieces: Vec<bytes::Bytes>, mut output: Output) -> Result<()> {
+pub fn write_pieces(pieces: Vec<bytes::Bytes>, mut output: Output) -> Result<()> {
     output.use_threads(rayon::current_num_threads());
     pieces.into_iter().try_for_each(|piece| output.push(piece))?;
     output.finish()
@@ -35,6 +35,6 @@ impl Counts {
     pub fn write(&self, output: Output) -> Result<()> {
         let sections =
             within_pool(Stage::Compress, rayon::current_num_threads(), || self.to_sections());
-        write_pieces(sections.map_err(|cause| output.error(cause))?.pieces(COUNTS), output)
+        write_pieces(sections?.pieces(COUNTS), output)
     }
 }

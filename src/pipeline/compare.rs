@@ -87,7 +87,12 @@ pub fn compare(
         return Err(Error::Options("--folds must be from 2 to 100".into()));
     }
     let (folds, summary) = folds(inputs, fold_count, what, options)?;
-    let quiet = RunOptions { threads: options.threads, ..Default::default() };
+    let quiet = RunOptions {
+        threads: options.threads,
+        max_memory: options.max_memory,
+        interrupt: options.interrupt.clone(),
+        ..Default::default()
+    };
     let cross_validate = |&method: &Method| {
         options.report(crate::Progress::Fitting);
         let mut results = Vec::new();

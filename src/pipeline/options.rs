@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::input::{Labels, ReadOptions, Reading};
 use crate::timing::{Stage, cores, within_pool};
-use crate::{Error, FeatureSettings, Result};
+use crate::{Error, FeatureSettings, Interrupt, Result};
 
 /// More threads than any machine can use.
 const MAX_THREADS: usize = 1024;
@@ -51,6 +51,11 @@ pub struct RunOptions {
     pub read: ReadOptions,
     /// What to do at a bad record.
     pub on_error: OnError,
+    /// The bytes of memory that counting and training keep within, by using a temporary file. By
+    /// default, three quarters of what the machine or the process's control group has.
+    pub max_memory: Option<u64>,
+    /// Ends the run early, from another thread.
+    pub interrupt: Interrupt,
     /// Called as the run advances.
     pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
 }
@@ -83,10 +88,8 @@ impl RunOptions {
         stage: Stage,
         work: impl FnOnce() -> Result<T> + Send,
     ) -> Result<T> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.thread_count()).build();
-        let pool =
-            pool.map_err(|error| Error::Options(format!("cannot start threads: {error}")))?;
-        within_pool(stage, self.thread_count(), || pool.install(work))
+        let threads = self.thread_count();
+        within_pool(stage, threads, || self.interrupt.in_pool(threads, work))
     }
 }
 

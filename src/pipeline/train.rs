@@ -1,12 +1,14 @@
 //! Counting and training, in one pass over the inputs.
 
 use bytes::Bytes;
+use rayon::prelude::*;
 
 use super::options::{Progress, RunOptions, Summary};
 use super::run::{Task, run};
 use crate::input::{Batch, Format, Labels, Stream, Streams};
 use crate::learn::Learner;
 use crate::learn::counts::{CountWorker, Counter, Purpose};
+use crate::store::Budget;
 use crate::timing::{Stage, within};
 use crate::{Counts, Error, FeatureOptions, FeatureSettings, FitOptions, Input, Model, Result};
 
@@ -26,7 +28,10 @@ impl Task for Counter {
     }
 
     fn counts(&self, name: &str, file: &Bytes) -> Result<()> {
-        self.add_counts(&Counts::from_file(name, file)?).map_err(|error| Error::file(name, error))
+        // The table has the memory, so the file's blocks get only what a run of little memory does.
+        let budget = Budget::new(Some(self.budget().usable() as u64 / 2));
+        let counts = Counts::from_file_within(name, file, budget)?;
+        self.add_counts(&counts).map_err(|error| Error::file(name, error))
     }
 }
 
@@ -63,7 +68,7 @@ fn count_for(
     let mut streams = Streams::open(inputs, options.reading(Labels::Required, None))?;
     let settings = features.over(base_settings(inputs, &streams)?)?;
     streams.require(settings)?;
-    let counter = Counter::new(settings, purpose);
+    let counter = Counter::new(settings, purpose, Budget::new(options.max_memory));
     let (summary, _) = run(&counter, streams, options, Ok)?;
     Ok((counter, summary))
 }
@@ -119,33 +124,47 @@ impl Counts {
     /// Fits a model. It is the one that training on the counted records gives.
     pub fn fit(&self, options: &FitOptions) -> Result<Model> {
         let learner = Learner::new(self, options)?;
-        let budget = options.max_size.unwrap_or(u64::MAX);
-        // A feature takes at least 16 bytes. Rows and names add more, so the count is found by trial.
-        let mut most = options.max_size.map(|budget| budget / 16);
-        let (mut fitting, mut too_many) = (None::<(u64, Model)>, u64::MAX);
+        let Some(limit) = options.max_size else { return Model::from_weights(learner.fit(None)?) };
+        let size = |model: &Model| model.sections().file_len() as u64;
+        // A feature takes at least 16 bytes in a whole model, and 10 in a compact one.
+        if options.min_count.is_some() || self.features() as u64 <= limit / 16 {
+            let whole = Model::from_weights(learner.fit(None)?)?;
+            if size(&whole) <= limit {
+                return Ok(whole);
+            }
+        }
+        // Rows and names add to that, so the number that fits is found by trial.
+        let (mut fitting, mut most, mut too_many) = (None::<(u64, Model)>, limit / 10, u64::MAX);
         for trial in 0.. {
-            let model = Model::from_weights(learner.fit(most)?)?;
-            let (size, features) =
-                (model.sections().file_len() as u64, model.describe().features as u64);
-            let asked = most.unwrap_or(0);
-            if size > budget && features == 0 {
+            let model = Model::from_weights(learner.fit(Some(most))?)?;
+            let (size, features) = (size(&model), model.describe().features as u64);
+            if size > limit && features == 0 {
                 return Err(Error::Options(format!(
                     "--max-size is too small: with no features at all, the model takes {size} bytes"
                 )));
             }
-            if size > budget {
+            if size > limit {
                 too_many = features;
-            } else if too_many == u64::MAX || size > budget / 20 * 19 || trial >= 6 {
+            } else if too_many == u64::MAX || size > limit / 50 * 49 || trial >= 6 {
                 return Ok(model);
             } else {
-                fitting = Some((asked, model));
+                fitting = Some((most, model));
             }
-            most = Some(match &fitting {
+            most = match &fitting {
                 Some(_) if trial >= 6 => break,
                 Some((fewer, _)) => fewer.midpoint(too_many),
-                None => (features as f64 * (budget as f64 / size as f64) * 0.97) as u64,
-            });
+                None => (features as f64 * (limit as f64 / size as f64) * 0.97) as u64,
+            };
         }
         Ok(fitting.expect("the trials end only once a model fits").1)
+    }
+
+    /// A model for each of many small sets of counts with the same settings. Under `tuned`, all
+    /// get the same coefficients.
+    #[allow(dead_code)]
+    pub(crate) fn fit_together(all: &[Self], options: &FitOptions) -> Result<Vec<Model>> {
+        let learners = all.par_iter().map(|counts| Learner::new(counts, options));
+        let weights = Learner::fit_together(&learners.collect::<Result<Vec<_>>>()?)?;
+        weights.into_par_iter().map(Model::from_weights).collect()
     }
 }

@@ -187,7 +187,9 @@ pub fn add_group<S: Simd>(
         4 => add_records(simd, Narrow::<4>::new(group), 4, group, active, out),
         8 => add_records(simd, Narrow::<8>::new(group), 8, group, active, out),
         16 => add_records(simd, Narrow::<16>::new(group), 16, group, active, out),
-        STRIPE => add_records(simd, Narrow::<STRIPE>::new(group), STRIPE, group, active, out),
+        STRIPE if group.sparse.is_empty() => {
+            add_records(simd, Narrow::<STRIPE>::new(group), STRIPE, group, active, out)
+        }
         width => add_records(simd, Wide::new(group, width, scratch), width, group, active, out),
     }
 }

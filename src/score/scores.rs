@@ -54,7 +54,7 @@ impl<'a> Scores<'a> {
             (Values::Raw(scores), _) => scores[class],
             (Values::Logits(logits), Link::Softmax) => self.softmax(logits, class),
             (Values::Logits(_), _) if !self.known => {
-                self.model.labels()[class].records as f64 / self.model.records() as f64
+                self.model.labels()[class].weight() / self.model.weight()
             }
             (Values::Logits(logits), Link::PerLabel { relative, slope, offset, .. }) => {
                 let evidence = if relative {

@@ -41,3 +41,65 @@ pub fn take_lists<T: Pod>(bytes: &mut &[u8]) -> Option<Lists<T>> {
     }
     (total as usize == items.len()).then_some(Lists { items, ends })
 }
+
+/// Something that is stored as arrays.
+pub trait Stow: Clone + Send + Sync {
+    /// Its stored length, which is close to its size in memory.
+    fn bytes(&self) -> usize;
+    fn put(&self, out: &mut Vec<u8>);
+    fn take(bytes: &mut &[u8]) -> Option<Self>;
+
+    fn stowed(&self) -> Vec<u8> {
+        let mut out = Vec::with_capacity(self.bytes());
+        self.put(&mut out);
+        out
+    }
+}
+
+impl<T: Pod + Send + Sync> Stow for Vec<T> {
+    fn bytes(&self) -> usize {
+        size_of::<u64>() + size_of_val(&self[..])
+    }
+
+    fn put(&self, out: &mut Vec<u8>) {
+        put(out, self);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        take(bytes)
+    }
+}
+
+impl<T: Pod + Send + Sync> Stow for Lists<T> {
+    fn bytes(&self) -> usize {
+        self.ends.bytes() + self.items.bytes()
+    }
+
+    fn put(&self, out: &mut Vec<u8>) {
+        put_lists(out, self);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        take_lists(bytes)
+    }
+}
+
+/// Stores a struct as its fields, in the order given.
+macro_rules! stow_fields {
+    ($name:ident { $($field:ident),+ }) => {
+        impl $crate::store::arrays::Stow for $name {
+            fn bytes(&self) -> usize {
+                0 $(+ self.$field.bytes())+
+            }
+
+            fn put(&self, out: &mut Vec<u8>) {
+                $(self.$field.put(out);)+
+            }
+
+            fn take(bytes: &mut &[u8]) -> Option<Self> {
+                Some(Self { $($field: $crate::store::arrays::Stow::take(bytes)?),+ })
+            }
+        }
+    };
+}
+pub(crate) use stow_fields;

@@ -32,3 +32,21 @@ fn ask_for_huge_pages(map: &Mmap) {
     let _ = map.advise(memmap2::Advice::HugePage);
     let _ = map;
 }
+
+/// Maps part of a file that has no name, for writing.
+#[allow(unsafe_code)]
+pub fn map_private_file(file: &File, start: u64, len: usize) -> io::Result<MmapMut> {
+    // SAFETY: no other process can open the file, and this one gives each part a single owner.
+    unsafe { memmap2::MmapOptions::new().offset(start).len(len).map_mut(file) }
+}
+
+/// Takes pages of a map from `map_private_file` out of this process. They stay in the file.
+#[allow(unsafe_code)]
+pub fn release(map: &MmapMut, range: std::ops::Range<usize>) {
+    // SAFETY: the map is a shared one of a file, so its pages read back as they were.
+    #[cfg(unix)]
+    let _ = unsafe {
+        map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, range.start, range.len())
+    };
+    let _ = (map, range);
+}

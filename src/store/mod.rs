@@ -1,10 +1,17 @@
-//! What stored files have in common: maps, checksummed sections and arrays.
+//! What stored files have in common, and where data waits that memory has no room for.
 
 #[cfg(target_endian = "big")]
 compile_error!("stored files are little-endian and are read in place");
 
+mod area;
 pub mod arrays;
+mod budget;
 pub mod mapping;
+mod memory;
 mod sections;
+mod spill;
 
-pub use sections::{Array, COUNTS, MODEL, PACKED, Sections, damaged};
+pub use area::Area;
+pub use budget::{Budget, Parked, working_bytes};
+#[allow(unused_imports)]
+pub use sections::{Array, COUNTS, Kind, MODEL, PACKED, SENSES, Sections, damaged};

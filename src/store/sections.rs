@@ -2,16 +2,23 @@
 //!
 //! `docs/file-formats.md` gives the layout. Every byte of a file is checked when it is opened.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable};
 use bytes::Bytes;
 use rayon::prelude::*;
 use twox_hash::XxHash3_64;
+
+use super::Area;
 
 /// Sections start on cache lines.
 const ALIGNMENT: usize = 64;
 /// Checksums are taken piece by piece, so that a large section can be checked in parallel.
 const CHECKSUM_PIECE: usize = 1 << 20;
 const PARALLEL_PIECES: usize = 8;
+/// A section that waits on disk passes through memory in pieces of this size.
+const WRITTEN_PIECE: usize = 4 << 20;
 
 /// A kind of stored file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,9 +30,10 @@ pub struct Kind {
 }
 
 // No UTF-8 text starts with 0x89, so a stored file is never taken for records.
-pub const MODEL: Kind = Kind { magic: *b"\x89SBFCmod", version: 1, noun: "model" };
-pub const COUNTS: Kind = Kind { magic: *b"\x89SBFCcnt", version: 1, noun: "counts file" };
-pub const PACKED: Kind = Kind { magic: *b"\x89SBFCpak", version: 1, noun: "packed stream" };
+pub const MODEL: Kind = Kind { magic: *b"\x89SBFCmod", version: 2, noun: "model" };
+pub const COUNTS: Kind = Kind { magic: *b"\x89SBFCcnt", version: 2, noun: "counts file" };
+pub const PACKED: Kind = Kind { magic: *b"\x89SBFCpak", version: 2, noun: "packed stream" };
+pub const SENSES: Kind = Kind { magic: *b"\x89SBFCwsd", version: 1, noun: "word-sense model" };
 
 impl Kind {
     pub fn check_version(self, version: u64) -> Result<(), String> {
@@ -64,13 +72,9 @@ struct Footer {
     magic: [u8; 8],
 }
 
-fn checksum(bytes: &[u8]) -> u64 {
-    let pieces: Vec<u64> = if bytes.len() < PARALLEL_PIECES * CHECKSUM_PIECE {
-        bytes.chunks(CHECKSUM_PIECE).map(XxHash3_64::oneshot).collect()
-    } else {
-        bytes.par_chunks(CHECKSUM_PIECE).map(XxHash3_64::oneshot).collect()
-    };
-    XxHash3_64::oneshot(bytemuck::cast_slice(&pieces))
+/// Cuts `len` bytes into ranges of `size`.
+fn cut(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..len).step_by(size).map(move |start| start..len.min(start + size))
 }
 
 /// The sections of a file, or of one that is yet to be written.
@@ -81,7 +85,30 @@ pub struct Sections(Vec<Section>);
 struct Section {
     name: String,
     bytes: Bytes,
+    /// What holds the bytes, if they may be on disk.
+    area: Option<Arc<Area>>,
     checksum: u64,
+}
+
+impl Section {
+    fn new(name: impl ToString, bytes: Bytes, area: Option<Arc<Area>>) -> Self {
+        let section = Self { name: name.to_string(), bytes, area, checksum: 0 };
+        let pieces: Vec<_> = cut(section.bytes.len(), CHECKSUM_PIECE).collect();
+        let hash = |range| XxHash3_64::oneshot(&section.view(range));
+        let hashes: Vec<u64> = if pieces.len() < PARALLEL_PIECES {
+            pieces.into_iter().map(hash).collect()
+        } else {
+            pieces.into_par_iter().map(hash).collect()
+        };
+        Self { checksum: XxHash3_64::oneshot(bytemuck::cast_slice(&hashes)), ..section }
+    }
+
+    fn view(&self, range: Range<usize>) -> Bytes {
+        match &self.area {
+            Some(area) => area.view(range),
+            None => self.bytes.slice(range),
+        }
+    }
 }
 
 struct Items<T>(Vec<T>);
@@ -98,11 +125,17 @@ pub fn damaged(kind: Kind, detail: impl std::fmt::Display) -> String {
 }
 
 impl Sections {
+    /// The format version of a file that `parse` has accepted.
+    pub fn version_of(file: &[u8]) -> u64 {
+        bytemuck::pod_read_unaligned::<Header>(&file[..size_of::<Header>()]).version
+    }
+
     /// Checks a whole file and slices it. The error says what is wrong with it.
     pub fn parse(kind: Kind, file: &Bytes) -> Result<Self, String> {
         let cut = || damaged(kind, "it is cut short or its end is overwritten");
         if !kind.magic.starts_with(&file[..file.len().min(8)]) {
-            let other = [MODEL, COUNTS].into_iter().find(|other| file.starts_with(&other.magic));
+            let other =
+                [MODEL, COUNTS, SENSES].into_iter().find(|other| file.starts_with(&other.magic));
             return Err(match other {
                 Some(other) => format!("this is a {}, not a {}", other.noun, kind.noun),
                 None => format!("this is not an sbfc {}, or its start is damaged", kind.noun),
@@ -131,15 +164,13 @@ impl Sections {
             let start = end.next_multiple_of(ALIGNMENT);
             let bytes =
                 body.get(start..start.saturating_add(entry.len as usize)).ok_or_else(cut)?;
-            if checksum(bytes) != entry.checksum || body[end..start].iter().any(|&byte| byte != 0) {
+            let section = Section::new(&name, file.slice_ref(bytes), None);
+            if section.checksum != entry.checksum || body[end..start].iter().any(|&byte| byte != 0)
+            {
                 return Err(damaged(kind, format_args!("section \"{name}\" fails its checksum")));
             }
             end = start + bytes.len();
-            sections.push(Section {
-                name,
-                bytes: file.slice(start..end),
-                checksum: entry.checksum,
-            });
+            sections.push(section);
         }
         if end != body.len() {
             return Err(damaged(kind, "it is longer than its sections"));
@@ -149,8 +180,12 @@ impl Sections {
 
     /// Adds a section without copying it.
     pub fn push<T: Pod + Send>(&mut self, name: impl ToString, items: Vec<T>) {
-        let bytes = Bytes::from_owner(Items(items));
-        self.0.push(Section { name: name.to_string(), checksum: checksum(&bytes), bytes });
+        self.0.push(Section::new(name, Bytes::from_owner(Items(items)), None));
+    }
+
+    pub fn push_area(&mut self, name: impl ToString, area: Area) {
+        let area = Arc::new(area);
+        self.0.push(Section::new(name, area.view(0..area.len()), Some(area)));
     }
 
     pub fn append(&mut self, more: Self) {
@@ -163,8 +198,11 @@ impl Sections {
     }
 
     /// Every section of this name, in order.
-    pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Bytes> {
-        self.0.iter().filter(move |section| section.name == name).map(|section| &section.bytes)
+    pub fn all(&self, name: impl AsRef<str>) -> impl Iterator<Item = &Bytes> {
+        self.0
+            .iter()
+            .filter(move |section| section.name == name.as_ref())
+            .map(|section| &section.bytes)
     }
 
     /// The length of the file.
@@ -177,7 +215,7 @@ impl Sections {
     }
 
     fn directory(&self) -> Vec<u8> {
-        let entry = |Section { name, bytes, checksum }: &Section| {
+        let entry = |Section { name, bytes, checksum, .. }: &Section| {
             let mut entry = Entry { name: [0; 16], len: bytes.len() as u64, checksum: *checksum };
             entry.name.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from);
             entry
@@ -195,10 +233,11 @@ impl Sections {
         let mut pieces =
             vec![Bytes::copy_from_slice(bytemuck::bytes_of(&Header { magic, version }))];
         let mut end = size_of::<Header>();
-        for Section { bytes, .. } in &self.0 {
-            let start = end.next_multiple_of(ALIGNMENT);
-            pieces.extend([Bytes::from_static(&[0; ALIGNMENT][..start - end]), bytes.clone()]);
-            end = start + bytes.len();
+        for section in &self.0 {
+            let (start, len) = (end.next_multiple_of(ALIGNMENT), section.bytes.len());
+            pieces.push(Bytes::from_static(&[0; ALIGNMENT][..start - end]));
+            pieces.extend(cut(len, WRITTEN_PIECE).map(|range| section.view(range)));
+            end = start + len;
         }
         let directory = self.directory();
         let footer = Footer {

@@ -80,7 +80,7 @@ fn labels_are_never_features_and_nothing_else_is_special() {
 
     let lines = ["x__label__no __label__ __label__yes\u{A0}word __label__yes\n".to_owned()];
     let labels = train(&lines, &TrainOptions::default()).labels().to_vec();
-    assert_eq!(labels, [sbfc::Label { name: "yes".into(), records: 1 }]);
+    assert!(labels.iter().map(|label| (&label.name[..], label.records)).eq([("yes", 1)]));
 }
 
 #[test]

@@ -37,6 +37,10 @@ pub struct RunArgs {
     /// What to do at a bad record
     #[arg(long, value_enum, default_value_t, value_name = "ACTION")]
     on_error: OnError,
+    /// Memory for counting and training, as in 2GB; the rest goes to a file in TMPDIR [default:
+    /// three quarters of what the machine or its cgroup has]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_memory: Option<u64>,
     /// Show where the time went, stage by stage
     #[arg(long)]
     stats: bool,
@@ -50,27 +54,23 @@ pub struct RunArgs {
 impl RunArgs {
     /// The threads to account for, if stage times are wanted.
     pub fn stats(&self) -> Option<usize> {
-        self.stats
-            .then(|| RunOptions { threads: self.threads, ..Default::default() }.thread_count())
+        self.stats.then(|| self.options().thread_count())
+    }
+
+    pub fn options(&self) -> RunOptions {
+        let Self { threads, on_error, max_memory, .. } = *self;
+        RunOptions { threads, on_error, max_memory, read: self.read.clone(), ..Default::default() }
     }
 
     /// Starts the clock and the progress bar.
     pub fn start(&self) -> (RunOptions, Status) {
-        if let Some(threads) = self.threads {
+        let (options, status) = (self.options(), Status::new(self.quiet));
+        if self.threads.is_some() {
             // Checking and coding stored files uses the global pool.
             let _ =
-                rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(1024)).build_global();
+                rayon::ThreadPoolBuilder::new().num_threads(options.thread_count()).build_global();
         }
-        let status = Status::new(self.quiet);
-        (
-            RunOptions {
-                threads: self.threads,
-                read: self.read.clone(),
-                on_error: self.on_error,
-                progress: status.callback(),
-            },
-            status,
-        )
+        (RunOptions { progress: status.callback(), ..options }, status)
     }
 }
 
@@ -88,6 +88,11 @@ impl FeatureArgs {
     pub fn options(&self) -> FeatureOptions {
         FeatureOptions { ngrams: self.ngrams, chars: self.chars }
     }
+}
+
+/// A number of bytes, such as `5MB` or `512KiB`.
+pub fn size(text: &str) -> Result<u64, parse_size::Error> {
+    parse_size::parse_size(text)
 }
 
 /// The output that `-o` names. It is opened before the work starts, so that a bad path fails fast.

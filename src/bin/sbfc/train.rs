@@ -34,7 +34,7 @@ pub struct TrainingArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 48))]
     min_count: Option<u64>,
     /// Leave out the least useful features until the model is this small, as in 5MB or 512KiB
-    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_size::parse_size(text))]
+    #[arg(long, value_name = "SIZE", value_parser = crate::args::size)]
     max_size: Option<u64>,
     /// Whether each label gets a probability of its own [default: if any record has several]
     #[arg(long, value_name = "yes|no", num_args = 0..=1, require_equals = true, default_missing_value = "yes", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]

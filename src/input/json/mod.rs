@@ -85,7 +85,7 @@ impl JsonParser {
             }
         }
         texts.fill(None);
-        let mut label = None;
+        let (mut label, mut weight) = (None, None);
         members(line, |key, value: &'a str| {
             let key = unescaped(key);
             for (text, path) in texts.iter_mut().zip(&self.fields.text) {
@@ -93,10 +93,12 @@ impl JsonParser {
                     *text = Some((found.as_ptr().addr() - line.as_ptr().addr(), found.len()));
                 }
             }
-            label = self.fields.label.as_ref().and_then(|path| follow(&key, value, path)).or(label);
+            let at = |path: &Option<String>| follow(&key, value, path.as_ref()?);
+            (label, weight) =
+                (at(&self.fields.label).or(label), at(&self.fields.weight).or(weight));
         })?;
         for (index, (text, path)) in texts.iter().zip(&self.fields.text).enumerate() {
-            let (start, len) = text.ok_or_else(|| missing(line, path))?;
+            let (start, len) = text.ok_or_else(|| missing(line, "text", path))?;
             if index > 0 {
                 batch.add_text(" ");
             }
@@ -113,15 +115,19 @@ impl JsonParser {
                 None => batch.add_label(plain_number(value)),
             })?;
         }
+        if let Some(path) = &self.fields.weight {
+            let value = weight.ok_or_else(|| missing(line, "weight", path))?;
+            batch.parse_weight(inside(value).unwrap_or(value))?;
+        }
         Ok(true)
     }
 }
 
-fn missing(line: &str, path: &str) -> Fault {
+fn missing(line: &str, role: &str, path: &str) -> Fault {
     let mut present = Vec::new();
     let _ = paths(line, "", &mut present);
     Fault::Malformed(format!(
-        "the text field {path:?} is missing (the record has {})",
+        "the {role} field {path:?} is missing (the record has {})",
         listed(&present)
     ))
 }

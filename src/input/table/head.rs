@@ -22,6 +22,7 @@ pub struct Head {
     pub len: usize,
     pub text_columns: Vec<usize>,
     pub label_column: Option<usize>,
+    pub weight_column: Option<usize>,
     pub fields: Fields,
 }
 
@@ -35,7 +36,7 @@ fn head_at(
         && reading.labels != Labels::Required
         && reading.options.text_fields.is_empty();
     let fields = if only_column && (is_header || reading.options.header.is_some()) {
-        Fields { text: vec!["1".into()], label: None }
+        Fields { text: vec!["1".into()], label: None, weight: None }
     } else {
         Fields::choose(reading, if is_header { &row.cells } else { &[] })?
     };
@@ -47,6 +48,7 @@ fn head_at(
         len: if is_header { row.end } else { row.start },
         text_columns: fields.text.iter().map(find).collect::<Result<_, _>>()?,
         label_column: fields.label.as_ref().map(find).transpose()?,
+        weight_column: fields.weight.as_ref().map(find).transpose()?,
         fields,
     })
 }
@@ -181,6 +183,7 @@ pub fn find(
         .text_fields
         .iter()
         .chain(&options.label_field)
+        .chain(&options.weight_field)
         .any(|field| field.parse::<usize>().is_err());
     if options.header == Some(false) && is_named {
         return Some(Err("a table without a header needs its columns given by number".into()));

@@ -86,6 +86,11 @@ impl Table {
         if let Some(column) = self.head.label_column {
             add_labels(batch, &cell(column)?, self.label_separator.as_deref());
         }
+        if let Some(column) = self.head.weight_column {
+            // Where a spreadsheet separates cells with semicolons, it writes a decimal comma.
+            let point = if self.head.dialect.delimiter == b';' { "," } else { "." };
+            batch.parse_weight(&cell(column)?.replace(point, "."))?;
+        }
         Ok(true)
     }
 

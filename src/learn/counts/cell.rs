@@ -11,6 +11,15 @@ pub const SURPLUS: u16 = u16::MAX;
 
 const COUNT_BITS: u32 = 48;
 
+/// What a record of weight 1 adds to a count. Fixed point keeps sums exact in any order.
+pub const ONE: u64 = 1 << 10;
+
+/// A count, in records.
+#[inline(always)]
+pub fn amount(count: u64) -> f64 {
+    count.cast_signed() as f64 / ONE as f64
+}
+
 /// A label above a count, so that cells sort by label. A count of zero is never stored.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -47,6 +56,12 @@ impl Cell {
         self.0 & Self::MAX_COUNT
     }
 
+    /// The count, in records.
+    #[inline(always)]
+    pub fn amount(self) -> f64 {
+        amount(self.count())
+    }
+
     #[inline]
     pub fn plus(self, count: u64) -> Self {
         Self(self.0 + count)
@@ -68,12 +83,33 @@ pub fn class_cells(row: &[Cell]) -> &[Cell] {
     }
 }
 
-/// How many records a sorted row stands for.
+/// What the records that a sorted row stands for weigh, as a count.
 #[inline]
 pub fn row_records(row: &[Cell]) -> u64 {
     let classes = class_cells(row);
     let sum = |cells: &[Cell]| cells.iter().map(|cell| cell.count()).sum::<u64>();
     sum(classes).saturating_sub(sum(&row[classes.len()..]))
+}
+
+/// Fills `row` with what one record adds to the row of each of its features. With no weight it adds
+/// nothing, and its labels are not even looked up.
+pub fn record_row(
+    labels: impl Iterator<Item = crate::Result<u16>>,
+    weight: u64,
+    row: &mut Vec<Cell>,
+) -> crate::Result<()> {
+    row.clear();
+    if weight > 0 {
+        for label in labels {
+            row.push(Cell::new(label?, weight));
+        }
+    }
+    row.sort_unstable();
+    row.dedup();
+    if row.len() > 1 {
+        row.push(Cell::new(SURPLUS, (row.len() as u64 - 1) * weight));
+    }
+    Ok(())
 }
 
 /// Adds a cell to a sorted row.

@@ -3,21 +3,23 @@
 //! A thread sorts a batch's features by shard and then visits each shard once. The table is held
 //! once however many threads there are, and there is nothing to merge at the end.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::cell::{Cell, SURPLUS, class_cells};
+use super::cell::{Cell, ONE, record_row};
 use super::labels::LabelTable;
-use super::sample::{Sample, SampleLimits, SampleRecord, Sampler};
-use super::shard::{Block, KeyIndex, SHARDS, Shard, Slot, shard_of};
+use super::numbering::Numbering;
+use super::runs::{Runs, Spilling};
+use super::sample::{Sample, SampleLimits, Sampler, content_hash};
+use super::shard::{SHARDS, Slot, shard_of};
 use super::{Counts, NAMED_RECORDS};
-use crate::features::{Extractor, FeatureSettings, Instance};
+use crate::features::{Extractor, FeatureSettings};
 use crate::input::Batch;
 use crate::simd::SimdLevel;
 use crate::slices::{Lists, ranges};
+use crate::store::Budget;
 use crate::{Error, Method, Result};
 
 /// What the counts are for. It makes no difference to the model.
@@ -35,10 +37,9 @@ pub enum Purpose {
 pub struct Counter {
     settings: FeatureSettings,
     purpose: Purpose,
-    name_at: u64,
     labels: Mutex<LabelTable>,
-    records: AtomicU64,
-    shards: Vec<Mutex<Shard>>,
+    spilling: Spilling,
+    shards: Vec<Mutex<Runs>>,
     sampler: Sampler,
 }
 
@@ -57,23 +58,27 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Counter {
-    pub fn new(settings: FeatureSettings, purpose: Purpose) -> Self {
+    pub fn new(settings: FeatureSettings, purpose: Purpose, budget: Budget) -> Self {
         let (name_at, limits) = match purpose {
             Purpose::Store => (1, SampleLimits::STORED),
-            Purpose::Fit => (NAMED_RECORDS, SampleLimits::FITTED),
+            Purpose::Fit => (NAMED_RECORDS * ONE, SampleLimits::FITTED),
             // A feature's name tells which column it is of.
             Purpose::FitRecords(Method::Knn) if settings.columns > 0 => (1, SampleLimits::ALL),
-            Purpose::FitRecords(_) => (NAMED_RECORDS, SampleLimits::ALL),
+            Purpose::FitRecords(_) => (NAMED_RECORDS * ONE, SampleLimits::ALL),
         };
+        let shards = settings.groups().count() * SHARDS;
         Self {
             settings,
             purpose,
-            name_at,
             labels: Mutex::default(),
-            records: AtomicU64::new(0),
-            shards: (0..settings.groups().count() * SHARDS).map(|_| Mutex::default()).collect(),
+            spilling: Spilling::new(budget, shards, name_at),
+            shards: (0..shards).map(|_| Mutex::default()).collect(),
             sampler: Sampler::new(limits),
         }
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.spilling.budget
     }
 
     pub fn worker(&self) -> CountWorker {
@@ -94,9 +99,17 @@ impl Counter {
 
         for (record, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_empty()) {
             let keys = groups.iter().map(|group| group.of(record));
-            if let Some(hash) = self.sampler.content_hash(keys.clone()) {
-                self.sampler.offer(hash, row, || keys.collect());
+            if self.sampler.admits(keys.clone().map(<[u64]>::len).sum()) {
+                self.sampler.offer(content_hash(keys.clone()), row, || keys.collect());
             }
+        }
+        if let Purpose::FitRecords(method) = self.purpose
+            && self.sampler.bytes() > self.spilling.budget.limit()
+        {
+            return Err(Error::Data(format!(
+                "`{method}` holds every record in memory, and these need more than {} MB. Raise --max-memory, or use --method tuned",
+                self.spilling.budget.limit() / 1_000_000
+            )));
         }
         for ((group, keys), shards) in groups.iter().enumerate().zip(self.shards.chunks(SHARDS)) {
             for (row, positions) in rows.iter().zip(ranges(keys.ends())) {
@@ -120,7 +133,7 @@ impl Counter {
                         let name = |at, out: &mut _| {
                             extractor.name(batch, group, positions[at] as usize, out)
                         };
-                        shard.add(counts, self.name_at, name);
+                        shard.add(&self.spilling, counts, name)?;
                         counts.clear();
                         positions.clear();
                     }
@@ -131,36 +144,22 @@ impl Counter {
     }
 
     fn count_labels(&self, worker: &mut CountWorker, batch: &Batch) -> Result<()> {
-        worker.rows.clear();
-        let (mut row, mut labelled) = (Vec::new(), 0);
+        let CountWorker { label_ids, rows, .. } = worker;
+        let mut id = |name: &str| match label_ids.get(name) {
+            Some(&id) => Ok(id),
+            None => {
+                lock(&self.labels).id(name).map(|id| *label_ids.entry(name.into()).or_insert(id))
+            }
+        };
+        rows.clear();
+        let mut row = Vec::new();
         for record in 0..batch.len() {
-            row.clear();
-            for name in batch.labels(record) {
-                let id = match worker.label_ids.get(name) {
-                    Some(&id) => id,
-                    None => {
-                        let id = lock(&self.labels).id(name)?;
-                        *worker.label_ids.entry(name.to_owned()).or_insert(id)
-                    }
-                };
-                row.push(Cell::new(id, 1));
-            }
-            row.sort_unstable();
-            row.dedup();
-            if row.len() > 1 {
-                row.push(Cell::new(SURPLUS, row.len() as u64 - 1));
-            }
-            labelled += u64::from(!row.is_empty());
-            worker.rows.push(&row);
+            let weight = (batch.weight(record) * ONE as f64).round() as u64;
+            record_row(batch.labels(record).map(&mut id), weight, &mut row)?;
+            rows.push(&row);
         }
-        self.records.fetch_add(labelled, Ordering::Relaxed);
         let mut labels = lock(&self.labels);
-        worker
-            .rows
-            .iter()
-            .flat_map(class_cells)
-            .for_each(|cell| labels.add_records(cell.label(), 1));
-        Ok(())
+        rows.iter().try_for_each(|row| labels.add_record(row))
     }
 
     /// Adds finished counts.
@@ -174,78 +173,46 @@ impl Counter {
                 counts.settings, self.settings
             )));
         }
-        let add_label = |label: &super::Label| {
-            let mut labels = lock(&self.labels);
-            labels.id(&label.name).inspect(|&id| labels.add_records(id, label.records))
-        };
-        let ids = counts.labels.iter().map(add_label).collect::<Result<Vec<_>>>()?;
-        if self.records.fetch_add(counts.records, Ordering::Relaxed) + counts.records
-            > Cell::MAX_COUNT
-        {
-            return Err(Error::Data(format!("there are more than {} records", Cell::MAX_COUNT)));
-        }
-
-        counts.blocks.par_iter().zip(&self.shards).for_each(|(block, shard)| {
-            let cells = block
-                .keys
-                .iter()
-                .zip(block.rows.iter())
-                .flat_map(|(&key, row)| row.iter().map(move |&cell| (key, cell)));
-            let slots: Vec<_> =
-                cells.map(|(key, cell)| Slot { key, cell: cell.relabelled(&ids) }).collect();
-            let (mut feature, mut named) = (0, 0);
-            lock(shard).add(&slots, self.name_at, |position, out| {
-                feature += block.rows.ends[feature..]
-                    .iter()
-                    .take_while(|&&end| end as usize <= position)
-                    .count();
-                named +=
-                    block.named[named..].iter().take_while(|&&at| (at as usize) < feature).count();
-                if block.named.get(named) == Some(&(feature as u32)) {
-                    out.extend_from_slice(block.names.get(named));
-                }
-            });
-        });
+        let ids = lock(&self.labels).add_counted(&counts.labels, counts.totals)?;
+        let relabel = |cell: Cell| cell.relabelled(&ids);
+        self.spilling.budget.map_pieces(&counts.blocks, |at, block| {
+            let (slots, name) = block.slots(relabel);
+            lock(&self.shards[at]).add(&self.spilling, &slots, name)
+        })?;
         self.sampler.lower_ceiling(counts.sample.ceiling);
-        for record in &counts.sample.records {
-            let row: Vec<_> = record.row.iter().map(|cell| cell.relabelled(&ids)).collect();
-            self.sampler.offer(record.hash, &row, || counts.keys_of(&record.features));
+        let records = self.sampler.wanted_of(&counts.sample);
+        let keys = counts.keys_of(records)?;
+        for (at, record) in records.iter().enumerate() {
+            let row: Vec<_> = record.row.iter().copied().map(relabel).collect();
+            self.sampler
+                .offer(record.hash, &row, || keys.iter().map(|group| group.get(at)).collect());
         }
         Ok(())
     }
 
     /// Puts labels and features in an order that depends only on what was counted.
     pub fn finish(self) -> Result<Counts> {
-        let (labels, ids) = self.labels.into_inner().expect("no worker panicked").finish();
-        let sort =
-            |shard: Mutex<Shard>| shard.into_inner().expect("no worker panicked").into_block(&ids);
-        let blocks: Vec<Block> = self.shards.into_par_iter().map(sort).collect();
-        let first_ids = super::first_ids(&blocks)?;
+        let Self { settings, labels, spilling, shards, sampler, .. } = self;
+        let (labels, totals, ids) = labels.into_inner().expect("no worker panicked").finish();
+        let relabel = |cell: Cell| cell.relabelled(&ids);
+        if shards.iter().any(|shard| lock(shard).has_spilled()) {
+            // Adding up the runs needs the room.
+            shards.par_iter().try_for_each(|shard| lock(shard).spill(&spilling))?;
+        }
+        let is_whole = sampler.is_whole();
+        let (records, ceiling) = sampler.finish();
+        let numbering = Numbering::new(records, shards.len());
 
-        let indexes: Vec<_> = blocks.par_iter().map(KeyIndex::new).collect();
-        let is_whole = self.sampler.is_whole();
-        let (records, ceiling) = self.sampler.finish();
-        let number = |SampleRecord::<Lists<u64>> { hash, features, row }| {
-            let mut numbers = Vec::with_capacity(features.items.len());
-            for (group, keys) in features.iter().enumerate() {
-                // Each pass overlaps its own cache misses.
-                let (block, start) = (|key| group * SHARDS + shard_of(key), numbers.len());
-                keys.iter().for_each(|&key| indexes[block(key)].prefetch(key));
-                numbers.extend(keys.iter().map(|&key| indexes[block(key)].near(key)));
-                for (number, &key) in numbers[start..].iter_mut().zip(keys) {
-                    *number = first_ids[block(key)] + indexes[block(key)].position(key, *number);
-                }
-            }
-            numbers.sort_unstable();
-            numbers.dedup();
-            let features = Instance::from_sorted_iter(numbers).expect("the numbers rise");
-            let mut row: Vec<_> = row.iter().map(|cell| cell.relabelled(&ids)).collect();
-            row.sort_unstable();
-            SampleRecord { hash, features, row }
-        };
-        let sample =
-            Sample { records: records.into_par_iter().map(number).collect(), ceiling, is_whole };
-        let records = self.records.into_inner();
-        Ok(Counts { settings: self.settings, labels, records, blocks, first_ids, sample })
+        let budget = spilling.budget.clone();
+        let largest = shards.iter().map(|shard| lock(shard).bytes()).max().unwrap_or(0);
+        let done = budget.map(shards.len(), 3 * largest, |at| {
+            let block = std::mem::take(&mut *lock(&shards[at])).into_block(&spilling, relabel)?;
+            Ok((block.keys.len(), numbering.look_up(at, &block), budget.park(block)?))
+        })?;
+        let (lens, positions, blocks): (Vec<_>, Vec<_>, _) = done.into_iter().collect();
+        let first_ids = super::first_ids(lens)?;
+        let records = numbering.finish(&positions, &first_ids, relabel);
+        let sample = Sample { records, ceiling, is_whole };
+        Ok(Counts { settings, labels, totals, blocks, first_ids, sample, budget })
     }
 }

@@ -1,18 +1,17 @@
 //! The counts file. `docs/file-formats.md` gives the layout.
 
-use std::io;
-
 use bytes::Bytes;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::cell::{Cell, MAX_LABELS, class_cells};
+use super::block::Block;
+use super::cell::{Cell, MAX_LABELS, ONE, class_cells};
+use super::labels::Totals;
 use super::sample::{Sample, SampleRecord};
-use super::shard::{Block, SHARDS, shard_of};
+use super::shard::{SHARDS, shard_of};
 use super::{Counts, Label};
 use crate::features::{FeatureSettings, Instance, unicode_version};
-use crate::store::arrays::{put, put_lists, take, take_lists};
-use crate::store::{COUNTS, Sections, damaged};
+use crate::store::arrays::{Stow, put, take};
+use crate::store::{Area, Budget, COUNTS, Sections, damaged};
 use crate::{Error, Input, Result};
 
 /// Sample records are stored in runs of this many, to be coded in parallel.
@@ -22,18 +21,10 @@ const SAMPLE_RUN: usize = 512;
 struct Header {
     features: FeatureSettings,
     unicode: String,
-    records: u64,
+    #[serde(flatten)]
+    totals: Totals,
     labels: Vec<Label>,
     sample_ceiling: u64,
-}
-
-fn encode_block(block: &Block) -> Vec<u8> {
-    let mut out = Vec::new();
-    put(&mut out, &block.keys);
-    put_lists(&mut out, &block.rows);
-    put(&mut out, &block.named);
-    put_lists(&mut out, &block.names);
-    out
 }
 
 fn is_row(row: &[Cell], labels: usize) -> bool {
@@ -42,16 +33,26 @@ fn is_row(row: &[Cell], labels: usize) -> bool {
         && class_cells(row).last().is_some_and(|cell| cell.class() < labels)
 }
 
-fn decode_block(bytes: &mut &[u8], shard: usize, labels: usize) -> Option<Block> {
-    let (keys, rows) = (take::<u64>(bytes)?, take_lists(bytes)?);
-    let (named, names) = (take::<u32>(bytes)?, take_lists(bytes)?);
+/// Multiplies stored counts by `unit`, if they stay in range.
+fn rescale(cells: &mut [Cell], unit: u64) -> Option<()> {
+    for cell in cells {
+        let count = Some(cell.count() * unit).filter(|&count| count <= Cell::MAX_COUNT)?;
+        *cell = Cell::new(cell.label(), count);
+    }
+    Some(())
+}
+
+fn decode_block(bytes: &mut &[u8], shard: usize, labels: usize, unit: u64) -> Option<Block> {
+    let mut block = Block::take(bytes)?;
+    rescale(&mut block.rows.items, unit)?;
+    let Block { keys, rows, named, names } = &block;
     let sound = keys.is_sorted_by(|a, b| a < b)
         && keys.iter().all(|&key| shard_of(key) == shard)
         && rows.len() == keys.len()
         && rows.iter().all(|row| is_row(row, labels))
         && named.len() == names.len()
         && named.iter().all(|&feature| (feature as usize) < keys.len());
-    sound.then_some(Block { keys, rows, named, names })
+    sound.then_some(block)
 }
 
 fn encode_sample(records: &[SampleRecord]) -> Vec<u8> {
@@ -64,66 +65,93 @@ fn encode_sample(records: &[SampleRecord]) -> Vec<u8> {
     out
 }
 
-fn decode_sample(bytes: &mut &[u8], features: u32, labels: usize) -> Option<Vec<SampleRecord>> {
+fn decode_sample(
+    bytes: &mut &[u8],
+    features: u32,
+    labels: usize,
+    unit: u64,
+) -> Option<Vec<SampleRecord>> {
     let hashes = take::<u64>(bytes)?;
     let record = |hash| {
-        let row = take(bytes).filter(|row| is_row(row, labels))?;
+        let mut row = take(bytes).filter(|row| is_row(row, labels))?;
+        rescale(&mut row, unit)?;
         let instance = Instance::deserialize_from(&mut *bytes).ok()?;
         (instance.max()? < features).then_some(SampleRecord { hash, features: instance, row })
     };
     hashes.into_iter().map(record).collect()
 }
 
-/// Decompresses and decodes each section called `name`.
-fn decode_all<T: Send>(
-    sections: &Sections,
-    name: &str,
-    decode: impl Fn(usize, &mut &[u8]) -> Option<T> + Sync,
-) -> Result<Vec<T>, String> {
-    let packed: Vec<_> = sections.all(name).collect();
-    let one = |(index, bytes): (usize, &Bytes)| {
-        decode(index, &mut &zstd::decode_all(&bytes[..]).ok()?[..])
-    };
-    let decoded: Option<_> = packed.into_par_iter().enumerate().map(one).collect();
-    decoded.ok_or_else(|| format!("a section \"{name}\" is inconsistent"))
+/// A counts file whose checksums and header have been checked.
+struct Opened<'a> {
+    name: &'a str,
+    sections: Sections,
+    header: Header,
+    /// What its counts are multiplied by. Version 1 has no weights, and counts whole records.
+    unit: u64,
 }
 
-fn parse_header(sections: &Sections) -> Result<Header, String> {
-    let header: Header =
-        serde_json::from_slice(sections.get("header")?).map_err(|error| error.to_string())?;
-    header.features.checked().map_err(|error| error.to_string())?;
-    if header.labels.len() > MAX_LABELS || header.records > Cell::MAX_COUNT {
-        return Err("it has too many labels or records".into());
+fn broken(name: &str, detail: impl std::fmt::Display) -> Error {
+    Error::file(name, damaged(COUNTS, detail))
+}
+
+impl<'a> Opened<'a> {
+    fn new(name: &'a str, file: &Bytes) -> Result<Self> {
+        let sections =
+            Sections::parse(COUNTS, file).map_err(|problem| Error::file(name, problem))?;
+        let json = sections.get("header").map_err(|detail| broken(name, detail))?;
+        let mut header: Header =
+            serde_json::from_slice(json).map_err(|error| broken(name, error))?;
+        header.features.checked().map_err(|error| broken(name, error))?;
+        let (totals, mut unit) = (&mut header.totals, 1);
+        if Sections::version_of(file) == 1 {
+            (totals.weight, totals.heaviest, unit) = (totals.records.saturating_mul(ONE), ONE, ONE);
+        }
+        if header.labels.len() > MAX_LABELS || totals.weight.max(totals.heaviest) > Cell::MAX_COUNT
+        {
+            return Err(broken(name, "it has too many labels or records"));
+        }
+        Ok(Self { name, sections, header, unit })
     }
-    Ok(header)
-}
 
-fn parse(sections: &Sections) -> Result<Counts, String> {
-    let Header { features: settings, records, labels, sample_ceiling, .. } =
-        parse_header(sections)?;
-    let blocks = decode_all(sections, "block", |index, bytes| {
-        decode_block(bytes, index % SHARDS, labels.len())
-    })?;
-    if blocks.len() != settings.groups().count() * SHARDS {
-        return Err("it has the wrong number of blocks".into());
+    /// Decompresses and decodes each section of one name.
+    fn decode_all<T: Send>(
+        &self,
+        section: &str,
+        budget: &Budget,
+        decode: impl Fn(usize, &mut &[u8]) -> Option<Result<T>> + Sync,
+    ) -> Result<Vec<T>> {
+        let packed: Vec<_> = self.sections.all(section).collect();
+        let largest = packed.iter().map(|bytes| bytes.len()).max().unwrap_or(0);
+        budget.map(packed.len(), 8 * largest, |at| {
+            let plain = zstd::decode_all(&packed[at][..]).ok();
+            let decoded = plain.and_then(|plain| decode(at, &mut &plain[..]));
+            decoded.ok_or_else(|| {
+                broken(self.name, format!("a section \"{section}\" is inconsistent"))
+            })?
+        })
     }
-    let first_ids = super::first_ids(&blocks).map_err(|error| error.to_string())?;
-    let features = first_ids[blocks.len()];
-    let runs =
-        decode_all(sections, "sample", |_, bytes| decode_sample(bytes, features, labels.len()))?;
-    let sample = Sample {
-        records: runs.into_iter().flatten().collect(),
-        ceiling: sample_ceiling,
-        is_whole: false,
-    };
-    Ok(Counts { settings, labels, records, blocks, first_ids, sample })
-}
 
-fn read<T>(name: &str, file: &Bytes, parse: impl Fn(&Sections) -> Result<T, String>) -> Result<T> {
-    let sections = Sections::parse(COUNTS, file);
-    let parsed =
-        sections.and_then(|sections| parse(&sections).map_err(|detail| damaged(COUNTS, detail)));
-    parsed.map_err(|problem| Error::file(name, problem))
+    fn read(self, budget: Budget) -> Result<Counts> {
+        let (labels, unit) = (self.header.labels.len(), self.unit);
+        let blocks = self.decode_all("block", &budget, |at, bytes| {
+            let block = decode_block(bytes, at % SHARDS, labels, unit)?;
+            let len = block.keys.len();
+            Some(budget.park(block).map(|block| (len, block)))
+        })?;
+        if blocks.len() != self.header.features.groups().count() * SHARDS {
+            return Err(broken(self.name, "it has the wrong number of blocks"));
+        }
+        let (lens, blocks): (Vec<_>, Vec<_>) = blocks.into_iter().unzip();
+        let first_ids = super::first_ids(lens)?;
+        let runs = self.decode_all("sample", &budget, |_, bytes| {
+            decode_sample(bytes, first_ids[blocks.len()], labels, unit).map(Ok)
+        })?;
+        let Header { features: settings, totals, labels, sample_ceiling: ceiling, .. } =
+            self.header;
+        let sample =
+            Sample { records: runs.into_iter().flatten().collect(), ceiling, is_whole: false };
+        Ok(Counts { settings, labels, totals, blocks, first_ids, sample, budget })
+    }
 }
 
 impl Counts {
@@ -134,30 +162,39 @@ impl Counts {
     }
 
     pub(crate) fn from_file(name: &str, file: &Bytes) -> Result<Self> {
-        read(name, file, parse)
+        Self::from_file_within(name, file, Budget::new(None))
+    }
+
+    pub(crate) fn from_file_within(name: &str, file: &Bytes, budget: Budget) -> Result<Self> {
+        Opened::new(name, file)?.read(budget)
     }
 
     pub(crate) fn settings_of_file(name: &str, file: &Bytes) -> Result<FeatureSettings> {
-        Ok(read(name, file, parse_header)?.features)
+        Ok(Opened::new(name, file)?.header.features)
     }
 
-    pub(crate) fn to_sections(&self) -> io::Result<Sections> {
+    pub(crate) fn to_sections(&self) -> Result<Sections> {
         let header = Header {
             features: self.settings,
             unicode: unicode_version(),
-            records: self.records,
+            totals: self.totals,
             labels: self.labels.clone(),
             sample_ceiling: self.sample.ceiling,
         };
         let mut sections = Sections::default();
-        sections.push("header", serde_json::to_vec(&header)?);
-        let blocks = self.blocks.par_iter().map(|block| ("block", encode_block(block)));
-        let runs =
-            self.sample.records.par_chunks(SAMPLE_RUN).map(|run| ("sample", encode_sample(run)));
-        let packed =
-            blocks.chain(runs).map(|(name, plain)| Ok((name, zstd::bulk::compress(&plain, 1)?)));
-        for (name, bytes) in packed.collect::<io::Result<Vec<_>>>()? {
-            sections.push(name, bytes);
+        sections.push("header", serde_json::to_vec(&header).expect("the header is plain data"));
+        let compress = |plain: Vec<u8>| {
+            Area::copy_of(
+                &self.budget,
+                &zstd::bulk::compress(&plain, 1).map_err(Error::io("counts"))?,
+            )
+        };
+        for block in self.budget.map_pieces(&self.blocks, |_, block| compress(block.stowed()))? {
+            sections.push_area("block", block);
+        }
+        let runs: Vec<_> = self.sample.records.chunks(SAMPLE_RUN).collect();
+        for run in self.budget.map(runs.len(), 0, |at| compress(encode_sample(runs[at])))? {
+            sections.push_area("sample", run);
         }
         Ok(sections)
     }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::cell::MAX_LABELS;
+use super::cell::{Cell, MAX_LABELS, ONE, amount, class_cells, row_records};
 use crate::{Error, Result};
 
 /// The longest label, in bytes.
@@ -18,6 +18,45 @@ pub struct Label {
     pub name: String,
     /// How many training records had it.
     pub records: u64,
+    /// What they weighed, in fixed point, if any training record had a weight.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "in_records")]
+    pub(crate) weight: Option<u64>,
+}
+
+/// People read a label's weight, so it is written in records.
+mod in_records {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(weight: &Option<u64>, to: S) -> Result<S::Ok, S::Error> {
+        weight.map(super::amount).serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<u64>, D::Error> {
+        Ok(Some((f64::deserialize(from)? * super::ONE as f64).round() as u64))
+    }
+}
+
+impl Label {
+    /// The sum of its training records' weights. Without weights, that is their number.
+    pub fn weight(&self) -> f64 {
+        amount(self.count())
+    }
+
+    /// The same in a cell's units.
+    pub(crate) fn count(&self) -> u64 {
+        self.weight.unwrap_or(self.records.saturating_mul(ONE))
+    }
+}
+
+/// Sums over all records. Weights are in a cell's units.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Totals {
+    pub records: u64,
+    #[serde(default)]
+    pub weight: u64,
+    /// The weight of the heaviest record.
+    #[serde(default)]
+    pub heaviest: u64,
 }
 
 /// The labels seen so far, numbered in order of first sight.
@@ -25,6 +64,9 @@ pub struct Label {
 pub struct LabelTable {
     ids: FxHashMap<String, u16>,
     labels: Vec<Label>,
+    totals: Totals,
+    /// The sum of the labels' weights, which no cell can be above.
+    mass: u64,
 }
 
 impl LabelTable {
@@ -43,23 +85,59 @@ impl LabelTable {
         }
         let id = self.labels.len() as u16;
         self.ids.insert(name.to_owned(), id);
-        self.labels.push(Label { name: name.to_owned(), records: 0 });
+        self.labels.push(Label { name: name.to_owned(), records: 0, weight: Some(0) });
         Ok(id)
     }
 
-    pub fn add_records(&mut self, id: u16, records: u64) {
-        self.labels[usize::from(id)].records += records;
+    fn add_to_label(&mut self, id: u16, records: u64, weight: u64) -> Result<()> {
+        self.mass = self.mass.saturating_add(weight);
+        if self.mass > Cell::MAX_COUNT {
+            let most = Cell::MAX_COUNT / ONE;
+            return Err(Error::Data(format!(
+                "the records, or their weights, add up to more than {most}"
+            )));
+        }
+        let label = &mut self.labels[usize::from(id)];
+        label.records = label.records.saturating_add(records);
+        label.weight = Some(label.count() + weight);
+        Ok(())
     }
 
-    /// The labels in the order that settles ties (larger first, then by name), and for each old
-    /// number its new one.
-    pub fn finish(self) -> (Vec<Label>, Vec<u16>) {
-        let mut labels = self.labels;
-        labels.sort_by(|a, b| (Reverse(a.records), &a.name).cmp(&(Reverse(b.records), &b.name)));
+    fn add_totals(&mut self, more: Totals) {
+        let Totals { records, weight, heaviest } = &mut self.totals;
+        *records = records.saturating_add(more.records);
+        *weight = weight.saturating_add(more.weight);
+        *heaviest = more.heaviest.max(*heaviest);
+    }
+
+    /// Counts a record by its row, unless that is empty.
+    pub fn add_record(&mut self, row: &[Cell]) -> Result<()> {
+        let weight = row_records(row);
+        self.add_totals(Totals { records: u64::from(weight > 0), weight, heaviest: weight });
+        class_cells(row).iter().try_for_each(|cell| self.add_to_label(cell.label(), 1, weight))
+    }
+
+    /// Adds the labels of other counts, and returns their numbers here.
+    pub fn add_counted(&mut self, labels: &[Label], totals: Totals) -> Result<Vec<u16>> {
+        self.add_totals(totals);
+        let add = |label: &Label| {
+            let id = self.id(&label.name)?;
+            self.add_to_label(id, label.records, label.count()).map(|()| id)
+        };
+        labels.iter().map(add).collect()
+    }
+
+    /// The labels in the order that settles ties (larger first, then by name), the totals, and for
+    /// each old number its new one.
+    pub fn finish(self) -> (Vec<Label>, Totals, Vec<u16>) {
+        let Self { ids, mut labels, totals, .. } = self;
+        labels.sort_by(|a, b| (Reverse(a.count()), &a.name).cmp(&(Reverse(b.count()), &b.name)));
+        let is_weighted = totals.heaviest != ONE || amount(totals.weight) != totals.records as f64;
         let mut renumbered = vec![0; labels.len()];
-        for (label, new) in labels.iter().zip(0..) {
-            renumbered[usize::from(self.ids[&label.name])] = new;
+        for (label, new) in labels.iter_mut().zip(0..) {
+            renumbered[usize::from(ids[&label.name])] = new;
+            label.weight.take_if(|_| !is_weighted);
         }
-        (labels, renumbered)
+        (labels, totals, renumbered)
     }
 }

@@ -3,26 +3,36 @@
 //! Counts are integers, and everything is ordered by key or name, so the same records give the
 //! same table in any order and however they are divided.
 
+mod block;
 mod cell;
 mod counter;
 mod file;
+#[allow(dead_code)]
+mod keyed;
 mod labels;
+mod numbering;
+mod runs;
 mod sample;
 mod shard;
+mod subset;
 
 use std::ops::Range;
 
+pub(crate) use block::Block;
 pub use cell::MAX_LABELS;
-pub(crate) use cell::{Cell, add_cell, class_cells, push_row, row_at, row_records};
+pub(crate) use cell::{Cell, ONE, add_cell, amount, class_cells, push_row, row_at, row_records};
 pub(crate) use counter::{CountWorker, Counter, Purpose};
+#[allow(unused_imports)]
+pub(crate) use keyed::KeyedRecord;
 pub use labels::Label;
 pub(crate) use sample::{SampleLimits, SampleRecord};
-pub(crate) use shard::Block;
+pub(crate) use subset::{SampledFeatures, Subset};
 
+use self::labels::Totals;
 use self::sample::Sample;
-use self::shard::SHARDS;
-use crate::features::{FeatureSettings, Instance};
-use crate::slices::Lists;
+use crate::features::FeatureSettings;
+use crate::slices::{Lists, bounds};
+use crate::store::{Budget, Parked};
 use crate::{Error, Result};
 
 /// A model names a feature only if this many records of one label had it. Rarer features would
@@ -37,23 +47,23 @@ const MAX_FEATURES: usize = 2_000_000_000;
 pub struct Counts {
     settings: FeatureSettings,
     labels: Vec<Label>,
-    records: u64,
-    /// `SHARDS` for each group. Features are numbered through them in order.
-    blocks: Vec<Block>,
+    totals: Totals,
+    /// The same number for each group, of equal ranges of keys. Features are numbered through them.
+    blocks: Vec<Parked<Block>>,
     /// The number of each block's first feature, and then the number of features.
     first_ids: Vec<u32>,
     sample: Sample,
+    budget: Budget,
 }
 
-fn first_ids(blocks: &[Block]) -> Result<Vec<u32>> {
-    if blocks.iter().map(|block| block.keys.len()).sum::<usize>() > MAX_FEATURES {
+fn first_ids(lens: impl IntoIterator<Item = usize>) -> Result<Vec<u32>> {
+    let ids = bounds(0, lens);
+    if ids[ids.len() - 1] > MAX_FEATURES {
         return Err(Error::Data(format!(
             "there are more than {MAX_FEATURES} features. Lower --ngrams"
         )));
     }
-    let mut ids = vec![0];
-    blocks.iter().for_each(|block| ids.push(ids[ids.len() - 1] + block.keys.len() as u32));
-    Ok(ids)
+    Ok(ids.into_iter().map(|id| id as u32).collect())
 }
 
 impl Counts {
@@ -69,7 +79,7 @@ impl Counts {
 
     /// How many records were counted.
     pub fn records(&self) -> u64 {
-        self.records
+        self.totals.records
     }
 
     /// How many distinct features they had.
@@ -79,19 +89,45 @@ impl Counts {
 
     /// The counts of both sets of records.
     pub fn plus(&self, other: &Self) -> Result<Self> {
-        let counter = Counter::new(self.settings, Purpose::Store);
+        let counter = Counter::new(self.settings, Purpose::Store, self.budget.clone());
         counter.add_counts(self)?;
         counter.add_counts(other)?;
         counter.finish()
     }
 
-    pub(crate) fn blocks(&self, group: usize) -> &[Block] {
-        &self.blocks[group * SHARDS..][..SHARDS]
+    /// The sum of the records' weights.
+    pub(crate) fn weight(&self) -> f64 {
+        amount(self.totals.weight)
+    }
+
+    /// The least count that is sure to come from enough records for a feature to be named.
+    pub(crate) fn named_count(&self) -> u64 {
+        NAMED_RECORDS * self.totals.heaviest.max(ONE)
+    }
+
+    pub(crate) fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    fn block_range(&self, group: usize) -> Range<usize> {
+        let each = self.blocks.len() / self.settings.groups().count();
+        group * each..(group + 1) * each
+    }
+
+    pub(crate) fn blocks(&self, group: usize) -> &[Parked<Block>] {
+        &self.blocks[self.block_range(group)]
+    }
+
+    /// The position in its group of the first feature of each of its blocks, and then their number.
+    pub(crate) fn block_bounds(&self, group: usize) -> Vec<u32> {
+        let Range { start, end } = self.block_range(group);
+        self.first_ids[start..=end].iter().map(|id| id - self.first_ids[start]).collect()
     }
 
     /// The numbers of a group's features.
     pub(crate) fn ids(&self, group: usize) -> Range<u32> {
-        self.first_ids[group * SHARDS]..self.first_ids[(group + 1) * SHARDS]
+        let blocks = self.block_range(group);
+        self.first_ids[blocks.start]..self.first_ids[blocks.end]
     }
 
     pub(crate) fn has_every_record(&self) -> bool {
@@ -102,17 +138,15 @@ impl Counts {
         self.sample.within(limits)
     }
 
-    /// An instance's keys, by group.
-    fn keys_of(&self, instance: &Instance) -> Lists<u64> {
-        let (mut keys, mut block) = (Lists::default(), 0);
-        for group in 0..self.blocks.len() / SHARDS {
-            for id in instance.range(self.ids(group)) {
-                block +=
-                    self.first_ids[block + 1..].iter().take_while(|&&first| first <= id).count();
-                keys.items.push(self.blocks[block].keys[(id - self.first_ids[block]) as usize]);
-            }
-            keys.close();
-        }
-        keys
+    /// By group: the keys of some sampled records.
+    fn keys_of(&self, records: &[SampleRecord]) -> Result<Vec<Lists<u64>>> {
+        let of_group = |group| {
+            let SampledFeatures { members, of_record } = SampledFeatures::new(self, group, records);
+            let (blocks, bounds) = (self.blocks(group), self.block_bounds(group));
+            let keys = members.gather(&self.budget, blocks, &bounds, |block, at| block.keys[at])?;
+            let items = of_record.items.iter().map(|&feature| keys[feature as usize]).collect();
+            Ok(Lists { items, ends: of_record.ends })
+        };
+        (0..self.settings.groups().count()).map(of_group).collect()
     }
 }

@@ -29,6 +29,14 @@ impl SampleLimits {
     pub const FITTED: Self = Self { records: 10_000, features: 2 << 20, ..Self::STORED };
 }
 
+/// The hash of a feature set, given each group's keys in any order.
+pub fn content_hash<'a>(groups: impl Iterator<Item = &'a [u64]>) -> u64 {
+    let scrambled = groups
+        .zip(0..)
+        .flat_map(|(keys, group)| keys.iter().map(move |&key| hash::scramble(key, group)));
+    scrambled.fold(0, u64::wrapping_add)
+}
+
 /// A distinct feature set, and all the records that had it.
 pub struct SampleRecord<F = Instance> {
     pub hash: u64,
@@ -38,7 +46,7 @@ pub struct SampleRecord<F = Instance> {
 }
 
 impl SampleRecord {
-    /// How many of the records with this feature set had this class.
+    /// The count of the records with this feature set that had this class.
     pub fn copies_with(&self, class: usize) -> u64 {
         self.row.iter().find(|cell| cell.class() == class).map_or(0, |cell| cell.count())
     }
@@ -89,15 +97,15 @@ impl Sampler {
         Self { limits, ceiling: u64::MAX.into(), kept: Mutex::default() }
     }
 
-    /// The hash of a feature set, given each group's keys in any order, if it may be sampled.
-    pub fn content_hash<'a>(&self, groups: impl Iterator<Item = &'a [u64]> + Clone) -> Option<u64> {
-        let features: usize = groups.clone().map(<[u64]>::len).sum();
-        (1..=self.limits.largest).contains(&features).then(|| {
-            let scrambled = groups
-                .zip(0..)
-                .flat_map(|(keys, group)| keys.iter().map(move |&key| hash::scramble(key, group)));
-            scrambled.fold(0, u64::wrapping_add)
-        })
+    /// Whether a record of this many features may be sampled.
+    pub fn admits(&self, features: usize) -> bool {
+        (1..=self.limits.largest).contains(&features)
+    }
+
+    /// About what its records take, here and while they are fitted.
+    pub fn bytes(&self) -> usize {
+        let kept = self.kept.lock().expect("no worker panicked");
+        16 * kept.features + 400 * kept.records.len()
     }
 
     pub fn is_whole(&self) -> bool {
@@ -106,6 +114,11 @@ impl Sampler {
 
     fn wants(&self, hash: u64) -> bool {
         hash < self.ceiling.load(Ordering::Relaxed)
+    }
+
+    /// The records of another sample that may get into this one.
+    pub fn wanted_of<'a>(&self, other: &'a Sample) -> &'a [SampleRecord] {
+        &other.records[..other.records.partition_point(|record| self.wants(record.hash))]
     }
 
     pub fn offer(&self, hash: u64, row: &[Cell], features: impl FnOnce() -> Lists<u64>) {

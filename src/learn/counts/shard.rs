@@ -1,10 +1,11 @@
 //! One shard of the count table: the features of one group whose keys share their top bits.
 
+use super::block::{Block, bin_of, bin_starts};
 use super::cell::Cell;
 use crate::simd::prefetch;
 use crate::slices::Lists;
 
-const SHARD_BITS: u32 = 7;
+pub const SHARD_BITS: u32 = 7;
 /// Shards per group: enough that threads seldom want the same one.
 pub const SHARDS: usize = 1 << SHARD_BITS;
 const PREFETCH_AHEAD: usize = 16;
@@ -44,16 +45,30 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Adds the counts. When one takes its cell to `name_at` or past it, `name` is asked to
-    /// append the text of the feature at that position in `counts`.
+    pub fn bytes(&self) -> usize {
+        let names = 12 * self.named_keys.capacity() + self.names.items.capacity();
+        size_of_val(&self.slots[..]) + names
+    }
+
+    /// Adds counts until it would outgrow `most_bytes`, and returns how many. When one takes its
+    /// cell to `name_at` or past it, `name` is asked to append the text of the feature at that
+    /// position in `counts`.
     pub fn add(
         &mut self,
         counts: &[Slot],
         name_at: u64,
+        most_bytes: usize,
         mut name: impl FnMut(usize, &mut Vec<u8>),
-    ) {
+    ) -> usize {
+        // Long names can fill it while the table has room.
+        if self.bytes() > most_bytes {
+            return 0;
+        }
         for (position, &count) in counts.iter().enumerate() {
             if self.used * 8 >= self.slots.len() * 5 {
+                if self.bytes() > most_bytes / 2 {
+                    return position;
+                }
                 self.grow();
             }
             if let Some(later) = counts.get(position + PREFETCH_AHEAD) {
@@ -69,6 +84,7 @@ impl Shard {
                 self.named_keys.push(count.key);
             }
         }
+        counts.len()
     }
 
     #[cold]
@@ -79,19 +95,11 @@ impl Shard {
         }
     }
 
-    /// Sorts the shard, with each label renumbered by `labels`.
-    pub fn into_block(self, labels: &[u16]) -> Block {
+    /// Sorts the shard.
+    pub fn into_block(self, relabel: impl Fn(Cell) -> Cell) -> Block {
         let mut slots = used_slots(self.slots);
-        slots.iter_mut().for_each(|slot| slot.cell = slot.cell.relabelled(labels));
-        let slots = sorted(&slots);
-        let mut block = Block::default();
-        block.rows.items = slots.iter().map(|slot| slot.cell).collect();
-        let mut end = 0;
-        for row in slots.chunk_by(|a, b| a.key == b.key) {
-            end += row.len() as u32;
-            block.keys.push(row[0].key);
-            block.rows.ends.push(end);
-        }
+        slots.iter_mut().for_each(|slot| slot.cell = relabel(slot.cell));
+        let mut block = Block::of_sorted(&sorted(&slots));
 
         let mut named: Vec<(u64, usize)> = self.named_keys.into_iter().zip(0..).collect();
         named.sort_unstable_by_key(|&(key, _)| key);
@@ -133,20 +141,6 @@ fn used_slots(mut slots: Vec<Slot>) -> Vec<Slot> {
     slots
 }
 
-/// Which of `bins` equal ranges of its shard a key is in.
-#[inline]
-fn bin_of(key: u64, bins: usize) -> usize {
-    ((u128::from(key << SHARD_BITS) * bins as u128) >> 64) as usize
-}
-
-/// Where each bin would start if the keys were sorted, and then their number.
-fn bin_starts(keys: impl Iterator<Item = u64>, bins: usize) -> Vec<u32> {
-    let mut starts = vec![0u32; bins + 1];
-    keys.for_each(|key| starts[bin_of(key, bins) + 1] += 1);
-    (1..=bins).for_each(|bin| starts[bin] += starts[bin - 1]);
-    starts
-}
-
 /// Keys are uniform, so one pass into small bins does nearly all of the sorting.
 fn sorted(slots: &[Slot]) -> Vec<Slot> {
     let bins = slots.len();
@@ -161,51 +155,4 @@ fn sorted(slots: &[Slot]) -> Vec<Slot> {
         sorted[bin].sort_unstable();
     }
     sorted
-}
-
-/// A shard once it is counted: features in key order, each with its row of cells in label order.
-#[derive(Default)]
-pub struct Block {
-    pub keys: Vec<u64>,
-    pub rows: Lists<Cell>,
-    /// The positions in `keys` of the features that have names, rising.
-    pub named: Vec<u32>,
-    pub names: Lists<u8>,
-}
-
-/// Finds a block's keys in a step or two.
-pub struct KeyIndex<'a> {
-    keys: &'a [u64],
-    starts: Vec<u32>,
-}
-
-impl<'a> KeyIndex<'a> {
-    pub fn new(block: &'a Block) -> Self {
-        Self { keys: &block.keys, starts: bin_starts(block.keys.iter().copied(), block.keys.len()) }
-    }
-
-    /// Starts to fetch what `near` reads.
-    #[inline]
-    pub fn prefetch(&self, key: u64) {
-        prefetch(&self.starts, bin_of(key, self.keys.len()));
-    }
-
-    /// A position at or just before a key's. It starts to fetch what `position` reads.
-    #[inline]
-    pub fn near(&self, key: u64) -> u32 {
-        let start = self.starts[bin_of(key, self.keys.len())];
-        prefetch(self.keys, start as usize);
-        start
-    }
-
-    /// The position of a key that the block has.
-    #[inline]
-    pub fn position(&self, key: u64, near: u32) -> u32 {
-        let rest = &self.keys[near as usize..];
-        // Counting a few keys without a branch nearly always gets there.
-        let passed = rest
-            .first_chunk::<4>()
-            .map_or(0, |few| few.iter().filter(|&&other| other < key).count());
-        near + (passed + rest[passed..].iter().take_while(|&&other| other < key).count()) as u32
-    }
 }

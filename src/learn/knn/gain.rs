@@ -1,9 +1,9 @@
 //! Feature weights: the gain ratio of each column or, where there are none, of each feature.
 
 use super::trie::Feature;
-use crate::FeatureKind;
 use crate::learn::Fitting;
-use crate::learn::rows::Row;
+use crate::learn::counts::Cell;
+use crate::{FeatureKind, Result};
 
 /// A gain ratio of one, in fixed point.
 const UNIT: f64 = (1u64 << 30) as f64;
@@ -28,8 +28,8 @@ impl Split {
         self.sizes += n_log_n(size);
     }
 
-    fn add_row(&mut self, row: &Row) {
-        let counts = || row.cells.iter().map(|cell| cell.count() as f64);
+    fn add_row(&mut self, cells: &[Cell]) {
+        let counts = || cells.iter().map(|cell| cell.amount());
         self.add_part(counts().sum(), counts().map(n_log_n).sum());
     }
 
@@ -42,17 +42,28 @@ impl Split {
     }
 }
 
+/// By feature of a table of columns: which column it is of, as its name says.
+fn columns(fitting: &Fitting) -> Result<Vec<usize>> {
+    let (last, mut columns) = (fitting.counts.settings().columns as usize, Vec::new());
+    let column = |name: &[u8]| String::from_utf8_lossy(name).split('=').next()?.parse().ok();
+    for block in fitting.counts.blocks(0) {
+        let of_name = |name| column(name).filter(|&at| at <= last).unwrap_or(0);
+        columns.extend(block.get()?.names.iter().map(of_name));
+    }
+    Ok(columns)
+}
+
+type Places = Vec<Vec<Option<u32>>>;
+
 /// The kept features, the weightiest first, and by group and feature each one's place among them.
-pub fn weigh(fitting: &Fitting) -> (Vec<Feature>, Vec<Vec<Option<u32>>>) {
-    let sizes: Vec<f64> =
-        fitting.counts.labels().iter().map(|label| label.records as f64).collect();
+pub fn weigh(fitting: &Fitting) -> Result<(Vec<Feature>, Places)> {
+    let sizes: Vec<f64> = fitting.counts.labels().iter().map(|label| label.weight()).collect();
     let (total, by_label) =
         (sizes.iter().sum::<f64>(), sizes.iter().copied().map(n_log_n).sum::<f64>());
-    let binary = |row: &Row| {
+    let binary = |cells: &[Cell]| {
         let (mut split, mut absent) = (Split::default(), (total, by_label));
-        split.add_row(row);
-        for (size, count) in row.cells.iter().map(|cell| (sizes[cell.class()], cell.count() as f64))
-        {
+        split.add_row(cells);
+        for (size, count) in cells.iter().map(|cell| (sizes[cell.class()], cell.amount())) {
             absent = (absent.0 - count, absent.1 - n_log_n(size) + n_log_n(size - count));
         }
         split.add_part(absent.0, absent.1);
@@ -61,37 +72,30 @@ pub fn weigh(fitting: &Fitting) -> (Vec<Feature>, Vec<Vec<Option<u32>>>) {
 
     // Each kept feature's weight, what it shares its rank with, and its group and position.
     let (mut all, mut places) = (Vec::new(), Vec::new());
-    for (group, statistics) in fitting.groups.iter().enumerate() {
-        let (table, kept) = (&statistics.table, statistics.select(fitting.selection).1);
-        let row_of = |feature: usize| table.row_of[feature] as usize;
-        let features = (0..table.row_of.len()).filter(|&feature| kept[row_of(feature)].is_some());
+    for (group, (statistics, sampled)) in fitting.groups.iter().zip(fitting.sampled).enumerate() {
+        let row_of = &sampled.row_of;
+        let is_kept = |&feature: &usize| {
+            fitting.selection.keeps(statistics, sampled.sums[row_of[feature] as usize])
+        };
+        let features = (0..row_of.len()).filter(is_kept);
         if fitting.counts.settings().kind == FeatureKind::Columns {
-            let names = fitting.counts.blocks(group).iter().flat_map(|block| block.names.iter());
-            let column =
-                |name: &[u8]| String::from_utf8_lossy(name).split('=').next()?.parse().ok();
+            let columns = columns(fitting)?;
             let mut splits = vec![Split::default(); fitting.counts.settings().columns as usize + 1];
-            let columns: Vec<usize> = names
-                .map(|name| column(name).filter(|&at| at < splits.len()).unwrap_or(0))
-                .collect();
-            columns.iter().enumerate().for_each(|(feature, &column)| {
-                splits[column].add_row(&table.rows[row_of(feature)])
-            });
+            for (&column, &row) in columns.iter().zip(row_of) {
+                splits[column].add_row(sampled.cells(row).0);
+            }
             all.extend(features.map(|feature| {
-                (
-                    splits[columns[feature]].gain_ratio(total, by_label),
-                    columns[feature],
-                    group,
-                    feature,
-                )
+                let column = columns[feature];
+                (splits[column].gain_ratio(total, by_label), column, group, feature)
             }));
         } else {
-            let (weights, first): (Vec<u32>, _) =
-                (table.rows.iter().map(binary).collect(), fitting.counts.ids(group).start as usize);
-            all.extend(
-                features.map(|feature| (weights[row_of(feature)], first + feature, group, feature)),
-            );
+            let weights: Vec<u32> = sampled.rows.iter().map(|(row, _)| binary(row.cells)).collect();
+            let first = fitting.counts.ids(group).start as usize;
+            all.extend(features.map(|feature| {
+                (weights[row_of[feature] as usize], first + feature, group, feature)
+            }));
         }
-        places.push(vec![None; table.row_of.len()]);
+        places.push(vec![None; row_of.len()]);
     }
     all.sort_unstable_by(|a, b| b.cmp(a));
     let mut features = Vec::new();
@@ -101,5 +105,5 @@ pub fn weigh(fitting: &Fitting) -> (Vec<Feature>, Vec<Vec<Option<u32>>>) {
             features.push(Feature { rank, weight });
         }
     }
-    (features, places)
+    Ok((features, places))
 }

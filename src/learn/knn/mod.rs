@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use self::trie::{END, Feature, Node, Search, Trie};
 use super::Fitting;
-use super::counts::{Cell, SampleLimits, SampleRecord, add_cell, class_cells, push_row};
+use super::counts::{Cell, SampleRecord, add_cell, class_cells, push_row};
 use super::held_out::{Candidate, HeldOutScores};
 use super::weights::{GroupWeights, Rows, Weights};
 use crate::{Error, Result};
@@ -19,7 +19,6 @@ use crate::{Error, Result};
 const ESTIMATE_STEPS: usize = 200_000_000;
 
 /// The arrays of a `Trie`.
-#[derive(Default)]
 pub struct Neighbours {
     pub nodes: Vec<Node>,
     pub features: Vec<Feature>,
@@ -60,45 +59,41 @@ fn build(paths: &[(Vec<u32>, &SampleRecord)], features: Vec<Feature>) -> Result<
 }
 
 pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
-    let (features, places) = gain::weigh(fitting);
-    let path = |record: &SampleRecord| {
+    let (features, places) = gain::weigh(fitting)?;
+    let path = |record: usize| {
         let mut path = Vec::new();
-        for (group, places) in places.iter().enumerate() {
-            let ids = fitting.counts.ids(group);
-            path.extend(
-                record
-                    .features
-                    .range(ids.clone())
-                    .filter_map(|id| places[(id - ids.start) as usize]),
-            );
+        for (sampled, places) in fitting.sampled.iter().zip(&places) {
+            let features = sampled.of_record.get(record).iter();
+            path.extend(features.filter_map(|&feature| places[feature as usize]));
         }
         path.sort_unstable();
         path
     };
-    let records = fitting.counts.sample(SampleLimits::ALL);
-    let mut paths: Vec<_> = records.par_iter().map(|record| (path(record), record)).collect();
+    let records = fitting.records;
+    let mut paths: Vec<_> = records.par_iter().enumerate().map(|(at, it)| (path(at), it)).collect();
     paths.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
     let neighbours = build(&paths, features)?;
 
     let trie =
         Trie { nodes: &neighbours.nodes, features: &neighbours.features, votes: &neighbours.votes };
-    let leave_out = |search: &mut Search, record: &SampleRecord| {
-        search.query = path(record);
+    let leave_out = |search: &mut Search, (at, record): (usize, &SampleRecord)| {
+        search.query = path(at);
         let class = search.classify(trie, fitting.counts.labels().len(), 1);
         [Candidate { class: class as u16, score: 0.0, truth: record.share_of(class), weight: 1.0 }]
     };
     let tried = (ESTIMATE_STEPS / trie.nodes.len()).clamp(200, 10_000).min(records.len());
     let answers: Vec<_> =
-        records[..tried].par_iter().map_init(Search::default, leave_out).collect();
+        records[..tried].par_iter().enumerate().map_init(Search::default, leave_out).collect();
 
-    let group = |(statistics, places): (&super::statistics::GroupStatistics, &Vec<Option<u32>>)| {
-        GroupWeights {
+    let mut groups = Vec::new();
+    for ((statistics, sampled), places) in fitting.groups.iter().zip(fitting.sampled).zip(&places) {
+        let place = |feature, _| places[sampled.members.find(feature)?];
+        groups.push(GroupWeights {
             min_count: fitting.selection.min_count,
-            features: statistics.table.features(|feature, _| places[feature]),
+            features: fitting.selection.features(statistics, place)?,
             rows: Rows::Numbered(trie.features.len() as u32),
-        }
-    };
-    let groups = fitting.groups.iter().zip(&places).map(group).collect();
+        });
+    }
     Ok((
         Weights { groups, neighbours: Some(neighbours), ..fitting.prior() },
         answers.iter().map(|answer| &answer[..]).collect(),

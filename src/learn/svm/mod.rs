@@ -11,9 +11,11 @@ use rayon::prelude::*;
 use self::problem::{Problem, Vector};
 use self::solver::{Example, Solver};
 use super::Fitting;
-use super::counts::{SampleLimits, SampleRecord, row_records};
+use super::counts::{SampleRecord, amount, row_records};
 use super::held_out::{Candidate, HeldOutScores, per_label, temperature};
-use super::weights::{GroupWeights, LinearRow, Rows, Weights};
+use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
+use crate::Result;
+use crate::slices::bounds;
 
 const COST: f32 = 1.0;
 const TOLERANCE: f32 = 0.1;
@@ -25,6 +27,9 @@ const MOST_HELD_OUT_SCORES: usize = 4 << 20;
 const USUAL_SLOPE: f64 = 4.0;
 /// Smaller weights, as a share of a class's largest, are lost when stored or hardly count.
 const NEGLIGIBLE: f32 = 1.0 / 2048.0;
+
+/// Rows are handed over in runs of this many.
+const RUN_ROWS: u32 = 1 << 14;
 
 struct Machine {
     bias: f32,
@@ -41,7 +46,7 @@ fn train(problem: &Problem, records: &[SampleRecord], held_out: usize, class: us
         sides.map(move |(sign, copies)| Example {
             record: index,
             sign,
-            softness: 0.5 / (COST * copies as f32),
+            softness: 0.5 / (COST * amount(copies) as f32),
             alpha: 0.0,
         })
     };
@@ -70,10 +75,9 @@ fn train(problem: &Problem, records: &[SampleRecord], held_out: usize, class: us
     }
 }
 
-pub fn fit(fitting: &Fitting) -> (Weights, HeldOutScores) {
-    let (records, classes) =
-        (fitting.counts.sample(SampleLimits::ALL), fitting.counts.labels().len());
-    let problem = Problem::new(fitting, records);
+pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
+    let (records, classes) = (fitting.records, fitting.counts.labels().len());
+    let problem = Problem::new(fitting);
     let held = (records.len() / 10).min(MOST_HELD_OUT_SCORES / classes).min(10_000);
     // With two classes and one label each, the second machine is the first one's mirror image.
     let is_mirrored = classes == 2
@@ -111,24 +115,45 @@ pub fn fit(fitting: &Fitting) -> (Weights, HeldOutScores) {
     }
 
     weights.bias = machines.iter().map(|machine| machine.bias * scale).collect();
-    let mut rows: Vec<_> =
-        problem.squares.iter().map(|_| LinearRow { cells: Vec::new(), shared: [0.0; 2] }).collect();
-    for (machine, class) in machines.into_iter().zip(0..) {
-        machine
-            .weights
-            .into_iter()
-            .for_each(|(column, weight)| rows[column as usize].cells.push((class, weight * scale)));
+    let (budget, selection) = (fitting.counts.budget(), fitting.selection);
+    for (group, (statistics, sampled)) in fitting.groups.iter().zip(fitting.sampled).enumerate() {
+        let (start, end) = (problem.starts[group], problem.starts[group + 1]);
+        let column_of = &problem.column_of[group];
+        let row = |feature, _| Some(column_of[sampled.members.find(feature)?]? - start);
+        let runs = (start..end).into_par_iter().step_by(RUN_ROWS as usize).map(|first| {
+            budget.park(by_column(&machines, first..end.min(first + RUN_ROWS), scale))
+        });
+        let vectors = [vec![0.0; classes], vec![0.0; classes]];
+        weights.groups.push(GroupWeights {
+            min_count: selection.min_count,
+            features: selection.features(statistics, row)?,
+            rows: Rows::Linear { runs: runs.collect::<Result<_>>()?, vectors },
+        });
     }
-    for (group, statistics) in fitting.groups.iter().enumerate().rev() {
-        let (start, column_of) = (problem.starts[group], &problem.column_of[group]);
-        let features = statistics.table.features(|feature, _| Some(column_of[feature]? - start));
-        let rows = Rows::Linear {
-            rows: rows.split_off(start as usize),
-            vectors: [vec![0.0; classes], vec![0.0; classes]],
-        };
-        weights
-            .groups
-            .insert(0, GroupWeights { min_count: fitting.selection.min_count, features, rows });
-    }
-    (weights, held_out)
+    Ok((weights, held_out))
+}
+
+/// The machines' weights for some columns, as a row for each.
+fn by_column(machines: &[Machine], columns: std::ops::Range<u32>, scale: f32) -> LinearRun {
+    let each_weight = |each: &mut dyn FnMut(usize, Weight)| {
+        for (machine, class) in machines.iter().zip(0..) {
+            let first = machine.weights.partition_point(|it| it.0 < columns.start);
+            for &(column, weight) in
+                machine.weights[first..].iter().take_while(|it| it.0 < columns.end)
+            {
+                each((column - columns.start) as usize, Weight { class, weight: weight * scale });
+            }
+        }
+    };
+    let mut lens = vec![0; columns.len()];
+    each_weight(&mut |row, _| lens[row] += 1);
+    let mut next = bounds(0, lens);
+    let mut run = LinearRun { shared: vec![[0.0; 2]; columns.len()], ..Default::default() };
+    run.cells.items.resize(next[columns.len()], bytemuck::Zeroable::zeroed());
+    run.cells.ends.extend(next[1..].iter().map(|&end| end as u32));
+    each_weight(&mut |row, weight| {
+        run.cells.items[next[row]] = weight;
+        next[row] += 1;
+    });
+    run
 }

@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 
 use crate::features::hash::scramble;
 use crate::learn::Fitting;
-use crate::learn::counts::SampleRecord;
 use crate::slices::Lists;
 
 /// How much the squared values of groups other than single tokens count.
@@ -39,7 +38,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(fitting: &Fitting, records: &[SampleRecord]) -> Self {
+    pub fn new(fitting: &Fitting) -> Self {
         let mut problem = Self {
             vectors: Vec::new(),
             squares: Vec::new(),
@@ -49,7 +48,7 @@ impl Problem {
         };
         let groups: Vec<_> = (0..fitting.groups.len())
             .into_par_iter()
-            .map(|group| columns(fitting, group, records))
+            .map(|group| columns(fitting, group))
             .collect();
         for (mut column_of, columns) in groups {
             let start = problem.squares.len() as u32;
@@ -61,8 +60,10 @@ impl Problem {
             problem.features.extend(columns.iter().map(|&(_, features)| features));
             problem.starts.push(problem.squares.len() as u32);
         }
-        problem.vectors =
-            records.par_iter().map(|record| problem.vector(fitting, record)).collect();
+        problem.vectors = (0..fitting.records.len())
+            .into_par_iter()
+            .map(|record| problem.vector(fitting, record))
+            .collect();
 
         problem.normalise();
         problem
@@ -82,16 +83,13 @@ impl Problem {
         }
     }
 
-    fn vector(&self, fitting: &Fitting, record: &SampleRecord) -> Vector {
+    fn vector(&self, fitting: &Fitting, record: usize) -> Vector {
         let (mut vector, mut columns) =
             (Vector { columns: Lists::default(), factors: Vec::new(), length: 1.0 }, Vec::new());
-        for (group, column_of) in self.column_of.iter().enumerate() {
-            let ids = fitting.counts.ids(group);
+        for (sampled, column_of) in fitting.sampled.iter().zip(&self.column_of) {
             columns.clear();
-            record
-                .features
-                .range(ids.clone())
-                .for_each(|id| columns.extend(column_of[(id - ids.start) as usize]));
+            let features = sampled.of_record.get(record).iter();
+            columns.extend(features.filter_map(|&feature| column_of[feature as usize]));
             vector.factors.push(1.0 / (columns.len().max(1) as f32).sqrt());
             columns.sort_unstable();
             columns.dedup();
@@ -112,24 +110,20 @@ impl Problem {
 
 /// Each feature's column, and each column's squared value and number of features. The most
 /// frequent columns come first, to share cache lines.
-fn columns(
-    fitting: &Fitting,
-    group: usize,
-    records: &[SampleRecord],
-) -> (Vec<Option<u32>>, Vec<(f32, u32)>) {
-    let (statistics, ids) = (&fitting.groups[group], fitting.counts.ids(group));
-    let mut occurrences = vec![0u64; ids.len()];
-    for record in records {
+fn columns(fitting: &Fitting, group: usize) -> (Vec<Option<u32>>, Vec<(f32, u32)>) {
+    let (statistics, sampled) = (&fitting.groups[group], &fitting.sampled[group]);
+    let mut occurrences = vec![0u64; sampled.row_of.len()];
+    for (record, features) in fitting.records.iter().zip(sampled.of_record.iter()) {
         let mark = scramble(record.hash, 0);
-        record.features.range(ids.clone()).for_each(|id| {
-            let sum = &mut occurrences[(id - ids.start) as usize];
-            *sum = sum.wrapping_add(mark);
-        });
+        for &feature in features {
+            occurrences[feature as usize] = occurrences[feature as usize].wrapping_add(mark);
+        }
     }
-    let (_, kept) = statistics.select(fitting.selection);
+    let kept: Vec<bool> =
+        sampled.sums.iter().map(|&sums| fitting.selection.keeps(statistics, sums)).collect();
     let (mut known, mut found) = (FxHashMap::default(), Vec::<(u32, u32, u32)>::new());
     let column = |(&row, &occurrences): (&u32, &u64)| {
-        kept[row as usize]?;
+        kept[row as usize].then_some(())?;
         let column = *known.entry(occurrences).or_insert_with(|| {
             found.push((row, found.len() as u32, 0));
             found.len() as u32 - 1
@@ -137,14 +131,13 @@ fn columns(
         found[column as usize].2 += 1;
         Some(column)
     };
-    let mut column_of: Vec<_> =
-        statistics.table.row_of.iter().zip(&occurrences).map(column).collect();
+    let mut column_of: Vec<_> = sampled.row_of.iter().zip(&occurrences).map(column).collect();
     found.sort_unstable();
     let mut places = vec![0; found.len()];
     found.iter().zip(0..).for_each(|(&(_, column, _), place)| places[column as usize] = place);
     column_of.iter_mut().flatten().for_each(|column| *column = places[*column as usize]);
     let square = |row: u32| {
-        let sums = statistics.sums[row as usize];
+        let sums = sampled.sums[row as usize];
         let worth =
             (statistics.purity(sums).max(0.0) + 0.01) * (statistics.rarity(sums).max(0.0) + 0.01);
         (worth * worth.sqrt()).sqrt() * if group == 0 { 1.0 } else { LATER_GROUPS }

@@ -75,6 +75,7 @@ impl<'a> Solver<'a> {
     pub fn solve(&mut self, examples: &mut [Example], tolerance: f32) {
         let (mut active, mut shrink_above) = (examples.len(), f32::INFINITY);
         for _ in 0..MAX_PASSES {
+            crate::interrupt::checkpoint();
             self.shuffle(&mut examples[..active]);
             let (mut at, mut lowest, mut highest) = (0, 0.0f32, 0.0f32);
             while at < active {

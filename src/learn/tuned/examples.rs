@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use super::held_out::HeldOut;
 use super::terms::{GroupTerms, TERMS};
-use crate::learn::counts::{Counts, SampleRecord, class_cells};
+use crate::learn::Fitting;
+use crate::learn::counts::{SampleRecord, class_cells, row_records};
 use crate::learn::held_out::Candidate;
-use crate::learn::statistics::Selection;
 use crate::math::{add_scaled, dot, exp, ln};
 use crate::simd::SimdLevel;
 
@@ -29,6 +29,8 @@ pub struct Examples {
     pub candidates: Vec<Candidate>,
     /// By record.
     pub ends: Vec<u32>,
+    /// By record: how much it counts in the fit.
+    pub importances: Vec<f32>,
     /// The answers to the records that are no examples, as one candidate each.
     pub left_out: Vec<Candidate>,
 }
@@ -88,17 +90,33 @@ impl Examples {
     }
 }
 
-/// The examples of sampled records, in runs. `guess` has a coefficient for each term and picks rivals.
+/// How much each record counts in a fit: its weight with its copies', beside the usual record's.
+/// There is a limit, so that one line repeated a million times does not decide everything.
+pub fn importances(records: &[SampleRecord]) -> Vec<f32> {
+    const MOST: f32 = 100.0;
+    let weights: Vec<f32> = records.iter().map(|record| row_records(&record.row) as f32).collect();
+    let mut sorted = weights.clone();
+    sorted.sort_unstable_by(f32::total_cmp);
+    let median = sorted.get(sorted.len() / 2).copied().unwrap_or(1.0);
+    let limited = weights.iter().map(|weight| weight.min(MOST * median));
+    let mean = (limited.clone().map(f64::from).sum::<f64>() / weights.len() as f64) as f32;
+    limited.map(|weight| weight / mean).collect()
+}
+
+/// The examples of the first so many sampled records, in runs. `guess` has a coefficient for each
+/// term and picks rivals.
 pub fn examples(
-    counts: &Counts,
+    fitting: &Fitting,
     groups: &[GroupTerms],
-    records: &[SampleRecord],
-    selection: Selection,
+    first: usize,
     guess: &[f32],
 ) -> Vec<Examples> {
+    let Fitting { counts, selection, .. } = *fitting;
     let (classes, width) = (counts.labels().len(), guess.len());
+    let (records, importances) =
+        (&fitting.records[..first], importances(&fitting.records[..first]));
     let log_sizes = crate::learn::log_sizes(counts.labels());
-    let run = |records: &[SampleRecord]| {
+    let run = |(run, records): (usize, &[SampleRecord])| {
         dispatch!(SimdLevel::current().level, _ => {
             let mut examples = Examples::default();
             let (mut held_out, mut terms) = (HeldOut::new(classes), vec![0.0; classes * width]);
@@ -106,22 +124,23 @@ pub fn examples(
                 terms[groups.len() * TERMS] = log_size;
             }
             let (mut scores, mut chances) = (vec![0.0; classes], Vec::new());
-            for record in records {
+            for (at, record) in (run * RUN..).zip(records) {
                 let mut known = false;
                 for (index, group) in groups.iter().enumerate() {
                     let by_class = terms.chunks_mut(width).map(|terms| &mut terms[index * TERMS..]);
-                    known |= held_out.terms((group, counts.ids(index)), selection, record, by_class);
+                    known |= held_out.terms(group, selection, (at, record), by_class);
                 }
                 // A record that holds all of its label's examples could never be got right.
                 let learnable = class_cells(&record.row)
                     .iter()
-                    .any(|cell| cell.count() < counts.labels()[cell.class()].records);
+                    .any(|cell| cell.count() < counts.labels()[cell.class()].count());
                 if known && learnable {
                     for (score, terms) in scores.iter_mut().zip(terms.chunks(width)) {
                         *score = dot(terms, guess);
                     }
                     inclusion_chances(&scores, &mut chances);
                     examples.push(record, &terms, &chances);
+                    examples.importances.push(importances[at]);
                 } else {
                     let truth = if learnable { record.share_of(0) } else { 0.0 };
                     examples.left_out.push(Candidate { class: 0, score: 0.0, truth, weight: 1.0 });
@@ -130,5 +149,5 @@ pub fn examples(
             examples
         })
     };
-    records.par_chunks(RUN).map(run).collect()
+    records.par_chunks(RUN).enumerate().map(run).collect()
 }

@@ -1,11 +1,10 @@
 //! A sampled record's terms, computed against the counts of all the other records.
 
-use std::ops::Range;
-
 use super::terms::{CellValues, FACTORS, GroupTerms, RowScales, TERMS, VALUES};
-use crate::learn::counts::{Cell, SampleRecord, class_cells, row_records};
-use crate::learn::statistics::Selection;
+use crate::learn::counts::{Cell, SampleRecord, amount, class_cells, row_records};
+use crate::learn::selection::Selection;
 use crate::simd::prefetch;
+use crate::slices::range_of;
 
 /// One class's sums: each factor times the four cell values, and then each factor alone.
 type ClassSums = [CellValues; FACTORS + 1];
@@ -33,38 +32,33 @@ impl HeldOut {
     }
 
     /// Writes the group's terms to the front of each class's slice, and says whether any feature
-    /// was known. `ids` are the numbers of the group's features.
+    /// was known.
     #[inline(always)]
     pub fn terms<'t>(
         &mut self,
-        (group, ids): (&GroupTerms, Range<u32>),
+        group: &GroupTerms,
         selection: Selection,
-        record: &SampleRecord,
+        (index, record): (usize, &SampleRecord),
         by_class: impl Iterator<Item = &'t mut [f32]>,
     ) -> bool {
-        let statistics = group.statistics;
+        let GroupTerms { statistics, sampled, .. } = *group;
         self.sums.fill(ClassSums::default());
         self.rows.clear();
-        let first = ids.start;
-        record.features.range(ids).for_each(|id| self.rows.push(id - first));
-        self.rows
-            .iter_mut()
-            .for_each(|feature| *feature = statistics.table.row_of[*feature as usize]);
-        let copies = row_records(&record.row);
-        self.rows.retain(|&row| {
-            statistics.table.rows[row as usize].records >= selection.min_count + copies
-        });
+        self.rows.extend(sampled.rows_of(index));
+        let copies = amount(row_records(&record.row));
+        self.rows.retain(|&row| selection.is_enough(sampled.sums[row as usize].records - copies));
         for &row in &self.rows {
-            prefetch(statistics.table.rows[row as usize].cells, 0);
-            prefetch(&group.values[row as usize], 0);
+            let first = range_of(&sampled.rows.cells.ends, row as usize).start;
+            prefetch(&sampled.rows.cells.items, first);
+            prefetch(&group.values, first);
         }
 
         let mut known = 0;
         let mut factor_sums = [0.0; FACTORS];
         for &row in &self.rows {
-            let cells = statistics.table.rows[row as usize].cells;
-            let (mut sums, values) = (statistics.sums[row as usize], &group.values[row as usize]);
-            sums.records -= copies as f64;
+            let (cells, range) = sampled.cells(row);
+            let (mut sums, values) = (sampled.sums[row as usize], &group.values[range]);
+            sums.records -= copies;
             self.own.clear();
             for own in class_cells(&record.row) {
                 if let Ok(at) = cells.binary_search_by_key(&own.label(), |cell| cell.label()) {
@@ -73,7 +67,7 @@ impl HeldOut {
                     self.own.push((at, Cell::new(own.label(), left)));
                 }
             }
-            if !statistics.is_selected(sums, selection) {
+            if !selection.keeps(statistics, sums) {
                 continue;
             }
             known += 1;

@@ -12,11 +12,12 @@ mod terms;
 
 use rayon::prelude::*;
 
+use self::examples::Examples;
 use self::terms::{GroupTerms, TERMS};
 use super::Fitting;
-use super::counts::{SampleLimits, SampleRecord};
 use super::held_out::{Candidate, HeldOutScores, per_label};
-use super::weights::{GroupWeights, Rows, Weights};
+use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
+use crate::Result;
 use crate::math::dot;
 use crate::slices::ranges;
 
@@ -28,53 +29,101 @@ fn ridge_strength(records: usize) -> f64 {
     0.5 + scarcity * scarcity
 }
 
-pub fn fit(fitting: &Fitting) -> (Weights, HeldOutScores) {
-    let Fitting { counts, selection, .. } = *fitting;
-    let groups: Vec<_> =
-        fitting.groups.par_iter().map(|statistics| GroupTerms::new(counts, statistics)).collect();
-    let prior = prior::coefficients(counts.settings());
-    let fit = |records: &[SampleRecord], guess: &[f32]| {
-        let examples = examples::examples(counts, &groups, records, selection, guess);
-        let strength = ridge_strength(examples.iter().map(|run| run.ends.len()).sum());
-        (regression::fit(&examples, &prior, guess, strength), examples)
-    };
+/// The most sampled records that the regression is given.
+const EXAMPLES: usize = 10_000;
+
+/// One set of counts while it is fitted.
+struct Problem<'a> {
+    fitting: &'a Fitting<'a>,
+    groups: Vec<GroupTerms<'a>>,
+    examples: Vec<Examples>,
+}
+
+impl<'a> Problem<'a> {
+    fn new(fitting: &'a Fitting) -> Self {
+        let groups = fitting.groups.iter().zip(fitting.sampled);
+        let groups = groups.map(|(statistics, sampled)| GroupTerms::new(statistics, sampled));
+        Self { fitting, groups: groups.collect(), examples: Vec::new() }
+    }
+
+    fn weights(self, coefficients: &[f32]) -> Result<(Weights, HeldOutScores)> {
+        let Self { fitting, groups, examples } = self;
+        let mut held_out = HeldOutScores::default();
+        for run in &examples {
+            for record in ranges(&run.ends) {
+                let scored = |at: usize| Candidate {
+                    score: dot(&run.terms[at * coefficients.len()..], coefficients),
+                    ..run.candidates[at]
+                };
+                held_out.items.extend(record.map(scored));
+                held_out.close();
+            }
+        }
+        let mut weights = fitting.prior();
+        if fitting.is_multi_label {
+            weights.link = per_label(&held_out, true, 1.0);
+        }
+        examples
+            .into_iter()
+            .flat_map(|run| run.left_out)
+            .for_each(|answer| held_out.push(&[answer]));
+
+        weights
+            .bias
+            .iter_mut()
+            .for_each(|log_size| *log_size *= coefficients[groups.len() * TERMS]);
+        let selection = fitting.selection;
+        for (group, coefficients) in groups.into_iter().zip(coefficients.chunks(TERMS)) {
+            let (runs, kept) = selection.map_rows(
+                group.statistics,
+                |run: &mut LinearRun, _, (row, sums), _| {
+                    let rule = group.rule(sums, coefficients);
+                    let weigh = |&cell: &super::counts::Cell| Weight {
+                        weight: rule.weight(&group.cell_values(cell)),
+                        class: cell.label().into(),
+                    };
+                    run.push(row.cells.iter().map(weigh), rule.shared);
+                    true
+                },
+            )?;
+            weights.groups.push(GroupWeights {
+                min_count: selection.min_count,
+                features: selection
+                    .features(group.statistics, |_, row| Some(kept.find(row)? as u32))?,
+                rows: Rows::Linear { runs, vectors: group.vectors },
+            });
+        }
+        Ok((weights, held_out))
+    }
+}
+
+/// One set of coefficients for all the problems, which are left with their examples.
+fn coefficients(problems: &mut [Problem]) -> Vec<f32> {
+    let prior = prior::coefficients(problems[0].fitting.counts.settings());
     // Rivals are sampled by how they score, so first fits on parts of the sample find the real ones.
-    let sample = counts.sample(SampleLimits::FITTED);
+    let has_many = problems.iter().any(|it| it.fitting.counts.labels().len() > examples::RIVALS);
     let mut guess = prior.clone();
-    for share in [16, 4].into_iter().filter(|_| counts.labels().len() > examples::RIVALS) {
-        guess = fit(&sample[..sample.len() / share], &guess).0;
+    for share in [16, 4, 1].into_iter().filter(|&share| has_many || share == 1) {
+        problems.par_iter_mut().for_each(|Problem { fitting, groups, examples }| {
+            let records = fitting.records.len().min(EXAMPLES) / share;
+            *examples = examples::examples(fitting, groups, records, &guess);
+        });
+        let runs: Vec<_> = problems.iter().flat_map(|problem| &problem.examples).collect();
+        let strength = ridge_strength(runs.iter().map(|run| run.ends.len()).sum());
+        guess = regression::fit(&runs, &prior, &guess, strength);
     }
-    let (coefficients, examples) = fit(sample, &guess);
+    guess
+}
 
-    let mut held_out = HeldOutScores::default();
-    for run in &examples {
-        for record in ranges(&run.ends) {
-            let scored = |at: usize| Candidate {
-                score: dot(&run.terms[at * prior.len()..], &coefficients),
-                ..run.candidates[at]
-            };
-            held_out.items.extend(record.map(scored));
-            held_out.close();
-        }
-    }
-    let mut weights = fitting.prior();
-    if fitting.is_multi_label {
-        weights.link = per_label(&held_out, true, 1.0);
-    }
-    examples.iter().flat_map(|run| &run.left_out).for_each(|&answer| held_out.push(&[answer]));
+pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
+    let mut problem = Problem::new(fitting);
+    let coefficients = coefficients(std::slice::from_mut(&mut problem));
+    problem.weights(&coefficients)
+}
 
-    weights.bias.iter_mut().for_each(|log_size| *log_size *= coefficients[groups.len() * TERMS]);
-    let weigh = |(group, coefficients): (GroupTerms, &[f32])| {
-        let (kept, positions) = group.statistics.select(selection);
-        let rows = kept.into_par_iter().map(|row| group.weigh(row, coefficients)).collect();
-        let features = group.statistics.table.features(|_, row| positions[row]);
-        GroupWeights {
-            min_count: selection.min_count,
-            features,
-            rows: Rows::Linear { rows, vectors: group.vectors },
-        }
-    };
-    weights.groups =
-        groups.into_par_iter().zip(coefficients.par_chunks(TERMS)).map(weigh).collect();
-    (weights, held_out)
+/// Fits one or more problems with the same coefficients.
+pub fn fit_together(fittings: &[Fitting]) -> Result<Vec<(Weights, HeldOutScores)>> {
+    let mut problems: Vec<_> = fittings.par_iter().map(Problem::new).collect();
+    let coefficients = coefficients(&mut problems);
+    problems.into_par_iter().map(|problem| problem.weights(&coefficients)).collect()
 }

@@ -34,11 +34,9 @@ pub fn coefficients(settings: FeatureSettings) -> Vec<f32> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::terms::GroupTerms;
-    use super::super::{examples, regression};
+    use super::super::{Problem, examples, regression};
     use super::*;
-    use crate::learn::counts::SampleLimits;
-    use crate::learn::statistics::{GroupStatistics, Selection};
+    use crate::learn::Learner;
     use crate::{FeatureOptions, Input, RunOptions};
 
     const SETS: [&str; 8] = [
@@ -71,20 +69,15 @@ mod tests {
                 let (counts, _) =
                     crate::count(&inputs, &FeatureOptions::default(), &RunOptions::default())
                         .unwrap();
-                let statistics = [0, 1].map(|group| GroupStatistics::new(&counts, group));
-                let groups = statistics.each_ref().map(|group| GroupTerms::new(&counts, group));
-                let all = Selection { min_count: 1, least_usefulness: 0.0 };
-                runs.extend(examples::examples(
-                    &counts,
-                    &groups,
-                    counts.sample(SampleLimits::FITTED),
-                    all,
-                    &start,
-                ));
+                let options = Default::default();
+                let learner = Learner::new(&counts, &options).unwrap();
+                let fitting = learner.fitting(None).unwrap();
+                let groups = Problem::new(&fitting).groups;
+                runs.extend(examples::examples(&fitting, &groups, fitting.records.len(), &start));
             }
         }
         let zeros = vec![0.0; start.len()];
-        let fitted = regression::fit(&runs, &zeros, &zeros, 3000.0);
+        let fitted = regression::fit(&Vec::from_iter(&runs), &zeros, &zeros, 3000.0);
         fitted.chunks(7).for_each(|row| println!("{row:.2?}"));
         let distance = fitted.iter().zip(&start).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         assert!(distance < 0.1, "the built-in coefficients are out of date by {distance}");

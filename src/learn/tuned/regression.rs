@@ -1,7 +1,7 @@
 //! Ridge softmax regression by damped Newton steps.
 //!
 //! With `x` a candidate's terms, `y` its truth and `p` the softmax of `θ·x + offset` over its
-//! record's candidates, it minimises `-Σ y ln p + ½ Σ_k ridge_k (θ_k - prior_k)²`.
+//! record's candidates, it minimises `-Σ importance · y ln p + ½ Σ_k ridge_k (θ_k - prior_k)²`.
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
@@ -11,6 +11,8 @@ use crate::math::{LANES, add_scaled, dot, exp, ln, sum_exp};
 use crate::simd::SimdLevel;
 use crate::slices::ranges;
 
+/// Each job gives a whole matrix, so many small runs are joined.
+const MOST_JOBS: usize = 128;
 const MAX_STEPS: usize = 40;
 /// The fit ends when a step promises less than this, in nats over the whole sample.
 const CONVERGED: f64 = 0.25;
@@ -30,11 +32,14 @@ struct Expansion {
 }
 
 #[inline(always)]
-fn expand_run(examples: &Examples, theta: &[f32]) -> (f64, Vec<f32>, Vec<f32>) {
+fn expand_runs(runs: &[&Examples], theta: &[f32]) -> (f64, Vec<f32>, Vec<f32>) {
     let width = theta.len();
     let (mut loss, mut gradient, mut hessian) = (0.0, vec![0.0; width], vec![0.0; width * width]);
     let (mut scores, mut mean, mut centred) = (Vec::new(), vec![0.0; width], vec![0.0; width]);
-    for record in ranges(&examples.ends) {
+    let records = runs
+        .iter()
+        .flat_map(|run| ranges(&run.ends).zip(&run.importances).map(move |it| (run, it)));
+    for (examples, (record, &importance)) in records {
         let terms = examples.terms[record.start * width..record.end * width].chunks(width);
         scores.clear();
         for (terms, offset) in terms.clone().zip(&examples.offsets[record.clone()]) {
@@ -47,13 +52,13 @@ fn expand_run(examples: &Examples, theta: &[f32]) -> (f64, Vec<f32>, Vec<f32>) {
             scores.iter_mut().zip(terms.clone()).zip(&examples.truths[record])
         {
             if truth > 0.0 {
-                loss += f64::from(truth * (log_total - *score));
-                add_scaled(&mut gradient, -truth, terms);
+                loss += f64::from(importance * truth * (log_total - *score));
+                add_scaled(&mut gradient, -importance * truth, terms);
             }
             *score = exp(*score - log_total);
             add_scaled(&mut mean, *score, terms);
         }
-        add_scaled(&mut gradient, 1.0, &mean);
+        add_scaled(&mut gradient, importance, &mean);
         for (&probability, terms) in scores.iter().zip(terms) {
             if probability * (1.0 - probability) < NEGLIGIBLE {
                 continue;
@@ -63,7 +68,7 @@ fn expand_run(examples: &Examples, theta: &[f32]) -> (f64, Vec<f32>, Vec<f32>) {
             for (at, row) in hessian.chunks_mut(width).enumerate() {
                 add_scaled(
                     &mut row[..(at + 1).next_multiple_of(LANES)],
-                    probability * centred[at],
+                    importance * probability * centred[at],
                     &centred,
                 );
             }
@@ -99,7 +104,7 @@ fn solve(mut matrix: Vec<f64>, mut vector: Vec<f64>) -> Vec<f64> {
 }
 
 /// Each term's mean square, by which its coefficient's ridge is scaled.
-fn mean_squares(runs: &[Examples], width: usize) -> Vec<f64> {
+fn mean_squares(runs: &[&Examples], width: usize) -> Vec<f64> {
     let by_run = runs.par_iter().map(|run| {
         let mut sums = vec![0.0f32; width];
         for terms in run.terms.chunks(width) {
@@ -118,14 +123,16 @@ fn add_wide(sums: &mut [f64], values: &[f32]) {
 }
 
 /// The coefficients, drawn toward `prior` with the given strength.
-pub fn fit(runs: &[Examples], prior: &[f32], start: &[f32], strength: f64) -> Vec<f32> {
+pub fn fit(runs: &[&Examples], prior: &[f32], start: &[f32], strength: f64) -> Vec<f32> {
     let width = prior.len();
     let ridge: Vec<f64> =
         mean_squares(runs, width).iter().map(|square| strength * (square + LEAST_SQUARE)).collect();
     let expand = |theta: &[f32]| {
         let level = SimdLevel::current().level;
-        let parts: Vec<_> =
-            runs.par_iter().map(|run| dispatch!(level, _ => expand_run(run, theta))).collect();
+        let parts: Vec<_> = runs
+            .par_chunks(runs.len() / MOST_JOBS + 1)
+            .map(|runs| dispatch!(level, _ => expand_runs(runs, theta)))
+            .collect();
         let mut sum =
             Expansion { loss: 0.0, gradient: vec![0.0; width], hessian: vec![0.0; width * width] };
         for (loss, gradient, hessian) in parts {
@@ -146,6 +153,7 @@ pub fn fit(runs: &[Examples], prior: &[f32], start: &[f32], strength: f64) -> Ve
     let mut here = expand(&theta);
     let mut damping = 1.0;
     for _ in 0..MAX_STEPS {
+        crate::interrupt::checkpoint();
         let step = solve(here.hessian.clone(), here.gradient.clone());
         let promise: f64 = step.iter().zip(&here.gradient).map(|(step, slope)| step * slope).sum();
         if promise / 2.0 < CONVERGED {

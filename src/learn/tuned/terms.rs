@@ -8,9 +8,10 @@
 
 use rayon::prelude::*;
 
-use crate::learn::counts::{Cell, Counts};
+use crate::learn::counts::Cell;
+use crate::learn::sampled::Sampled;
 use crate::learn::statistics::{GroupStatistics, RowSums};
-use crate::learn::weights::{LinearRow, SHARED};
+use crate::learn::weights::SHARED;
 use crate::math::ln;
 
 pub const FACTORS: usize = 3;
@@ -32,11 +33,12 @@ pub struct RowScales {
 /// What a group's terms are computed from.
 pub struct GroupTerms<'a> {
     pub statistics: &'a GroupStatistics<'a>,
+    pub sampled: &'a Sampled,
     log_sizes: Vec<f32>,
     /// By class: the class-wide values.
     pub vectors: [Vec<f32>; SHARED],
-    /// By row and cell.
-    pub values: Vec<Vec<CellValues>>,
+    /// For each cell of the sample's rows.
+    pub values: Vec<CellValues>,
 }
 
 fn log_relative(values: &[f64]) -> Vec<f32> {
@@ -45,26 +47,23 @@ fn log_relative(values: &[f64]) -> Vec<f32> {
 }
 
 impl<'a> GroupTerms<'a> {
-    pub fn new(counts: &Counts, statistics: &'a GroupStatistics<'a>) -> Self {
-        let sizes: Vec<f64> = counts.labels().iter().map(|label| label.records as f64).collect();
+    pub fn new(statistics: &'a GroupStatistics<'a>, sampled: &'a Sampled) -> Self {
+        let labels = statistics.counts.labels();
+        let sizes: Vec<f64> = labels.iter().map(|label| label.weight()).collect();
         let vectors = [log_relative(&statistics.masses), log_relative(&sizes)];
-        let mut terms = Self {
-            statistics,
-            log_sizes: crate::learn::log_sizes(counts.labels()),
-            vectors,
-            values: Vec::new(),
+        let log_sizes = crate::learn::log_sizes(labels);
+        let terms = Self { statistics, sampled, log_sizes, vectors, values: Vec::new() };
+        let values = |&cell: &Cell| {
+            if cell.class() < labels.len() { terms.cell_values(cell) } else { [0.0; 4] }
         };
-        let rows = statistics.table.rows.par_iter();
-        terms.values = rows
-            .map(|row| row.cells.iter().map(|&cell| terms.cell_values(cell)).collect())
-            .collect();
-        terms
+        let cells = sampled.rows.cells.items.par_iter().with_min_len(1 << 12);
+        Self { values: cells.map(values).collect(), ..terms }
     }
 
     #[inline(always)]
     pub fn cell_values(&self, cell: Cell) -> CellValues {
         let (count, balanced) =
-            (cell.count() as f32, self.statistics.balanced(cell.class(), cell.count()));
+            (cell.amount() as f32, self.statistics.balanced(cell.class(), cell.count()));
         [ln(1.0 + count), ln(count) - self.log_sizes[cell.class()], balanced as f32, count.sqrt()]
     }
 
@@ -76,22 +75,34 @@ impl<'a> GroupTerms<'a> {
         }
     }
 
-    /// Folds a coefficient for each term into one row of weights.
-    pub fn weigh(&self, row: usize, coefficients: &[f32]) -> LinearRow {
-        let scales = self.scales(self.statistics.sums[row]);
+    /// Folds a coefficient for each term into the rule for one row.
+    #[inline(always)]
+    pub fn rule(&self, sums: RowSums, coefficients: &[f32]) -> RowRule {
+        let RowScales { factors, values: scales } = self.scales(sums);
         let by_value: [f32; VALUES] = std::array::from_fn(|value| {
-            let terms = scales.factors.iter().zip(coefficients[value..].iter().step_by(VALUES));
-            terms.map(|(factor, coefficient)| factor * coefficient).sum()
+            (0..FACTORS).map(|at| factors[at] * coefficients[at * VALUES + value]).sum()
         });
-        let weight = |values: &CellValues| {
-            (0..4).fold(by_value[0], |sum, at| {
-                sum + by_value[1 + at] * scales.values[at] * values[at]
-            })
-        };
-        let cells = self.statistics.table.rows[row].cells.iter().zip(&self.values[row]);
-        LinearRow {
-            cells: cells.map(|(cell, values)| (cell.label(), weight(values))).collect(),
+        RowRule {
+            presence: by_value[0],
+            values: std::array::from_fn(|at| by_value[1 + at] * scales[at]),
             shared: [by_value[5], by_value[6]],
         }
+    }
+}
+
+/// How one row's cells become weights.
+#[derive(Clone, Copy)]
+pub struct RowRule {
+    presence: f32,
+    values: CellValues,
+    /// Its multiples of the class-wide values.
+    pub shared: [f32; SHARED],
+}
+
+impl RowRule {
+    #[inline(always)]
+    pub fn weight(&self, values: &CellValues) -> f32 {
+        let [a, b, c, d] = std::array::from_fn(|at| self.values[at] * values[at]);
+        self.presence + (a + b) + (c + d)
     }
 }

@@ -1,6 +1,6 @@
 //! Records written out again with their labels and scores, or sidecars in their place.
 
-mod json;
+pub mod json;
 mod lines;
 #[cfg(feature = "parquet")]
 pub mod parquet;

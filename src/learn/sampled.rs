@@ -1,0 +1,96 @@
+//! What fitting holds in memory of one group: the sample's features, and their rows.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::counts::{Cell, SampleRecord, SampledFeatures, Subset, class_cells};
+use super::rows::{Row, RowRun};
+use super::statistics::{GroupStatistics, RowSums};
+use crate::Result;
+use crate::slices::{Lists, range_of};
+
+/// The sample is cut short where its rows in one group would have more cells than this.
+const MOST_CELLS: usize = 6 << 20;
+
+/// Features and rows are numbered afresh, in the order that they have in the whole table.
+pub struct Sampled {
+    /// The positions in the group of the features that the sample has.
+    pub members: Subset,
+    /// Each record's features.
+    pub of_record: Lists<u32>,
+    /// By feature.
+    pub row_of: Vec<u32>,
+    /// The numbers in the whole table of the rows that are here.
+    #[allow(dead_code)]
+    pub row_members: Subset,
+    pub rows: RowRun,
+    /// By row.
+    pub sums: Vec<RowSums>,
+}
+
+/// The features of some records, and the number of each one's row in the whole table.
+fn features(
+    group: &GroupStatistics,
+    records: &[SampleRecord],
+) -> Result<(SampledFeatures, Vec<u32>)> {
+    let GroupStatistics { counts, index, ref table, .. } = *group;
+    let features = SampledFeatures::new(counts, index, records);
+    let bounds = counts.block_bounds(index);
+    let rows =
+        features.members.gather(counts.budget(), &table.row_of, &bounds, |rows, at| rows[at])?;
+    Ok((features, rows))
+}
+
+/// How many of the records, from the first, have rows that can be held together.
+pub fn affordable(group: &GroupStatistics, records: &[SampleRecord]) -> Result<usize> {
+    let parts = &group.table.parts;
+    if parts.iter().map(|part| part.bytes).sum::<usize>() <= MOST_CELLS * size_of::<Cell>() {
+        return Ok(records.len());
+    }
+    let of_part =
+        |_, part: &RowRun| Ok(Vec::from_iter(part.cells.iter().map(|row| row.len() as u32)));
+    let mut unseen_cells = group.counts.budget().map_pieces(parts, of_part)?.concat();
+    let ((features, rows), mut cells) = (features(group, records)?, 0);
+    let fits = |record: &&[u32]| {
+        for &feature in *record {
+            cells += std::mem::take(&mut unseen_cells[rows[feature as usize] as usize]) as usize;
+        }
+        cells <= MOST_CELLS
+    };
+    // With very many labels, the commonest words alone can be past the limit.
+    Ok(features.of_record.iter().take_while(fits).count().max(records.len().min(1000)))
+}
+
+impl Sampled {
+    pub fn new(group: &GroupStatistics, records: &[SampleRecord]) -> Result<Self> {
+        let (SampledFeatures { members, of_record }, mut row_of) = features(group, records)?;
+        let table = &group.table;
+        let row_members = Subset::new(table.len(), row_of.iter().copied());
+        row_of.iter_mut().for_each(|row| *row = row_members.rank(*row));
+        let mut rows = RowRun::default();
+        for (part, &[start, end]) in table.parts.iter().zip(table.part_bounds.array_windows()) {
+            let part = part.get()?;
+            row_members
+                .within(start..end)
+                .for_each(|at| rows.push(part.cells.get(at), part.features[at]));
+        }
+        let sums = (0..rows.cells.len()).into_par_iter().with_min_len(1 << 10);
+        let sums = sums.map(|row| group.sums(Row::new(rows.cells.get(row)))).collect();
+        Ok(Self { members, of_record, row_of, row_members, rows, sums })
+    }
+
+    /// A row's cells, without the surplus, and where they are among those of all rows.
+    #[inline(always)]
+    pub fn cells(&self, row: u32) -> (&[Cell], Range<usize>) {
+        let range = range_of(&self.rows.cells.ends, row as usize);
+        let cells = class_cells(&self.rows.cells.items[range.clone()]);
+        (cells, range.start..range.start + cells.len())
+    }
+
+    /// The rows of a record's features.
+    #[inline(always)]
+    pub fn rows_of(&self, record: usize) -> impl Iterator<Item = u32> {
+        self.of_record.get(record).iter().map(|&feature| self.row_of[feature as usize])
+    }
+}
