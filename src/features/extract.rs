@@ -12,7 +12,7 @@ use super::settings::{FeatureKind, FeatureSettings, Group};
 use super::tokens::Tokens;
 use crate::input::Batch;
 use crate::simd::SimdLevel;
-use crate::slices::{range_of, ranges, scratch};
+use crate::slices::{Lists, range_of, ranges, scratch};
 use crate::timing::{Stage, within};
 
 /// One group's distinct keys for a batch, record after record.
@@ -47,8 +47,14 @@ impl GroupKeys {
         &self.keys[self.range(record)]
     }
 
+    /// Takes keys that are distinct already, and leaves its old buffers in their place.
+    pub(super) fn swap(&mut self, records: &mut Lists<u64>) {
+        std::mem::swap(&mut self.keys, &mut records.items);
+        std::mem::swap(&mut self.ends, &mut records.ends);
+    }
+
     #[inline(always)]
-    fn fill<S: Simd>(
+    pub(super) fn fill<S: Simd>(
         &mut self,
         simd: S,
         distinct: &mut Distinct,

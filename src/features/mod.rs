@@ -1,7 +1,5 @@
 //! Records to features: tokens, their 64-bit keys, and each record's distinct keys by group.
 
-#![allow(dead_code, unused_imports)]
-
 mod bits;
 mod blocks;
 mod chars;
@@ -9,6 +7,7 @@ mod class;
 mod distinct;
 mod extract;
 pub(crate) mod hash;
+mod lists;
 mod mixer;
 mod settings;
 #[cfg(test)]
@@ -18,6 +17,7 @@ mod unicode;
 
 pub(crate) use class::is_space;
 pub(crate) use extract::{Extractor, GroupKeys};
+pub(crate) use lists::KeyLists;
 pub(crate) use settings::{ContextGroup, Group};
 pub use settings::{FeatureKind, FeatureOptions, FeatureSettings};
 pub(crate) use tokens::Tokens;

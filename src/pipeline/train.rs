@@ -161,7 +161,6 @@ impl Counts {
 
     /// A model for each of many small sets of counts with the same settings. Under `tuned`, all
     /// get the same coefficients.
-    #[allow(dead_code)]
     pub(crate) fn fit_together(all: &[Self], options: &FitOptions) -> Result<Vec<Model>> {
         let learners = all.par_iter().map(|counts| Learner::new(counts, options));
         let weights = Learner::fit_together(&learners.collect::<Result<Vec<_>>>()?)?;

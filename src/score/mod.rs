@@ -14,6 +14,7 @@ use std::ops::Range;
 pub use classifier::Classifier;
 pub use explain::{Contribution, Explanation};
 pub(crate) use panel::{Judge, Panel, Verdict, Verdicts};
+pub(crate) use scorer::Scorer;
 pub use scores::Scores;
 
 /// The rows of a run of records, within those of their whole batch.

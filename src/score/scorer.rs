@@ -79,6 +79,14 @@ impl<'m> Scorer<'m> {
         }
     }
 
+    /// Goes on to score with another model, keeping the scratch.
+    pub fn switch(&mut self, model: &'m Model) {
+        self.model = model;
+        if self.active.len() < model.groups.len() {
+            self.active.resize_with(model.groups.len(), Lists::default);
+        }
+    }
+
     /// Takes a batch's features as the records to score.
     pub fn load_keys<'k>(&mut self, features: impl Iterator<Item = &'k GroupKeys>) {
         for ((group, keys), active) in self.model.groups.iter().zip(features).zip(&mut self.active)
@@ -151,9 +159,10 @@ impl<'m> Scorer<'m> {
     #[inline]
     fn scores(&self, at: usize) -> Scores<'_> {
         let width = self.model.bias.len();
-        let values = match self.logits.get(at * width..(at + 1) * width) {
-            Some(logits) => Values::Logits(logits),
-            None => Values::Raw(&self.raw),
+        let values = if self.model.method().gives_probabilities() {
+            Values::Logits(&self.logits[at * width..(at + 1) * width])
+        } else {
+            Values::Raw(&self.raw)
         };
         let known = self.known[at] > 0 || self.model.groups.is_empty();
         Scores::new(self.model, values, self.best[at] as usize, known)
@@ -191,7 +200,7 @@ impl<'m> Scorer<'m> {
     fn score_neighbours(&mut self, trie: Trie, record: usize) {
         self.search.query.clear();
         self.search.query.extend(
-            self.active
+            self.active[..self.model.groups.len()]
                 .iter()
                 .flat_map(|active| active.get(record))
                 .filter_map(|row| row.checked_sub(1)),

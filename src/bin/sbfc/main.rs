@@ -54,7 +54,8 @@ impl Command {
             | Self::Compare(compare::Args { run, .. })
             | Self::Tag(tag::Args { run, .. })
             | Self::Pack(pack::Args { run, .. }) => run.stats(),
-            Self::Inspect(_) | Self::Profile(_) | Self::Align(_) | Self::Wsd(_) => None,
+            Self::Inspect(_) | Self::Profile(_) | Self::Align(_) => None,
+            Self::Wsd(command) => command.stats(),
         }
     }
 

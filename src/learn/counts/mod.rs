@@ -7,7 +7,6 @@ mod block;
 mod cell;
 mod counter;
 mod file;
-#[allow(dead_code)]
 mod keyed;
 mod labels;
 mod numbering;
@@ -22,7 +21,6 @@ pub(crate) use block::Block;
 pub use cell::MAX_LABELS;
 pub(crate) use cell::{Cell, ONE, add_cell, amount, class_cells, push_row, row_at, row_records};
 pub(crate) use counter::{CountWorker, Counter, Purpose};
-#[allow(unused_imports)]
 pub(crate) use keyed::KeyedRecord;
 pub use labels::Label;
 pub(crate) use sample::{SampleLimits, SampleRecord};

@@ -1,0 +1,37 @@
+//! Tells the function words of translations by their frequency.
+//!
+//! Frequency alone would not do: the commonest word in the translations of a word's sentences is
+//! often its own translation, which is the best clue of all. A function word is frequent whatever
+//! the sense.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A sense with fewer instances says little about frequencies.
+const FEWEST_INSTANCES: usize = 20;
+/// A word is frequent for a sense if one in this many of its instances has it.
+const FREQUENT: usize = 12;
+
+/// The words that are frequent for most senses. Each sense comes as its instances' distinct words.
+pub fn function_words<'a>(senses: impl Iterator<Item = Vec<&'a [u64]>>) -> FxHashSet<u64> {
+    let (mut votes, mut voters) = (FxHashMap::<u64, usize>::default(), 0);
+    for instances in senses.filter(|instances| instances.len() >= FEWEST_INSTANCES) {
+        let mut counts = FxHashMap::<u64, usize>::default();
+        instances.iter().copied().flatten().for_each(|&word| *counts.entry(word).or_default() += 1);
+        counts.retain(|_, count| *count * FREQUENT >= instances.len());
+        counts.into_keys().for_each(|word| *votes.entry(word).or_default() += 1);
+        voters += 1;
+    }
+    votes.into_iter().filter(|&(_, votes)| votes > 1 && 2 * votes > voters).map(|it| it.0).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_word_that_is_frequent_for_one_sense_is_content() {
+        let (the, bus, trainer) = (1, 2, 3);
+        let (vehicle, person) = ([the, bus], [the, trainer]);
+        let found =
+            super::function_words([vec![&vehicle[..]; 900], vec![&person[..]; 30]].into_iter());
+        assert_eq!(found.into_iter().collect::<Vec<_>>(), [the]);
+    }
+}

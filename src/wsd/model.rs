@@ -1,0 +1,242 @@
+//! The stored sense model: every word's classifier in one mapped file.
+//!
+//! A classifier is a whole model file of the engine's, and is opened when its word is first met.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use bytemuck::{Pod, Zeroable};
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::options::FeatureSet;
+use crate::features::{ContextGroup, FeatureKind, FeatureSettings};
+use crate::model::table::Bucket;
+use crate::store::{Area, Array, MODEL, SENSES, Sections, damaged};
+use crate::{Error, Input, Method, Model, Output, Result};
+
+/// Classifiers start on cache lines.
+const ALIGNMENT: usize = 64;
+
+/// What a sense model is, and what it was trained on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct About {
+    /// The rule of its classifiers.
+    pub method: Method,
+    /// Its features.
+    pub features: FeatureSet,
+    /// The words that it was trained on.
+    pub words: usize,
+    /// Their instances.
+    pub instances: usize,
+    /// The further words that get WordNet's first sense.
+    pub first_senses: usize,
+    /// The share of the instances that were got right when held out, if the method tells.
+    pub held_out_accuracy: Option<f32>,
+    /// The languages of the translations that are features.
+    pub languages: Vec<String>,
+    /// The language of the senses, where they are translations.
+    pub target_language: Option<String>,
+    /// A bit for each group of features that it has.
+    pub(crate) groups: u8,
+    /// How far the wide context reaches in running text, in tokens on each side.
+    pub(crate) reach: u16,
+}
+
+impl About {
+    pub(crate) fn settings(&self) -> FeatureSettings {
+        FeatureSettings::verbatim(FeatureKind::Context(self.groups), 0)
+    }
+
+    /// The features that tell apart the items that share a form: its neighbours do that.
+    pub(crate) fn chooser_settings() -> FeatureSettings {
+        FeatureSettings::verbatim(FeatureKind::Context(ContextGroup::Places.bit()), 0)
+    }
+
+    pub(crate) fn has(&self, group: ContextGroup) -> bool {
+        self.groups & group.bit() != 0
+    }
+}
+
+/// How a word gets its answer.
+pub(crate) enum Rule {
+    /// The one sense that it is given, and that sense's score.
+    Fixed(String, f32),
+    Classifier(Box<Model>),
+}
+
+/// A word's place in the sections `names` and `rules`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Entry {
+    rule: u64,
+    rule_len: u64,
+    name: u64,
+    name_len: u32,
+    /// The score of a fixed sense. It is 0 for a classifier.
+    score: f32,
+}
+
+/// A word whose rule has been opened.
+pub(crate) struct Opened {
+    pub item: String,
+    pub rule: Rule,
+    /// For a form that several items share: the word of each of the classifier's labels.
+    pub choices: Vec<u32>,
+}
+
+/// A classifier for each of some words. It is read-only, and any number of threads can share it.
+pub struct SenseModel {
+    name: String,
+    about: About,
+    sections: Sections,
+    /// The items in the order of their names, and then the forms that several of them share.
+    entries: Array<Entry>,
+    names: Bytes,
+    rules: Bytes,
+    pub(crate) forms: Array<Bucket>,
+    opened: Vec<OnceLock<Result<Box<Opened>, String>>>,
+}
+
+fn part(bytes: &[u8], start: u64, len: u64) -> Option<&[u8]> {
+    bytes.get(usize::try_from(start).ok()?..)?.get(..usize::try_from(len).ok()?)
+}
+
+impl SenseModel {
+    /// Lays out `words`, which are in the order of the entries.
+    pub(crate) fn new(about: &About, words: Vec<(&str, Rule)>, forms: Area) -> Result<Self> {
+        let (mut entries, mut names, mut pieces, mut end) =
+            (Vec::new(), Vec::new(), Vec::new(), 0usize);
+        for (item, rule) in words {
+            let (mut bytes, score, start) = match rule {
+                Rule::Fixed(sense, score) => (vec![sense.into()], score, end),
+                Rule::Classifier(model) => {
+                    (model.sections().pieces(MODEL), 0.0, end.next_multiple_of(ALIGNMENT))
+                }
+            };
+            let rule_len: usize = bytes.iter().map(Bytes::len).sum();
+            let (name, name_len) = (names.len() as u64, item.len() as u32);
+            entries.push(Entry {
+                rule: start as u64,
+                rule_len: rule_len as u64,
+                name,
+                name_len,
+                score,
+            });
+            names.extend_from_slice(item.as_bytes());
+            pieces.push(Bytes::from_static(&[0; ALIGNMENT][..start - end]));
+            pieces.append(&mut bytes);
+            end = start + rule_len;
+        }
+        let mut sections = Sections::default();
+        sections.push("header", serde_json::to_vec(about).expect("the header is plain data"));
+        sections.push("entries", entries);
+        sections.push("names", names);
+        sections.push_area("forms", forms);
+        let mut rules = vec![crate::model::rows::Line::zeroed(); end.div_ceil(ALIGNMENT)];
+        let mut room: &mut [u8] = bytemuck::cast_slice_mut(&mut rules);
+        for piece in pieces {
+            room.split_off_mut(..piece.len()).expect("room was made").copy_from_slice(&piece);
+        }
+        sections.push("rules", rules);
+        Self::from_sections("the sense model".into(), sections)
+    }
+
+    /// Maps a sense model's file and verifies all of its checksums.
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
+        let input = Input::Path(path.into());
+        let file = input.read_whole().map_err(Error::io(&input))?;
+        let sections =
+            Sections::parse(SENSES, &file).map_err(|problem| Error::file(&input, problem))?;
+        Self::from_sections(input.to_string(), sections)
+    }
+
+    fn from_sections(name: String, sections: Sections) -> Result<Self> {
+        let checked = || -> Result<Self, String> {
+            let about: About =
+                serde_json::from_slice(sections.get("header")?).map_err(|it| it.to_string())?;
+            let (entries, forms) =
+                (Array::<Entry>::new(&sections, "entries")?, Array::new(&sections, "forms")?);
+            if forms.is_empty() || about.words.saturating_add(about.first_senses) > entries.len() {
+                return Err("a table has a wrong size".into());
+            }
+            Ok(Self {
+                name: name.clone(),
+                opened: entries.iter().map(|_| OnceLock::new()).collect(),
+                names: sections.get("names")?.clone(),
+                rules: sections.get("rules")?.clone(),
+                sections: sections.clone(),
+                about,
+                entries,
+                forms,
+            })
+        };
+        checked().map_err(|detail| Error::file(&name, damaged(SENSES, detail)))
+    }
+
+    /// Writes the model's file, which appears whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.write(Output::file(path, &[])?)
+    }
+
+    /// Writes the model to `output` and finishes it.
+    pub fn write(&self, output: Output) -> Result<()> {
+        crate::output::stored::write_pieces(self.sections.pieces(SENSES), output)
+    }
+
+    /// What it is, and what it was trained on.
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+
+    /// The length of its file.
+    pub fn file_len(&self) -> usize {
+        self.sections.file_len()
+    }
+
+    fn items(&self) -> &[Entry] {
+        &self.entries[..self.about.words + self.about.first_senses]
+    }
+
+    fn name_of(&self, entry: &Entry) -> &[u8] {
+        part(&self.names, entry.name, entry.name_len.into()).unwrap_or_default()
+    }
+
+    /// The number of an item's word.
+    pub(crate) fn find(&self, item: &str) -> Option<u32> {
+        let found = self.items().binary_search_by(|entry| self.name_of(entry).cmp(item.as_bytes()));
+        found.ok().map(|word| word as u32)
+    }
+
+    fn open_word(&self, word: usize) -> Result<Box<Opened>, String> {
+        let (entry, is_item) = (&self.entries[word], word < self.items().len());
+        let bytes = part(&self.rules, entry.rule, entry.rule_len).ok_or("a word has no rule")?;
+        let (item, mut choices) = (String::from_utf8_lossy(self.name_of(entry)).into(), Vec::new());
+        if is_item && entry.score > 0.0 {
+            let rule = Rule::Fixed(String::from_utf8_lossy(bytes).into(), entry.score);
+            return Ok(Opened { item, rule, choices }.into());
+        }
+        let model = Model::from_file(&self.rules.slice_ref(bytes))?;
+        if model.settings()
+            != if is_item { self.about.settings() } else { About::chooser_settings() }
+        {
+            return Err("a classifier has other features than the rest".into());
+        }
+        if !is_item {
+            let words = model.labels().iter().map(|label| self.find(&label.name));
+            choices = words.collect::<Option<_>>().ok_or("a form has an unknown word")?;
+        }
+        Ok(Opened { item, rule: Rule::Classifier(model.into()), choices }.into())
+    }
+
+    /// A word's rule.
+    #[inline]
+    pub(crate) fn word(&self, word: u32) -> Result<&Opened> {
+        let damage = |detail: &str| Error::file(&self.name, damaged(SENSES, detail));
+        let slot = self.opened.get(word as usize).ok_or_else(|| damage("a form has no word"))?;
+        slot.get_or_init(|| self.open_word(word as usize))
+            .as_deref()
+            .map_err(|detail| damage(detail))
+    }
+}
