@@ -1,0 +1,73 @@
+//! `sbfc wsd induce`, and `sbfc wsd tag` with the model that it writes.
+
+use std::path::{Path, PathBuf};
+
+use indicatif::HumanCount;
+use sbfc::wsd::parallel::{Fallback, InducedModel, WordNet, induce};
+use sbfc::wsd::{AnswerStyle, Corpus};
+use sbfc::{Input, Output, Result, RunOptions};
+
+use super::TextArgs;
+use crate::args::{RunArgs, output};
+use crate::status::{Status, counted, say};
+
+/// Learn the WordNet senses of English nouns from their translations, with no labelled text
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    text: TextArgs,
+    /// WordNet's folder, with index.sense and noun.exc
+    #[arg(long, value_name = "DIR")]
+    wordnet: PathBuf,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Print the mean log-likelihood of a translation pair at each iteration
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (options, status) = args.run.start();
+    let in_wordnet = ["index.sense", "noun.exc"].map(|name| Input::Path(args.wordnet.join(name)));
+    let output = output(Some(&args.output), &[&args.text.inputs()[..], &in_wordnet].concat())?;
+    let wordnet = WordNet::read(&args.wordnet)?;
+    let (bitext, links) = args.text.read(&options)?;
+    let induced = induce(&bitext, links.as_ref(), &wordnet, &options)?;
+    induced.model.write(output)?;
+
+    status.warn_skipped(0, None);
+    let likelihoods = &induced.log_likelihoods;
+    for (iteration, likelihood) in (1..).zip(likelihoods).filter(|_| args.verbose) {
+        say(format_args!("iteration {iteration}: log-likelihood {likelihood:.6}"));
+    }
+    let (nouns, pairs) = (counted(induced.nouns, "noun"), counted(induced.pairs, "translation pair"));
+    let remark = likelihoods.first().zip(likelihoods.last()).map(|(first, last)| {
+        let iterations = counted(likelihoods.len() as u64, "iteration");
+        format!("log-likelihood {first:.4} to {last:.4} in {iterations}")
+    });
+    status.close(format_args!("Learnt the senses of {nouns} from {pairs}"), 0, remark);
+    Ok(())
+}
+
+pub fn tag_induced(
+    model: &Path,
+    corpus: &Corpus,
+    (fallback, style): (Fallback, AnswerStyle),
+    output: Output,
+    (options, status): (&RunOptions, &Status),
+) -> Result<()> {
+    let found = InducedModel::open(model)?.answer(corpus, fallback, options)?;
+    status.warn_skipped(0, None);
+    style.write(&found.answers, None, output)?;
+    let answered = found.answers.iter().filter(|answer| !answer.senses.is_empty()).count();
+    let remark = format!(
+        "the model knew the translations of {} of {}",
+        HumanCount(found.translated),
+        counted(found.nouns, "noun")
+    );
+    status.close(format_args!("Answered {}", counted(answered as u64, "instance")), 0, Some(remark));
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! The sense model of Bhattacharya, Getoor and Bengio (2004), as Maryland used it in Senseval-3.
+//!
+//! A hidden sense `t` generates both words of a translation pair:
+//! `P(e, f) = Σ P(t) · P(e | t) · P(f | t)`, over the synsets of `e`. So `f` can take only the senses
+//! of words that it translates. EM raises the likelihood of the pairs that were seen.
+
+use std::collections::BTreeMap;
+
+const MAX_ITERATIONS: usize = 200;
+/// It stops when an iteration adds less than this to the mean log-likelihood of a pair.
+const TOLERANCE: f64 = 1e-5;
+
+/// A translation pair, with words and synsets by number.
+pub struct Pair<'a> {
+    pub word: u32,
+    pub translation: u32,
+    pub count: u64,
+    /// The senses of `word`.
+    pub synsets: &'a [u32],
+}
+
+/// Expected counts, whose ratios are the model's probabilities.
+#[derive(Default)]
+pub struct Estimate {
+    pub synsets: BTreeMap<u32, f64>,
+    /// By word and synset.
+    pub words: BTreeMap<[u32; 2], f64>,
+    /// By translation and synset.
+    pub translations: BTreeMap<[u32; 2], f64>,
+    /// The mean log-likelihood of a pair, at each iteration.
+    pub log_likelihoods: Vec<f64>,
+}
+
+/// Gives each distinct key a place in one vector of counts.
+fn place<K: Ord>(places: &mut BTreeMap<K, usize>, key: K, taken: &mut usize) -> usize {
+    *places.entry(key).or_insert_with(|| std::mem::replace(taken, *taken + 1))
+}
+
+pub fn estimate(pairs: &[Pair]) -> Estimate {
+    let (mut synsets, mut words, mut translations) = Default::default();
+    let mut taken = 0;
+    // For each pair and sense, the places of the three counts that it adds to.
+    let mut choices = |pair: &Pair| -> Vec<[usize; 3]> {
+        let places = |&synset| {
+            [
+                place(&mut synsets, synset, &mut taken),
+                place(&mut words, [pair.word, synset], &mut taken),
+                place(&mut translations, [pair.translation, synset], &mut taken),
+            ]
+        };
+        pair.synsets.iter().map(places).collect()
+    };
+    let choices: Vec<_> = pairs.iter().map(|pair| (pair.count as f64, choices(pair))).collect();
+    let total: f64 = choices.iter().map(|(count, _)| count).sum();
+
+    let step = |counts: &[f64]| {
+        let joint = |&[t, e, f]: &[usize; 3]| counts[e] * counts[f] / counts[t].max(f64::MIN_POSITIVE);
+        let (mut next, mut log_likelihood) = (vec![0.0; counts.len()], 0.0);
+        for (count, senses) in &choices {
+            let sum: f64 = senses.iter().map(joint).sum();
+            log_likelihood += count * libm::log(sum / total);
+            for places in senses {
+                let share = count * joint(places) / sum;
+                places.iter().for_each(|&place| next[place] += share);
+            }
+        }
+        (next, log_likelihood / total)
+    };
+    // At first a pair's senses share it equally, so their order in WordNet plays no part.
+    let (mut counts, mut log_likelihoods) = (step(&vec![1.0; taken]).0, Vec::new());
+    let max: usize = std::env::var("K_IT").map_or(MAX_ITERATIONS, |it| it.parse().unwrap());
+    while log_likelihoods.len() < max
+        && !matches!(log_likelihoods[..], [.., before, last] if last - before < TOLERANCE)
+    {
+        let log_likelihood;
+        (counts, log_likelihood) = step(&counts);
+        log_likelihoods.push(log_likelihood);
+    }
+    Estimate {
+        synsets: read(synsets, &counts),
+        words: read(words, &counts),
+        translations: read(translations, &counts),
+        log_likelihoods,
+    }
+}
+
+fn read<K: Ord>(places: BTreeMap<K, usize>, counts: &[f64]) -> BTreeMap<K, f64> {
+    places.into_iter().map(|(key, place)| (key, counts[place])).collect()
+}
