@@ -34,7 +34,8 @@ pub const MODEL: Kind = Kind { magic: *b"\x89SBFCmod", version: 2, noun: "model"
 pub const COUNTS: Kind = Kind { magic: *b"\x89SBFCcnt", version: 2, noun: "counts file" };
 pub const PACKED: Kind = Kind { magic: *b"\x89SBFCpak", version: 2, noun: "packed stream" };
 pub const SENSES: Kind = Kind { magic: *b"\x89SBFCwsd", version: 1, noun: "word-sense model" };
-pub const INDUCED: Kind = Kind { magic: *b"\x89SBFCind", version: 1, noun: "model of induced senses" };
+pub const INDUCED: Kind =
+    Kind { magic: *b"\x89SBFCind", version: 1, noun: "model of induced senses" };
 
 impl Kind {
     pub fn check_version(self, version: u64) -> Result<(), String> {
@@ -135,8 +136,9 @@ impl Sections {
     pub fn parse(kind: Kind, file: &Bytes) -> Result<Self, String> {
         let cut = || damaged(kind, "it is cut short or its end is overwritten");
         if !kind.magic.starts_with(&file[..file.len().min(8)]) {
-            let other =
-                [MODEL, COUNTS, SENSES, INDUCED].into_iter().find(|other| file.starts_with(&other.magic));
+            let other = [MODEL, COUNTS, SENSES, INDUCED]
+                .into_iter()
+                .find(|other| file.starts_with(&other.magic));
             return Err(match other {
                 Some(other) => format!("this is a {}, not a {}", other.noun, kind.noun),
                 None => format!("this is not an sbfc {}, or its start is damaged", kind.noun),

@@ -23,7 +23,6 @@ pub(crate) fn part_of_lexsn(lexsn: &str) -> Option<Part> {
 }
 
 /// A line of `index.sense`.
-#[allow(dead_code)]
 pub(crate) struct SenseLine<'a> {
     pub item: String,
     pub key: &'a str,

@@ -29,12 +29,7 @@ pub struct Args {
 }
 
 /// Reads a parallel text. Pairs that are left out are reported even when quiet.
-pub fn read_bitext(
-    paths: [&Path; 2],
-    tokenized: bool,
-    options: &RunOptions,
-
-) -> Result<Bitext> {
+pub fn read_bitext(paths: [&Path; 2], tokenized: bool, options: &RunOptions) -> Result<Bitext> {
     let [source, target] = paths.map(Input::from_argument);
     let splitting = if tokenized { Splitting::Spaces } else { Splitting::Tokens };
     let bitext = Bitext::read(&source, &target, splitting, options)?;

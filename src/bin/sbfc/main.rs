@@ -53,8 +53,9 @@ impl Command {
             | Self::Explain(explain::Args { run, .. })
             | Self::Compare(compare::Args { run, .. })
             | Self::Tag(tag::Args { run, .. })
+            | Self::Align(align::Args { run, .. })
             | Self::Pack(pack::Args { run, .. }) => run.stats(),
-            Self::Inspect(_) | Self::Profile(_) | Self::Align(_) => None,
+            Self::Inspect(_) | Self::Profile(_) => None,
             Self::Wsd(command) => command.stats(),
         }
     }

@@ -49,8 +49,13 @@ pub struct Translated<'a> {
 impl<'a> AlignedPair<'a> {
     /// The likeliest of the words that are linked to `span`. Between equals it takes the longest,
     /// so that an article does not stand for its noun.
-    pub fn translation(&self, span: &Range<usize>, splitter: &mut Splitter) -> Option<Translated<'a>> {
-        let (sources, Sentence { text, spans, notes }) = (self.source.tokens_in(span), &self.target);
+    pub fn translation(
+        &self,
+        span: &Range<usize>,
+        splitter: &mut Splitter,
+    ) -> Option<Translated<'a>> {
+        let (sources, Sentence { text, spans, notes }) =
+            (self.source.tokens_in(span), &self.target);
         let links = || self.links.iter().filter(|link| sources.contains(&link.source.into()));
         let span_of = |link: &Link| spans[usize::from(link.target)].clone();
         let words = links().filter(|link| text[span_of(link)].contains(char::is_alphabetic));
@@ -78,7 +83,8 @@ fn longest_word<'a>(text: &'a str, splitter: &mut Splitter) -> Option<&'a str> {
         text[span.clone()].starts_with(|c: char| c.is_alphanumeric() || c == '-')
     };
     let runs = splitter.split(text, Splitting::Tokens).split(|span| !is_inner(span));
-    let words = runs.filter_map(|run| Some(text[run.first()?.start..run.last()?.end].trim_matches('-')));
+    let words =
+        runs.filter_map(|run| Some(text[run.first()?.start..run.last()?.end].trim_matches('-')));
     words.filter(|word| word.contains(char::is_alphabetic)).max_by_key(|word| word.len())
 }
 
@@ -90,7 +96,8 @@ pub fn find_in_pairs<T: Send>(
     mut take: impl FnMut(Vec<T>),
 ) -> Result<()> {
     let in_block = |splitter: &mut Splitter, block| -> Result<Vec<T>> {
-        let (text, notes, likely) = (bitext.text(block)?, bitext.notes(block)?, links.block(block)?);
+        let (text, notes, likely) =
+            (bitext.text(block)?, bitext.notes(block)?, links.block(block)?);
         let mut found = Vec::new();
         let pairs = (text.first + 1..).zip(text.texts().zip(notes.texts())).zip(likely.iter());
         for ((line, (text, notes)), likely) in pairs.filter(|(_, likely)| !likely.is_empty()) {

@@ -26,7 +26,7 @@ impl Lines {
     /// Moves to the next line, if there is one.
     pub fn advance(&mut self) -> Result<bool> {
         self.line.clear();
-        let mut limited = self.reader.by_ref().take(MAX_RECORD_BYTES as u64 + 1);
+        let mut limited = Read::take(&mut self.reader, MAX_RECORD_BYTES as u64 + 1);
         let len = limited.read_until(b'\n', &mut self.line).map_err(Error::io(&self.name))?;
         self.number += u64::from(len > 0);
         if len > MAX_RECORD_BYTES {
@@ -37,7 +37,8 @@ impl Lines {
 
     /// The current line, without the white space around it.
     pub fn text(&self) -> Result<&str> {
-        let text = simdutf8::basic::from_utf8(&self.line).map_err(|_| self.error(Fault::NotUtf8))?;
+        let text =
+            simdutf8::basic::from_utf8(&self.line).map_err(|_| self.error(Fault::NotUtf8))?;
         Ok(text.trim_matches(crate::features::is_space))
     }
 

@@ -53,7 +53,9 @@ struct Entry {
 impl Entry {
     fn parse(line: &str) -> Result<Self, String> {
         let line = line.to_ascii_lowercase();
-        let wrong = || format!("expected a line such as {EXAMPLE:?}, which `wsd tag --answers best` writes");
+        let wrong = || {
+            format!("expected a line such as {EXAMPLE:?}, which `wsd tag --answers best` writes")
+        };
         let (head, items) = line.split_once("::").ok_or_else(wrong)?;
         let [word, instance] = head.split_whitespace().collect::<Vec<_>>()[..] else {
             return Err(wrong());

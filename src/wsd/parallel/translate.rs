@@ -55,7 +55,9 @@ impl TranslationOptions {
         let names = self.files.iter().map(|it| &*it.0).chain(self.commands.iter().map(|it| &*it.0));
         let names: Vec<&str> = names.collect();
         match (1..names.len()).find(|&at| names[..at].contains(&names[at])) {
-            Some(at) => Err(Error::Options(format!("{} has two translations. Give one", names[at]))),
+            Some(at) => {
+                Err(Error::Options(format!("{} has two translations. Give one", names[at])))
+            }
             None => Ok(names),
         }
     }

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use sbfc::wsd::parallel::TranslationOptions;
 use sbfc::wsd::{Corpus, Sources};
 use sbfc::{Error, Input, Result, RunOptions};
 
+use super::parallel::other_than;
 use crate::status::Status;
 
 /// What can be known of marked words besides their text.
@@ -17,6 +19,8 @@ pub struct ContextArgs {
     /// Documents, in any format of text, whose best matches expand each context
     #[arg(long, value_name = "FILE")]
     collection: Vec<PathBuf>,
+    #[command(flatten)]
+    pub translations: TranslationOptions,
 }
 
 fn expanded(paths: &[PathBuf]) -> Result<Vec<Input>> {
@@ -40,7 +44,8 @@ fn expand(_: &mut Corpus, _: &[Input], _: &RunOptions) -> Result<()> {
 impl ContextArgs {
     /// The files that it names, which no output may replace.
     pub fn inputs(&self) -> Result<Vec<Input>> {
-        Ok([expanded(&self.parses)?, expanded(&self.collection)?].concat())
+        Ok([expanded(&self.parses)?, expanded(&self.collection)?, self.translations.inputs()]
+            .concat())
     }
 
     /// Reads a corpus, and adds what the options give.
@@ -54,6 +59,8 @@ impl ContextArgs {
         if !self.collection.is_empty() {
             expand(&mut corpus, &expanded(&self.collection)?, run)?;
         }
+        other_than(&self.translations, corpus.target_language.as_deref())
+            .add_to(&mut corpus.passages, run)?;
         Ok(corpus)
     }
 }

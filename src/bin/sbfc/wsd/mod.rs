@@ -30,7 +30,8 @@ impl Command {
             | Self::Tag(tag::Args { run, .. })
             | Self::Validate(validate::Args { run, .. })
             | Self::Contexts(contexts::Args { run, .. }) => run.stats(),
-            Self::Score(_) | Self::Parallel(_) => None,
+            Self::Parallel(command) => command.stats(),
+            Self::Score(_) => None,
         }
     }
 }

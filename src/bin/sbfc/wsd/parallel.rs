@@ -6,7 +6,7 @@ pub mod semeval;
 
 use std::path::PathBuf;
 
-pub use induce::tag_induced;
+pub use induce::report_induced;
 use sbfc::wsd::parallel::{Bitext, Links, TranslationOptions};
 use sbfc::{Input, Result, RunOptions};
 
@@ -54,7 +54,11 @@ struct TextArgs {
 
 impl TextArgs {
     fn inputs(&self) -> Vec<Input> {
-        [&self.source, &self.target].into_iter().chain(&self.links).map(Input::from_argument).collect()
+        [&self.source, &self.target]
+            .into_iter()
+            .chain(&self.links)
+            .map(Input::from_argument)
+            .collect()
     }
 
     fn read(&self, run: &RunOptions) -> Result<(Bitext, Option<Links>)> {

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use sbfc::wsd::parallel::semeval::Measure as SemEval;
 use sbfc::wsd::{Grain, SenseMap};
 use sbfc::{Input, Result, RunOptions};
 
+use super::parallel::semeval;
 use crate::status::{counted, print, print_json, say};
 
 /// Score answers against keys, by the official measures
@@ -38,6 +40,12 @@ enum Measure {
     Coarse,
     /// A subsense of a key's sense is right, and a sense above one earns its share
     Mixed,
+    /// For translations: the first answer is among the gold ones
+    Accuracy,
+    /// For translations: SemEval's best, the answers' mean share of the annotators' votes
+    Best,
+    /// For translations: SemEval's out of five, the share that five answers have together
+    Oof,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -45,10 +53,14 @@ pub fn run(args: Args) -> Result<()> {
     options.read.encoding = args.encoding;
     let answers = Input::from_argument(args.answers);
     let keys: Vec<_> = args.keys.iter().map(Input::from_argument).collect();
+    let translations = |measure| semeval::run(&answers, &keys, measure, args.json, &options);
     let grain = match args.measure {
         Measure::Fine => Grain::Fine,
         Measure::Coarse => Grain::Coarse,
         Measure::Mixed => Grain::Mixed,
+        Measure::Accuracy => return translations(SemEval::Accuracy),
+        Measure::Best => return translations(SemEval::Best),
+        Measure::Oof => return translations(SemEval::OutOfFive),
     };
     let map = args.sensemap.map(|path| SenseMap::read(&Input::Path(path), &options)).transpose()?;
     let score = sbfc::wsd::score(&answers, &keys, grain, map.as_ref(), &options)?;

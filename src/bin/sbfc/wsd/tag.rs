@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use sbfc::wsd::parallel::{Fallback, InducedModel};
 use sbfc::wsd::{AnswerStyle, SenseModel, SenseTagOptions, Sources};
 use sbfc::{Error, Input, Result};
 
 use super::corpus::ContextArgs;
+use super::parallel::report_induced;
 use crate::args::{InputArgs, RunArgs, output};
 use crate::status::{counted, say};
 
@@ -28,6 +30,9 @@ pub struct Args {
     /// The field that is added to records [default: senses, or Sense in CoNLL-U]
     #[arg(long, value_name = "NAME", conflicts_with = "answers")]
     name: Option<String>,
+    /// What answers where a model from `sbfc wsd induce` cannot [default: first-sense]
+    #[arg(long, value_enum, value_name = "RULE")]
+    fallback: Option<Fallback>,
     #[command(flatten)]
     context: ContextArgs,
     #[command(flatten)]
@@ -48,16 +53,26 @@ pub fn run(args: Args) -> Result<()> {
     if args.output.is_none() {
         status.hide_bar_on_terminal();
     }
-    let model = SenseModel::open(&args.model)?;
     let (inputs, further) = (args.input.inputs()?, args.context.inputs()?);
     let output = output(
         args.output.as_deref(),
-        &[&inputs[..], &further, &[Input::Path(args.model)]].concat(),
+        &[&inputs[..], &further, &[Input::Path(args.model.clone())]].concat(),
     )?;
+    if InducedModel::is_at(&args.model) {
+        let model = InducedModel::open(&args.model)?;
+        let corpus = args.context.read(Sources::open(&inputs, &options)?, &options, &status)?;
+        let found = model.answer(&corpus, args.fallback.unwrap_or_default(), &options)?;
+        args.answers.unwrap_or_default().write(&found.answers, None, output)?;
+        report_induced(&found, &status);
+        return Ok(());
+    } else if args.fallback.is_some() {
+        return Err(Error::Options("--fallback is for a model from `sbfc wsd induce`".into()));
+    }
+    let model = SenseModel::open(&args.model)?;
     let sources = Sources::open(&inputs, &options)?;
     if !sources.are_marked() && args.answers.is_none() {
-        if !further.is_empty() {
-            return Err(Error::Options("--parses and --collection are for marked words. Parsed text can be tagged as CoNLL-U".into()));
+        if !further.is_empty() || !args.context.translations.is_empty() {
+            return Err(Error::Options("parses, collections and translations are for marked words. Parsed text can be tagged as CoNLL-U".into()));
         }
         let tagged = model.tag(sources, output, &SenseTagOptions { name: args.name }, &options)?;
         let records = counted(tagged.summary.records - tagged.summary.skipped, "record");

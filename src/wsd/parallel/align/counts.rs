@@ -83,7 +83,8 @@ impl Counts {
         }
         aligner.pairs = PairTable::default();
         let words = aligner.languages.each_ref().map(|language| &language.words[..]);
-        let shards = self.shards.into_par_iter().map(|it| it.into_inner().expect("no holder panics"));
+        let shards =
+            self.shards.into_par_iter().map(|it| it.into_inner().expect("no holder panics"));
         let built: Vec<Built> = shards.map(|pairs| build(pairs, words)).collect();
 
         let mut links = words.map(|words| vec![0.0; words.len()]);

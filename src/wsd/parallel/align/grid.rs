@@ -63,7 +63,8 @@ impl Grid {
 
     #[inline(always)]
     pub fn chunks_and_next(&mut self, row: usize) -> (&[Chunk], &mut [Chunk]) {
-        let (this, next) = self.chunks[row * self.width..][..2 * self.width].split_at_mut(self.width);
+        let (this, next) =
+            self.chunks[row * self.width..][..2 * self.width].split_at_mut(self.width);
         (this, next)
     }
 

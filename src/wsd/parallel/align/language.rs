@@ -87,7 +87,7 @@ impl Language {
 
     /// Takes each word's expected `links` in a `part` of the text, which has these word `counts`.
     pub fn set_links(&mut self, links: &[f64], counts: &[u64], part: f64) {
-                let mut by_stem = FxHashMap::<u32, f64>::default();
+        let mut by_stem = FxHashMap::<u32, f64>::default();
         for (word, links) in self.words.iter().zip(links) {
             *by_stem.entry(word.stem).or_default() += links;
         }
@@ -110,7 +110,9 @@ impl Language {
     pub fn set_jumps(&mut self, counts: &[Jumps]) {
         let smoothed = |counts: &Jumps, prior: &Jumps| -> Jumps {
             let total = counts.iter().sum::<f32>() + JUMP_PRIOR;
-            std::array::from_fn(|jump| ((counts[jump] + JUMP_PRIOR * prior[jump]) / total).max(1e-4))
+            std::array::from_fn(|jump| {
+                ((counts[jump] + JUMP_PRIOR * prior[jump]) / total).max(1e-4)
+            })
         };
         let all = std::array::from_fn(|jump| counts.iter().map(|class| class[jump]).sum());
         let usual = smoothed(&all, &first_jumps());

@@ -65,7 +65,9 @@ impl Links {
         let (mut splitter, mut telling) = (Splitter::default(), 0);
         let unequal = |lines: &Lines, what: &str| {
             let pairs = bitext.pairs();
-            lines.error(format!("{what}, and there are {pairs} sentence pairs. Give a line for each"))
+            lines.error(format!(
+                "{what}, and there are {pairs} sentence pairs. Give a line for each"
+            ))
         };
         for block in 0..bitext.blocks() {
             let (words, text) = (bitext.words(block)?, bitext.text(block)?);

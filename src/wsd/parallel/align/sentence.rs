@@ -87,7 +87,8 @@ impl Workspace {
     #[inline(always)]
     fn look_up<S: Simd>(&mut self, simd: S, aligner: &Aligner, pair: [&[u32]; 2]) {
         for (side, tokens) in self.tokens.iter_mut().enumerate() {
-            let known = pair[side].iter().map(|&word| &aligner.languages[side].words[word as usize]);
+            let known =
+                pair[side].iter().map(|&word| &aligner.languages[side].words[word as usize]);
             pair[side].clone_into(&mut tokens.words);
             tokens.stems.clear();
             tokens.stems.extend(known.clone().map(|word| word.stem));
@@ -176,7 +177,11 @@ impl Workspace {
                     let both = if evidence == Evidence::Words { both.sqrt() } else { both };
                     if both >= least {
                         let weight = (both * Link::UNIT) as u16;
-                        self.links.push(Link { source: source as u16, target: target as u16, weight });
+                        self.links.push(Link {
+                            source: source as u16,
+                            target: target as u16,
+                            weight,
+                        });
                     }
                 }
             }

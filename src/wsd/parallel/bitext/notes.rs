@@ -55,9 +55,11 @@ impl Annotated {
         let words: Vec<_> = passage.words.iter().zip(rows).collect();
         // A token that is several words goes by the first of them that has content.
         for parts in words.chunk_by(|a, b| a.0.span == b.0.span) {
-            let (word, row) = parts.iter().find(|it| it.0.part.suffix().is_some()).unwrap_or(&parts[0]);
+            let (word, row) =
+                parts.iter().find(|it| it.0.part.suffix().is_some()).unwrap_or(&parts[0]);
             let form = passage.text[word.span.clone()].replace(' ', "_");
-            let suffix = if word.part == Part::Unknown { "" } else { word.part.suffix().unwrap_or(".") };
+            let suffix =
+                if word.part == Part::Unknown { "" } else { word.part.suffix().unwrap_or(".") };
             annotated.text.extend([if form.is_empty() { "_" } else { &form }, " "]);
             annotated.notes.extend([row.lemma, "\t", suffix, "\n"]);
         }

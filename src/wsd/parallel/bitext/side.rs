@@ -51,7 +51,9 @@ impl Side {
             sentences: 0,
             last_filled: 0,
         };
-        while lines.is_conllu && let Some(sentence) = Annotated::read(&mut lines)? {
+        while lines.is_conllu
+            && let Some(sentence) = Annotated::read(&mut lines)?
+        {
             open.notes.items.extend_from_slice(sentence.notes.as_bytes());
             side.add(Some(sentence.text.trim_end()), &mut open)?;
         }

@@ -82,7 +82,8 @@ impl Heads {
         let head = |span: Range<usize>, note: Option<&Note>| {
             let form = normalise(&sentence.text[span.clone()]);
             let lemma = note.filter(|note| !note.lemma.is_empty()).map(|it| normalise(it.lemma));
-            let fits = |&&item: &&usize| self.items[item].ends_with(note.map_or("", |it| it.suffix));
+            let fits =
+                |&&item: &&usize| self.items[item].ends_with(note.map_or("", |it| it.suffix));
             let &item = self.by_form.get(lemma.as_ref().unwrap_or(&form))?.iter().find(fits)?;
             Some(Head { item, span, is_inflected: form != lemma_of(&self.items[item]) })
         };
@@ -92,7 +93,9 @@ impl Heads {
         }
         // A word with a hyphen, or of an unspaced script, is a few tokens that touch.
         let mut found = Vec::new();
-        for run in splitter.split(sentence.text, Splitting::Tokens).chunk_by(|a, b| a.end == b.start) {
+        for run in
+            splitter.split(sentence.text, Splitting::Tokens).chunk_by(|a, b| a.end == b.start)
+        {
             for (at, first) in run.iter().enumerate() {
                 let lasts = run[at..].iter().take(self.most_tokens);
                 found.extend(lasts.filter_map(|last| head(first.start..last.end, None)));

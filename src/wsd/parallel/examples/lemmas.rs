@@ -35,10 +35,15 @@ impl Lemmas {
     pub fn read(input: &Input, run: &RunOptions) -> Result<Self> {
         let mut lines = Lines::open(input, run)?;
         let mut votes = FxHashMap::<String, Votes>::default();
-        let mut add = |form: &str, lemma: &str| votes.entry(normalise(form)).or_default().add(lemma);
-        while lines.is_conllu && let Some(sentence) = Annotated::read(&mut lines)? {
+        let mut add =
+            |form: &str, lemma: &str| votes.entry(normalise(form)).or_default().add(lemma);
+        while lines.is_conllu
+            && let Some(sentence) = Annotated::read(&mut lines)?
+        {
             let words = sentence.text.split(' ').zip(Note::parse(&sentence.notes));
-            words.filter(|it| !it.1.lemma.is_empty()).for_each(|(form, note)| add(form, note.lemma));
+            words
+                .filter(|it| !it.1.lemma.is_empty())
+                .for_each(|(form, note)| add(form, note.lemma));
         }
         lines.for_each(|line| {
             let mut fields = line.split('\t').map(str::trim).filter(|field| !field.is_empty());

@@ -66,7 +66,12 @@ impl ExampleFinder {
         Ok(Self { translations, ..self })
     }
 
-    fn in_pair(&self, pair: &AlignedPair, splitter: &mut Splitter, out: &mut Vec<Option<Occurrence>>) {
+    fn in_pair(
+        &self,
+        pair: &AlignedPair,
+        splitter: &mut Splitter,
+        out: &mut Vec<Option<Occurrence>>,
+    ) {
         for head in self.heads.find(&pair.source, splitter) {
             out.push(pair.translation(&head.span, splitter).map(|translated| {
                 let listed = self.lemmas.as_ref().map(|lemmas| lemmas.of(translated.word));
@@ -86,7 +91,9 @@ impl ExampleFinder {
     pub fn find(&self, bitext: &Bitext, links: &Links, run: &RunOptions) -> Result<Examples> {
         let (mut found, mut all) = (Vec::new(), 0);
         run.in_pool(Stage::Features, || {
-            let find = |pair: &AlignedPair, splitter: &mut _, out: &mut _| self.in_pair(pair, splitter, out);
+            let find = |pair: &AlignedPair, splitter: &mut _, out: &mut _| {
+                self.in_pair(pair, splitter, out)
+            };
             find_in_pairs(bitext, links, find, |more| {
                 all += more.len();
                 found.extend(more.into_iter().flatten());

@@ -54,7 +54,8 @@ pub fn estimate(pairs: &[Pair]) -> Estimate {
     let total: f64 = choices.iter().map(|(count, _)| count).sum();
 
     let step = |counts: &[f64]| {
-        let joint = |&[t, e, f]: &[usize; 3]| counts[e] * counts[f] / counts[t].max(f64::MIN_POSITIVE);
+        let joint =
+            |&[t, e, f]: &[usize; 3]| counts[e] * counts[f] / counts[t].max(f64::MIN_POSITIVE);
         let (mut next, mut log_likelihood) = (vec![0.0; counts.len()], 0.0);
         for (count, senses) in &choices {
             let sum: f64 = senses.iter().map(joint).sum();
@@ -68,8 +69,7 @@ pub fn estimate(pairs: &[Pair]) -> Estimate {
     };
     // At first a pair's senses share it equally, so their order in WordNet plays no part.
     let (mut counts, mut log_likelihoods) = (step(&vec![1.0; taken]).0, Vec::new());
-    let max: usize = std::env::var("K_IT").map_or(MAX_ITERATIONS, |it| it.parse().unwrap());
-    while log_likelihoods.len() < max
+    while log_likelihoods.len() < MAX_ITERATIONS
         && !matches!(log_likelihoods[..], [.., before, last] if last - before < TOLERANCE)
     {
         let log_likelihood;

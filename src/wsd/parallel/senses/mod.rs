@@ -32,8 +32,7 @@ pub struct Induced {
 
 /// What the model knows a foreign word by.
 fn foreign_word(word: &str) -> String {
-    static N: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| std::env::var("K_F").map_or(0, |it| it.parse().unwrap()));
-    if *N == 0 { normalise(word) } else { unaccented(&normalise(word)).take(*N).collect() }
+    unaccented(&normalise(word)).collect()
 }
 
 /// Each token that can be a noun, with its translation. CoNLL-U tells which really are.
@@ -69,7 +68,9 @@ pub fn induce(
     let (aligner, own_links) = Aligner::train(bitext, run)?;
     let mut counts = BTreeMap::<String, BTreeMap<u32, u64>>::new();
     run.in_pool(Stage::Count, || {
-        let find = |pair: &AlignedPair, splitter: &mut _, out: &mut _| noun_pairs(wordnet, pair, splitter, out);
+        let find = |pair: &AlignedPair, splitter: &mut _, out: &mut _| {
+            noun_pairs(wordnet, pair, splitter, out)
+        };
         find_in_pairs(bitext, links.unwrap_or(&own_links), find, |found| {
             for (noun, translation) in found {
                 *counts.entry(translation).or_default().entry(noun).or_default() += 1;
@@ -78,8 +79,11 @@ pub fn induce(
     })?;
     let mut pairs = Vec::new();
     for (nouns, translation) in counts.values().zip(0..) {
-        pairs.extend(nouns.iter().map(|(&word, &count)| {
-            em::Pair { word, translation, count, synsets: &wordnet.items[word as usize].synsets }
+        pairs.extend(nouns.iter().map(|(&word, &count)| em::Pair {
+            word,
+            translation,
+            count,
+            synsets: &wordnet.items[word as usize].synsets,
         }));
     }
     if pairs.is_empty() {

@@ -56,7 +56,8 @@ pub fn sections<'a>(
         let keys = &item.keys[..if is_noun { item.keys.len() } else { 1 }];
         writeln!(items, "{} {}", item.name, keys.join(" ")).expect("a string takes any text");
         senses.extend(item.synsets[..keys.len()].iter().map(|&synset| {
-            let count = |count: Option<&f64>| count.filter(|_| is_noun).map_or(0.0, |&it| it as f32);
+            let count =
+                |count: Option<&f64>| count.filter(|_| is_noun).map_or(0.0, |&it| it as f32);
             let synset_count = count(estimate.synsets.get(&synset));
             Sense { synset, synset_count, word_count: count(estimate.words.get(&[word, synset])) }
         }));
@@ -77,7 +78,8 @@ impl InducedModel {
     pub fn is_at(path: &Path) -> bool {
         // A pipe can be read only once.
         let blocks = || Input::Path(path.into()).blocks(1, Default::default());
-        path.is_file() && blocks().and_then(|mut it| it.starts_with(&INDUCED.magic)).unwrap_or(false)
+        path.is_file()
+            && blocks().and_then(|mut it| it.starts_with(&INDUCED.magic)).unwrap_or(false)
     }
 
     /// Reads a model's file and verifies all of its checksums.

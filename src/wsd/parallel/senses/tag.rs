@@ -38,11 +38,18 @@ pub struct InducedAnswers {
 
 impl InducedModel {
     /// A target's senses, the best first, and whether its translation had a say.
-    fn rank(&self, target: &Target, foreign: Option<&str>, fallback: Fallback) -> (Vec<(String, f64)>, bool) {
+    fn rank(
+        &self,
+        target: &Target,
+        foreign: Option<&str>,
+        fallback: Fallback,
+    ) -> (Vec<(String, f64)>, bool) {
         let (mut senses, is_noun) = (self.senses(&target.item), target.item.ends_with(".n"));
         if fallback == Fallback::None {
             senses.retain(|_| is_noun);
-            senses.sort_by_key(|(key, _)| XxHash3_64::oneshot(format!("{} {key}", target.id).as_bytes()));
+            senses.sort_by_key(|(key, _)| {
+                XxHash3_64::oneshot(format!("{} {key}", target.id).as_bytes())
+            });
         }
         // P(t) · P(e | t) · P(f | t), but for a factor that all senses share.
         let of_word = |sense: &Sense| f64::from(sense.word_count) + SMOOTHING;
@@ -89,7 +96,12 @@ impl InducedModel {
     }
 
     /// The senses of every marked word. Each passage must have one translation.
-    pub fn answer(&self, corpus: &Corpus, fallback: Fallback, run: &RunOptions) -> Result<InducedAnswers> {
+    pub fn answer(
+        &self,
+        corpus: &Corpus,
+        fallback: Fallback,
+        run: &RunOptions,
+    ) -> Result<InducedAnswers> {
         if corpus.targets().next().is_none() {
             return Err(Error::Data("the input has no marked words to answer for".into()));
         }

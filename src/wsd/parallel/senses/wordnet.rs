@@ -53,7 +53,8 @@ impl WordNet {
             Item { name, keys, synsets, tagged }
         };
         let items: Vec<Item> = by_item.into_iter().map(item).collect();
-        let noun = |(item, number): (&Item, u32)| Some((item.name.strip_suffix(".n")?.into(), number));
+        let noun =
+            |(item, number): (&Item, u32)| Some((item.name.strip_suffix(".n")?.into(), number));
         let nouns: FxHashMap<String, u32> = items.iter().zip(0..).filter_map(noun).collect();
         if nouns.is_empty() {
             return Err(Error::file(folder.display(), "its index.sense has no nouns"));

@@ -1,11 +1,10 @@
 //! `sbfc wsd induce`, and `sbfc wsd tag` with the model that it writes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indicatif::HumanCount;
-use sbfc::wsd::parallel::{Fallback, InducedModel, WordNet, induce};
-use sbfc::wsd::{AnswerStyle, Corpus};
-use sbfc::{Input, Output, Result, RunOptions};
+use sbfc::wsd::parallel::{InducedAnswers, WordNet, induce};
+use sbfc::{Input, Result};
 
 use super::TextArgs;
 use crate::args::{RunArgs, output};
@@ -43,7 +42,8 @@ pub fn run(args: Args) -> Result<()> {
     for (iteration, likelihood) in (1..).zip(likelihoods).filter(|_| args.verbose) {
         say(format_args!("iteration {iteration}: log-likelihood {likelihood:.6}"));
     }
-    let (nouns, pairs) = (counted(induced.nouns, "noun"), counted(induced.pairs, "translation pair"));
+    let (nouns, pairs) =
+        (counted(induced.nouns, "noun"), counted(induced.pairs, "translation pair"));
     let remark = likelihoods.first().zip(likelihoods.last()).map(|(first, last)| {
         let iterations = counted(likelihoods.len() as u64, "iteration");
         format!("log-likelihood {first:.4} to {last:.4} in {iterations}")
@@ -52,22 +52,18 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-pub fn tag_induced(
-    model: &Path,
-    corpus: &Corpus,
-    (fallback, style): (Fallback, AnswerStyle),
-    output: Output,
-    (options, status): (&RunOptions, &Status),
-) -> Result<()> {
-    let found = InducedModel::open(model)?.answer(corpus, fallback, options)?;
+/// The summary of `sbfc wsd tag`.
+pub fn report_induced(found: &InducedAnswers, status: &Status) {
     status.warn_skipped(0, None);
-    style.write(&found.answers, None, output)?;
     let answered = found.answers.iter().filter(|answer| !answer.senses.is_empty()).count();
     let remark = format!(
         "the model knew the translations of {} of {}",
         HumanCount(found.translated),
         counted(found.nouns, "noun")
     );
-    status.close(format_args!("Answered {}", counted(answered as u64, "instance")), 0, Some(remark));
-    Ok(())
+    status.close(
+        format_args!("Answered {}", counted(answered as u64, "instance")),
+        0,
+        Some(remark),
+    );
 }

@@ -5,8 +5,14 @@ use sbfc::{Input, Result, RunOptions};
 
 use crate::status::{counted, print, print_json, say};
 
-pub fn run(answers: Input, gold: &[Input], measure: Measure, json: bool, run: &RunOptions) -> Result<()> {
-    let score = score(&[answers], gold, measure, run)?;
+pub fn run(
+    answers: &Input,
+    gold: &[Input],
+    measure: Measure,
+    json: bool,
+    run: &RunOptions,
+) -> Result<()> {
+    let score = score(std::slice::from_ref(answers), gold, measure, run)?;
     if score.unmatched > 0 {
         let ignored = counted(score.unmatched, "answer");
         say(format_args!("sbfc: ignored {ignored} for instances that the gold files do not score"));
