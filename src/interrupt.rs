@@ -31,6 +31,16 @@ impl Interrupt {
         if self.0.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
+    pub(crate) fn pool(&self, threads: usize) -> Result<Pool> {
+        let flag = self.clone();
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .start_handler(move |_| OF_POOL.with(|own| drop(own.set(flag.clone()))))
+            .build()
+            .map(Pool)
+            .map_err(|error| Error::Options(format!("cannot start threads: {error}")))
+    }
+
     /// Runs `work` with its data-parallel steps on threads of their own, which heed this flag.
     /// rayon's global pool would not do in a process that forks, as a child has none of its threads.
     pub fn in_pool<T: Send>(
@@ -39,13 +49,16 @@ impl Interrupt {
         work: impl FnOnce() -> Result<T> + Send,
     ) -> Result<T> {
         self.check()?;
-        let flag = self.clone();
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .start_handler(move |_| OF_POOL.with(|own| drop(own.set(flag.clone()))))
-            .build()
-            .map_err(|error| Error::Options(format!("cannot start threads: {error}")))?;
-        catch_unwind(AssertUnwindSafe(|| pool.install(work))).unwrap_or_else(|payload| {
+        self.pool(threads)?.run(work)
+    }
+}
+
+/// Threads that heed one flag.
+pub(crate) struct Pool(rayon::ThreadPool);
+
+impl Pool {
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(|| self.0.install(work))).unwrap_or_else(|payload| {
             if payload.is::<Unwinding>() { Err(Error::Interrupted) } else { resume_unwind(payload) }
         })
     }

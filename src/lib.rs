@@ -52,7 +52,7 @@ pub mod wsd;
 pub use error::{Error, Fault, Result};
 pub use eval::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mistake};
 pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
-pub use input::{Format, Input, MAX_RECORD_BYTES, ReadOptions};
+pub use input::{Column, Columns, Format, Input, MAX_RECORD_BYTES, ReadOptions};
 pub use interrupt::Interrupt;
 pub use learn::counts::{Counts, Label, MAX_LABELS};
 pub use learn::{FitOptions, Method};
@@ -60,9 +60,9 @@ pub use model::{Description, GroupDescription, Model};
 pub use output::annotate::Sidecar;
 pub use output::{Output, PredictOptions};
 pub use pipeline::tag::{
-    LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag,
+    LabelSummary, ModelSummary, Quantiles, Share, SpreadJob, TagOptions, TagPart, TagSummary, tag,
 };
-pub use pipeline::{Comparison, ExplainStyle, compare};
+pub use pipeline::{Collector, Comparison, ExplainStyle, compare};
 pub use pipeline::{
     OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train,
 };

@@ -16,6 +16,7 @@ pub enum Part {
     TooLong,
     #[cfg(feature = "parquet")]
     Rows(arrow_array::RecordBatch),
+    Memory(super::memory::RowRun),
 }
 
 /// Yields each block's whole records.

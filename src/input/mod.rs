@@ -2,6 +2,8 @@
 //!
 //! A format of lines is a file with a `Parser`, a variant of `Format`, and an arm in `origin::open`.
 
+#[cfg(feature = "parquet")]
+mod arrow;
 mod batch;
 pub(crate) mod blocks;
 pub(crate) mod chunks;
@@ -12,6 +14,7 @@ mod detect;
 pub(crate) mod fields;
 pub(crate) mod folder;
 pub(crate) mod json;
+mod memory;
 mod newlines;
 mod options;
 mod origin;
@@ -28,6 +31,7 @@ mod text;
 
 pub(crate) use batch::Batch;
 pub use batch::MAX_RECORD_BYTES;
+pub use memory::{Column, Columns};
 pub use options::{Format, ReadOptions};
 pub(crate) use options::{Labels, Reading};
 pub(crate) use origin::{Layout, Origin};

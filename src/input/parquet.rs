@@ -4,8 +4,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float32Type, Float64Type};
-use arrow_array::{Array, RecordBatch, downcast_dictionary_array, downcast_integer_array};
+use arrow_array::{Array, RecordBatch};
 use arrow_schema::{ArrowError, DataType, FieldRef, Schema, SchemaRef};
 use base64::Engine;
 use bytes::Bytes;
@@ -13,6 +12,7 @@ use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchR
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask};
 use parquet::basic::Compression;
 
+use super::arrow::each_value;
 use super::batch::{Batch, MAX_RECORD_BYTES};
 use super::blocks::BLOCK_BYTES;
 use super::fields::{Fields, add_labels, column};
@@ -32,6 +32,7 @@ pub struct ParquetFile {
     pub fields: Fields,
     text: Vec<ColumnPath>,
     label: Option<ColumnPath>,
+    weight: Option<ColumnPath>,
     label_separator: Option<String>,
 }
 
@@ -96,10 +97,15 @@ impl ParquetFile {
         };
         let text = fields.text.iter().map(path).collect::<io::Result<Vec<_>>>()?;
         let label = fields.label.as_ref().map(path).transpose()?;
+        let weight = fields.weight.as_ref().map(path).transpose()?;
 
         let is_read = |&root: &usize| {
             reading.whole_records
-                || text.iter().chain(&label).any(|path| path[0] == *schema.field(root).name())
+                || text
+                    .iter()
+                    .chain(&label)
+                    .chain(&weight)
+                    .any(|path| path[0] == *schema.field(root).name())
         };
         let projection = ProjectionMask::roots(
             builder.parquet_schema(),
@@ -121,7 +127,7 @@ impl ParquetFile {
         let (compression, label_separator) =
             (compression.unwrap_or(Compression::SNAPPY), reading.options.label_separator.clone());
         Ok((
-            Self { schema, declared, compression, fields, text, label, label_separator },
+            Self { schema, declared, compression, fields, text, label, weight, label_separator },
             RowRuns(runs),
         ))
     }
@@ -130,6 +136,7 @@ impl ParquetFile {
     pub fn parse(&self, rows: &RecordBatch, first: usize, budget: usize, batch: &mut Batch) {
         let text: Vec<_> = self.text.iter().map(|path| Column::new(rows, path)).collect();
         let label = self.label.as_ref().map(|path| Column::new(rows, path));
+        let weight = self.weight.as_ref().map(|path| Column::new(rows, path));
         for row in first..rows.num_rows() {
             let (start, mut is_first) = (batch.text().len(), true);
             let mut add = || {
@@ -145,6 +152,11 @@ impl ParquetFile {
                     column.each(row, &mut |value| {
                         add_labels(batch, value, self.label_separator.as_deref())
                     })?;
+                }
+                if let Some(column) = &weight {
+                    let mut outcome = None;
+                    column.each(row, &mut |value| outcome = Some(batch.parse_weight(value)))?;
+                    outcome.ok_or_else(|| Fault::Malformed("the weight is missing".into()))??;
                 }
                 if batch.text().len() - start > MAX_RECORD_BYTES {
                     Err(Fault::TooLong)
@@ -189,47 +201,5 @@ impl<'a> Column<'a> {
             }
             _ => Ok(()),
         }
-    }
-}
-
-fn each_value(array: &dyn Array, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
-    let utf8 = |bytes| simdutf8::basic::from_utf8(bytes).map_err(|_| Fault::NotUtf8);
-    let mut items =
-        |items: &dyn Array| (0..items.len()).try_for_each(|item| each_value(items, item, each));
-    match array.data_type() {
-        _ if array.is_null(row) => {}
-        DataType::Null => {}
-        DataType::List(_) => items(&array.as_list::<i32>().value(row))?,
-        DataType::LargeList(_) => items(&array.as_list::<i64>().value(row))?,
-        DataType::FixedSizeList(..) => items(&array.as_fixed_size_list().value(row))?,
-        DataType::Utf8 => each(array.as_string::<i32>().value(row)),
-        DataType::LargeUtf8 => each(array.as_string::<i64>().value(row)),
-        DataType::Utf8View => each(array.as_string_view().value(row)),
-        DataType::Binary => each(utf8(array.as_binary::<i32>().value(row))?),
-        DataType::LargeBinary => each(utf8(array.as_binary::<i64>().value(row))?),
-        DataType::BinaryView => each(utf8(array.as_binary_view().value(row))?),
-        DataType::Boolean => each(&array.as_boolean().value(row).to_string()),
-        DataType::Float32 => {
-            each_float(array.as_primitive::<Float32Type>().value(row).to_string(), each)
-        }
-        DataType::Float64 => {
-            each_float(array.as_primitive::<Float64Type>().value(row).to_string(), each)
-        }
-        DataType::Dictionary(..) => downcast_dictionary_array! {
-            array => array.key(row).map_or(Ok(()), |key| each_value(array.values(), key, each))?,
-            _ => {}
-        },
-        _ => downcast_integer_array! {
-            array => each(&array.value(row).to_string()),
-            other => return Err(Fault::Malformed(format!("a column of type {other} holds neither text nor labels")))
-        },
-    }
-    Ok(())
-}
-
-/// Data frames write a missing number as NaN.
-fn each_float(text: String, each: &mut dyn FnMut(&str)) {
-    if text != "NaN" {
-        each(&text);
     }
 }

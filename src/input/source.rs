@@ -11,6 +11,7 @@ use bytes::Bytes;
 use same_file::Handle;
 
 use super::blocks::Blocks;
+use super::memory::Columns;
 use super::{decode, decompress};
 use crate::store::mapping;
 use crate::timing::Stage;
@@ -25,6 +26,8 @@ pub enum Input {
     Path(PathBuf),
     /// Bytes that are already in memory, and what to call them in messages.
     Named(String, Bytes),
+    /// Records that need no parsing. They cannot be tagged, as they have no format to be written in.
+    Columns(Columns),
 }
 
 enum Opened {
@@ -68,6 +71,7 @@ impl Input {
                 metadata.is_file().then_some(metadata.len())
             }
             Self::Named(_, bytes) => Some(bytes.len() as u64),
+            Self::Columns(columns) => Some(columns.bytes() as u64),
         })
     }
 
@@ -76,7 +80,7 @@ impl Input {
         let own = match self {
             Self::Stdin => Handle::stdin(),
             Self::Path(path) if path.is_file() => Handle::from_path(path),
-            Self::Path(_) | Self::Named(..) => return false,
+            Self::Path(_) | Self::Named(..) | Self::Columns(_) => return false,
         };
         own.is_ok_and(|own| own == *file)
     }
@@ -99,6 +103,7 @@ impl Input {
                 }
             }
             Self::Named(_, bytes) => Opened::Whole(bytes.clone()),
+            Self::Columns(_) => return Err(io::Error::other("a file is needed here, not columns")),
         })
     }
 
@@ -161,6 +166,7 @@ impl fmt::Display for Input {
             Self::Stdin => f.write_str("stdin"),
             Self::Path(path) => path.display().fmt(f),
             Self::Named(name, _) => f.write_str(name),
+            Self::Columns(columns) => columns.fmt(f),
         }
     }
 }

@@ -71,6 +71,15 @@ impl Records {
                         goes_on = each(batch)?;
                     }
                 }
+                (Part::Memory(run), ..) => {
+                    while goes_on && (lines as usize) < run.len() {
+                        batch.start(Bytes::new());
+                        run.parse(lines as usize, budget, batch);
+                        (lines, bytes) =
+                            (lines + batch.len() as u32, bytes + batch.text().len() as u64);
+                        goes_on = each(batch)?;
+                    }
+                }
                 _ if goes_on => {
                     batch.start(Bytes::new());
                     batch.end_bad_record(lines, &[], Fault::TooLong);
@@ -111,10 +120,17 @@ fn whole(input: &Input, blocks: Blocks) -> io::Result<Bytes> {
 
 impl Stream {
     pub fn open(input: &Input, reading: &Reading, consumed: Arc<AtomicU64>) -> Result<Self> {
-        let stream = input
-            .blocks(reading.threads, consumed)
-            .and_then(|blocks| Self::from_blocks(input, blocks, reading))
-            .map_err(Error::io(input))?;
+        let stream = if let Input::Columns(columns) = input {
+            let (origin, runs) =
+                columns.open(reading).map_err(|problem| Error::file(input, problem))?;
+            let parts = Box::new(runs.into_iter().map(|run| Ok(vec![Part::Memory(run)])));
+            Self::Records { origin: origin.into(), parser: None, parts }
+        } else {
+            let blocks = input.blocks(reading.threads, consumed);
+            blocks
+                .and_then(|blocks| Self::from_blocks(input, blocks, reading))
+                .map_err(Error::io(input))?
+        };
         reading.features.map_or(Ok(()), |wanted| stream.check(wanted))?;
         Ok(stream)
     }

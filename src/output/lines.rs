@@ -22,10 +22,10 @@ pub struct PredictOptions {
 const SHORT_LINE: usize = 32;
 
 /// Formats lines for one model.
-pub struct LineWriter {
+pub struct LineWriter<'m> {
+    model: &'m Model,
     options: PredictOptions,
     labels: Vec<String>,
-    is_multi_label: bool,
     /// By class, when a line is just the best label and all are short: that line, and its length.
     whole_lines: Option<Vec<([u8; SHORT_LINE], usize)>>,
 }
@@ -35,8 +35,8 @@ pub fn escape_label(name: &str) -> String {
     name.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
 }
 
-impl LineWriter {
-    pub fn new(model: &Model, options: PredictOptions) -> Result<Self> {
+impl<'m> LineWriter<'m> {
+    pub fn new(model: &'m Model, options: PredictOptions) -> Result<Self> {
         if let Some(threshold) = options.threshold {
             model.check_threshold(threshold)?;
         }
@@ -51,7 +51,7 @@ impl LineWriter {
             && options.threshold.is_none()
             && !options.scores;
         let whole_lines = labels.iter().map(whole_line).collect::<Option<_>>().filter(|_| plain);
-        Ok(Self { options, labels, is_multi_label, whole_lines })
+        Ok(Self { model, options, labels, whole_lines })
     }
 
     /// Appends a record's line. `classes` is scratch.
@@ -65,21 +65,13 @@ impl LineWriter {
     }
 
     fn push_in_full(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {
-        let PredictOptions { k, threshold, scores: with_scores } = self.options;
-        match (k, threshold) {
-            (Some(k), _) => scores.top(k.get(), classes),
-            (None, Some(least)) if self.is_multi_label => scores.at_least(least, classes),
-            (None, _) => scores.labels(classes),
-        }
+        self.options.choose(self.model, scores, classes);
         for (place, &class) in classes.iter().enumerate() {
-            if threshold.is_some_and(|least| !scores.is_known() || scores.score(class) < least) {
-                break;
-            }
             if place > 0 {
                 out.push(b'\t');
             }
             out.extend_from_slice(self.labels[class].as_bytes());
-            if with_scores {
+            if self.options.scores {
                 out.push(b'\t');
                 push_score(out, scores.score(class));
             }
@@ -88,8 +80,24 @@ impl LineWriter {
     }
 }
 
+impl PredictOptions {
+    /// Fills `classes` with those that a record gets from its `scores` by `model`, the best first.
+    pub fn choose(&self, model: &Model, scores: &Scores, classes: &mut Vec<usize>) {
+        match (self.k, self.threshold) {
+            (Some(k), _) => scores.top(k.get(), classes),
+            (None, Some(least)) if model.cut().is_some() => scores.at_least(least, classes),
+            (None, _) => scores.labels(classes),
+        }
+        if let Some(least) = self.threshold {
+            let passes = |&&class: &&usize| scores.is_known() && scores.score(class) >= least;
+            classes.truncate(classes.iter().take_while(passes).count());
+        }
+    }
+}
+
 impl Model {
-    pub(crate) fn check_threshold(&self, threshold: f64) -> Result<()> {
+    /// Refuses a threshold that is not a probability, or scores that are not.
+    pub fn check_threshold(&self, threshold: f64) -> Result<()> {
         if !self.method().gives_probabilities() {
             return Err(Error::Options(format!(
                 "a threshold is a probability, and the scores of `{}` are not. Train with --method tuned",

@@ -1,6 +1,8 @@
 //! Whole jobs over streams: the ordered parallel pipeline, and each job that runs on it.
 
+mod collect;
 mod compare;
+mod counts_bytes;
 mod evaluate;
 mod explain;
 mod lanes;
@@ -13,6 +15,7 @@ pub(crate) mod run;
 pub(crate) mod tag;
 mod train;
 
+pub use collect::Collector;
 pub use compare::{Comparison, compare};
 pub use explain::ExplainStyle;
 pub use options::{OnError, Progress, RunOptions, Summary};

@@ -8,7 +8,7 @@ use crate::{Classifier, Input, Model, Output, PredictOptions, Result};
 
 struct Predict<'m> {
     model: &'m Model,
-    lines: LineWriter,
+    lines: LineWriter<'m>,
 }
 
 impl<'m> Task for Predict<'m> {

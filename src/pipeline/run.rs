@@ -1,7 +1,7 @@
 //! Drives a task over the records of some inputs, and deals with bad records for all tasks.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
@@ -9,6 +9,7 @@ use super::lanes::map_streams_in_order;
 use super::options::{OnError, Progress, RunOptions, Summary};
 use super::ordered::map_in_order;
 use crate::input::{Batch, Chunk, Labels, Origin, Streams};
+use crate::interrupt::Pool;
 use crate::timing::{Stage, within};
 use crate::{Error, Fault, Result};
 
@@ -53,19 +54,33 @@ struct Done<T> {
     first_bad: Option<(u32, Fault)>,
 }
 
+/// What the workers of a run have in common.
+struct Shared<'a> {
+    labels: Labels,
+    options: &'a RunOptions,
+    /// For the data-parallel steps of reading counts files, once there is one.
+    pool: OnceLock<Result<Pool>>,
+}
+
 fn work<T: Task>(
     task: &T,
-    (labels, on_error): (Labels, OnError),
+    Shared { labels, options, pool }: &Shared,
     (worker, batch): &mut (T::Worker, Batch),
     chunk: Chunk,
 ) -> Result<Done<T::Output>> {
-    let mut done = Done::default();
+    let (mut done, on_error) = (Done::default(), options.on_error);
     let records = match chunk {
         Chunk::Records(records) => records,
-        Chunk::Counts { name, file } => return task.counts(&name, &file).map(|()| done),
+        Chunk::Counts { name, file } => {
+            options.interrupt.check()?;
+            let pool = pool.get_or_init(|| options.interrupt.pool(options.thread_count()));
+            let pool = pool.as_ref().map_err(|error| Error::Options(error.to_string()))?;
+            return pool.run(|| task.counts(&name, &file)).map(|()| done);
+        }
     };
     (done.lines, done.bytes) = records.for_each_batch(batch, T::BATCH_BYTES, |batch| {
-        if labels == Labels::Required {
+        options.interrupt.check()?;
+        if *labels == Labels::Required {
             batch.require_labels(|| Fault::NoLabel(records.origin.label_hint.clone()));
         }
         done.bad += batch.faults().len() as u64;
@@ -90,8 +105,8 @@ pub fn run<T: Task>(
     options: &RunOptions,
     mut consume: impl FnMut(T::Output) -> Result<()>,
 ) -> Result<(Summary, Vec<T::Worker>)> {
-    let (consumed, total, policy) =
-        (streams.consumed.clone(), streams.total, (streams.reading.labels, options.on_error));
+    let (consumed, total) = (streams.consumed.clone(), streams.total);
+    let shared = Shared { labels: streams.reading.labels, options, pool: OnceLock::new() };
     let mut summary = Summary::default();
     let (mut current, mut lines) = (None::<Arc<Origin>>, 0);
     let consume = |done: Result<Done<T::Output>>| {
@@ -123,7 +138,7 @@ pub fn run<T: Task>(
 
     let new_worker = || (task.worker(), Batch::default());
     let work = |state: &mut _, chunk: Result<Chunk>| {
-        within(Stage::Parse, || work(task, policy, state, chunk?))
+        within(Stage::Parse, || work(task, &shared, state, chunk?))
     };
     let (threads, in_lanes) = (options.thread_count(), T::CHUNKS_AHEAD > 0 && streams.suit_lanes());
     let each = streams

@@ -1,7 +1,7 @@
 //! The `sbfc` command. Each subcommand parses its options, calls the library and prints.
 
 mod align;
-mod args;
+pub mod args;
 mod compare;
 mod count;
 mod eval;
@@ -12,7 +12,7 @@ mod predict;
 mod profile;
 mod status;
 mod tag;
-mod train;
+pub mod train;
 mod wsd;
 
 use std::ffi::OsString;

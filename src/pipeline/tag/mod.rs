@@ -7,6 +7,7 @@ mod plan;
 mod rules;
 mod schedule;
 mod shard;
+mod spread;
 mod summary;
 mod tally;
 mod task;
@@ -14,7 +15,8 @@ mod task;
 use std::path::Path;
 
 pub use options::{Share, TagOptions};
-pub use summary::{LabelSummary, ModelSummary, Quantiles, TagSummary};
+pub use spread::SpreadJob;
+pub use summary::{LabelSummary, ModelSummary, Quantiles, TagPart, TagSummary};
 
 use self::plan::{Plan, resolve};
 use self::rules::{Rule, check_compatible, find_label};
@@ -73,13 +75,20 @@ fn judges<'a>(models: &'a [(String, Model)], options: &TagOptions) -> Result<Vec
     Ok(judges)
 }
 
+impl TagOptions {
+    /// For each model, the classes whose scores are written besides the best one's.
+    pub fn shown_classes(&self, models: &[(String, Model)]) -> Result<Vec<Vec<usize>>> {
+        Ok(judges(models, self)?.into_iter().map(|judge| judge.tracked).collect())
+    }
+}
+
 impl<'a> Job<'a> {
     fn new(
         models: &'a [(String, Model)],
-        inputs: &[Input],
         output: Option<&Path>,
         options: &'a TagOptions,
         run: &RunOptions,
+        plan: impl FnOnce() -> Result<Plan>,
     ) -> Result<Self> {
         let mut judges = judges(models, options)?;
         let mut rules = |texts: &[String]| {
@@ -126,7 +135,6 @@ impl<'a> Job<'a> {
         let hash = twox_hash::XxHash3_64::oneshot(
             &serde_json::to_vec(&settings).expect("options are plain data"),
         );
-        let plan = Plan::new(inputs, output, options)?;
         Ok(Self {
             split: split.transpose()?,
             judges,
@@ -134,10 +142,14 @@ impl<'a> Job<'a> {
             drop,
             experiment,
             options,
-            plan,
+            plan: plan()?,
             hash,
             is_dry: false,
         })
+    }
+
+    fn run(&self, options: &RunOptions) -> Result<TagSummary> {
+        Ok(self.work(options)?.summary(self))
     }
 }
 
@@ -153,7 +165,7 @@ pub fn tag(
     what: &TagOptions,
     options: &RunOptions,
 ) -> Result<TagSummary> {
-    Job::new(models, inputs, output, what, options)?.run(options)
+    Job::new(models, output, what, options, || Plan::new(inputs, None, output, what))?.run(options)
 }
 
 /// Does all the work of [`tag`], compression included, and writes nothing.
@@ -163,13 +175,8 @@ pub(super) fn tag_without_writing(
     what: &TagOptions,
     options: &RunOptions,
 ) -> Result<TagSummary> {
-    let mut job = Job::new(
-        models,
-        inputs,
-        Some(&std::env::temp_dir().join("sbfc-unwritten/")),
-        what,
-        options,
-    )?;
-    job.is_dry = true;
-    job.run(options)
+    let folder = std::env::temp_dir().join("sbfc-unwritten/");
+    let output = Some(folder.as_path());
+    let job = Job::new(models, output, what, options, || Plan::new(inputs, None, output, what))?;
+    Job { is_dry: true, ..job }.run(options)
 }

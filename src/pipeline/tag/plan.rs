@@ -87,7 +87,13 @@ pub fn folder_name(label: &str) -> OsString {
 }
 
 impl Plan {
-    pub fn new(inputs: &[Input], output: Option<&Path>, options: &TagOptions) -> Result<Self> {
+    /// `given` are some shards of a folder that another plan has listed.
+    pub fn new(
+        inputs: &[Input],
+        given: Option<&[PathBuf]>,
+        output: Option<&Path>,
+        options: &TagOptions,
+    ) -> Result<Self> {
         let mut plan = Self {
             shards: Vec::new(),
             ignored: Vec::new(),
@@ -96,6 +102,9 @@ impl Plan {
         };
         let mut is_tree = inputs.len() > 1 || options.split.is_some();
         for input in inputs {
+            if let Input::Columns(_) = input {
+                return Err(Error::Options("columns have no format to be tagged in".into()));
+            }
             let Input::Path(path) = input else {
                 let name = options.sidecar.map(|_| "stdin.jsonl").unwrap_or("stdin");
                 plan.shards.push(Shard {
@@ -117,7 +126,10 @@ impl Plan {
                 continue;
             }
             is_tree = true;
-            let listing = folder::list(path)?;
+            let listing = match given {
+                Some(shards) => folder::Listing { shards: shards.into(), ignored: Vec::new() },
+                None => folder::list(path)?,
+            };
             plan.ignored.extend(listing.ignored.iter().map(|within| path.join(within)));
             for within in listing.shards {
                 plan.add(
@@ -145,7 +157,7 @@ impl Plan {
             None => Place::Stdout,
         };
         plan.check(output, options)?;
-        if let Some(part) = options.part {
+        if let Some(part) = options.part.filter(|_| given.is_none()) {
             plan.shards = std::mem::take(&mut plan.shards)
                 .into_iter()
                 .zip(0..)

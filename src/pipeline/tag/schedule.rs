@@ -12,8 +12,7 @@ use crossbeam::channel::{self, Sender};
 
 use super::Job;
 use super::plan::{Place, Shard};
-use super::summary::{ModelSummary, TagSummary};
-use super::tally::Tally;
+use super::summary::TagPart;
 use crate::timing::{Role, Stopwatch};
 use crate::{Progress, Result, RunOptions};
 
@@ -58,7 +57,7 @@ impl Advance {
 }
 
 impl Job<'_> {
-    pub(super) fn run(&self, options: &RunOptions) -> Result<TagSummary> {
+    pub(super) fn work(&self, options: &RunOptions) -> Result<TagPart> {
         let (threads, advance) = (options.thread_count(), Arc::<Advance>::default());
         let total: u64 = self.plan.shards.iter().map(|shard| shard.stored_len).sum();
         let mut queue: Vec<&Shard> = self.plan.shards.iter().collect();
@@ -68,10 +67,11 @@ impl Job<'_> {
         let (spares, (turns, free)) = (lanes.min(queue.len() - lanes), channel::unbounded());
         (0..lanes).for_each(|_| drop(Turn(&turns)));
         let queue = Mutex::new(queue.into_iter());
-        let state = Mutex::new((TagSummary::default(), Tally::new(self.judges.len()), Vec::new()));
+        let state = Mutex::new((TagPart::new(self.judges.len()), Vec::new()));
 
         let work = || {
             while let Ok(turn) = free.recv().map(|()| Turn(&turns))
+                && options.interrupt.check().is_ok()
                 && let Some(shard) = { queue.lock().expect("no thread panicked").next() }
             {
                 let share = (threads as f64 * (shard.stored_len + 1) as f64 / (total + 1) as f64)
@@ -87,24 +87,9 @@ impl Job<'_> {
                 };
                 let outcome = self.do_shard(shard, turn, &own);
                 own.report(Progress::Reading { bytes: shard.stored_len, total: None, records: 0 });
-                let (summary, tally, failures) = &mut *state.lock().expect("no thread panicked");
+                let (part, failures) = &mut *state.lock().expect("no thread panicked");
                 match outcome {
-                    Ok((more, read)) => {
-                        tally.add(more);
-                        *if read.is_some() {
-                            &mut summary.shards_done
-                        } else {
-                            &mut summary.shards_skipped
-                        } += 1;
-                        let read = read.unwrap_or_default();
-                        summary.bytes += read.bytes;
-                        let errors = summary
-                            .first_error
-                            .take()
-                            .into_iter()
-                            .chain(read.first_skipped.map(|error| error.brief()));
-                        summary.first_error = errors.min();
-                    }
+                    Ok((tally, read)) => part.add(TagPart::of_shard(tally, read)),
                     Err(error) => failures.push((&shard.name, error)),
                 }
             }
@@ -119,32 +104,14 @@ impl Job<'_> {
             work();
         }
 
-        let (summary, tally, mut failures) = state.into_inner().expect("no thread panicked");
+        options.interrupt.check()?;
+        let (mut part, mut failures) = state.into_inner().expect("no thread panicked");
         if (self.is_dry || !matches!(self.plan.place, Place::Folder(_)))
             && let Some((_, error)) = failures.pop()
         {
             return Err(error);
         }
-        failures.sort_by_key(|&(name, _)| name);
-        let models = self
-            .judges
-            .iter()
-            .zip(tally.models)
-            .map(|(judge, tally)| (judge.name.into(), ModelSummary::new(judge, tally)));
-        Ok(TagSummary {
-            records: tally.records,
-            kept: tally.records - tally.rejected,
-            rejected: tally.rejected,
-            errors: tally.skipped,
-            failures: failures.iter().map(|(_, error)| error.to_string()).collect(),
-            ignored_files: self
-                .plan
-                .ignored
-                .iter()
-                .map(|path| path.display().to_string())
-                .collect(),
-            models: models.collect(),
-            ..summary
-        })
+        failures.iter().for_each(|(name, error)| part.fail(name, error));
+        Ok(part)
     }
 }

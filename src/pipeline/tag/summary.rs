@@ -1,11 +1,14 @@
 //! The closing summary of a `tag` job.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::tally::{Histograms, ModelTally};
+use super::Job;
+use super::tally::{Histograms, ModelTally, Tally};
 use crate::score::Judge;
+use crate::{Error, Summary};
 
 /// Scores by percentile, rounded down to a thousandth.
 pub type Quantiles = BTreeMap<u8, f64>;
@@ -87,7 +90,7 @@ fn quantiles(bins: &[Bin]) -> Quantiles {
 }
 
 impl ModelSummary {
-    pub(super) fn new(judge: &Judge, tally: ModelTally) -> Self {
+    fn new(judge: &Judge, tally: ModelTally) -> Self {
         let (mut best, tracked) = (Vec::from(tally.best), Vec::from(tally.tracked));
         let all = total(&best) as f64;
         let name = |class: usize| Some(judge.model.labels().get(class)?.name.clone());
@@ -105,5 +108,66 @@ impl ModelSummary {
         let score_quantiles = tracked.chunk_by(|a, b| a.0 == b.0).filter_map(scores).collect();
         best.sort_unstable_by_key(|bin| bin.1);
         Self { unknown: tally.unknown, quantiles: quantiles(&best), labels, score_quantiles }
+    }
+}
+
+/// What was done and found in some of a job's shards. It can be sent to another process.
+#[derive(Default, Serialize, Deserialize)]
+pub struct TagPart {
+    tally: Tally,
+    bytes: u64,
+    done: u64,
+    skipped: u64,
+    first_error: Option<String>,
+    /// Each failed shard's name, and why it failed.
+    failures: Vec<(String, String)>,
+}
+
+impl TagPart {
+    pub(super) fn new(models: usize) -> Self {
+        Self { tally: Tally::new(models), ..Self::default() }
+    }
+
+    /// `read` is absent if an earlier run finished the shard.
+    pub(super) fn of_shard(tally: Tally, read: Option<Summary>) -> Self {
+        let Some(Summary { bytes, first_skipped, .. }) = read else {
+            return Self { tally, skipped: 1, ..Self::default() };
+        };
+        let first_error = first_skipped.map(|error| error.brief());
+        Self { tally, bytes, done: 1, first_error, ..Self::default() }
+    }
+
+    pub(super) fn fail(&mut self, shard: &Path, error: &Error) {
+        self.failures.push((shard.display().to_string(), error.to_string()));
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.tally.add(other.tally);
+        self.bytes += other.bytes;
+        self.done += other.done;
+        self.skipped += other.skipped;
+        // The least, so that it does not depend on the order in which shards end.
+        self.first_error = self.first_error.take().into_iter().chain(other.first_error).min();
+        self.failures.extend(other.failures);
+    }
+
+    pub(super) fn summary(self, job: &Job) -> TagSummary {
+        let Self { tally, bytes, done, skipped, first_error, mut failures } = self;
+        failures.sort();
+        let model =
+            |(judge, tally): (&Judge, _)| (judge.name.into(), ModelSummary::new(judge, tally));
+        TagSummary {
+            records: tally.records,
+            kept: tally.records - tally.rejected,
+            rejected: tally.rejected,
+            errors: tally.skipped,
+            first_error,
+            bytes,
+            shards_done: done,
+            shards_skipped: skipped,
+            failures: failures.into_iter().map(|(_, why)| why).collect(),
+            ignored_files: job.plan.ignored.iter().map(|path| path.display().to_string()).collect(),
+            models: job.judges.iter().zip(tally.models).map(model).collect(),
+        }
     }
 }
