@@ -1,0 +1,149 @@
+"""A scikit-learn classifier, for raw text and for sparse matrices."""
+
+import math
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from ._data import plain
+from ._native import train
+
+__all__ = ["SbfcClassifier"]
+
+
+def _names(classes: NDArray[Any]) -> list[str]:
+    """What the model calls each class: its own text, if no reader of labels would change that."""
+    names = [str(value) for value in classes]
+    if all(name and name == name.strip().removeprefix("__label__") for name in names):
+        return names
+    return [str(place) for place in range(len(names))]
+
+
+def _is_missing(item: object) -> bool:
+    return (
+        item is None
+        or (isinstance(item, float) and math.isnan(item))
+        or type(item).__name__ == "NAType"
+    )
+
+
+def _texts(records: Any) -> list[str | bytes] | None:
+    """`records` as a list of texts, or `None` if they are rows of numbers."""
+    if sparse.issparse(records) or getattr(records, "shape", ())[1:] not in ((), (1,)):
+        return None
+    if hasattr(records, "__array__"):
+        records = np.asarray(records, dtype=object).ravel()
+    items: Any = plain(records)
+    if not isinstance(next((item for item in items if not _is_missing(item)), ""), str | bytes):
+        return None
+    # A missing text is an empty one, because every row must get a class.
+    return ["" if type(item) is not str and _is_missing(item) else item for item in items]
+
+
+class SbfcClassifier(ClassifierMixin, BaseEstimator):
+    """Classifies raw texts, or the rows of a matrix whose features are present or absent.
+
+    The parameters are the options of `sbfc.train`. `ignore_values` says what becomes of a matrix
+    with values other than 0 and 1: `True` counts them as 1, and `False` refuses them. By default
+    a sparse matrix gets a warning and a dense one, which usually holds measurements, is refused.
+
+    After `fit`, `model_` is the `sbfc.Model`.
+    """
+
+    def __init__(
+        self,
+        method: str = "tuned",
+        *,
+        ngrams: int | None = None,
+        chars: int | None = None,
+        min_count: int | None = None,
+        max_size: int | str | None = None,
+        balance: bool = False,
+        ignore_values: bool | None = None,
+        max_memory: int | str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.method = method
+        self.ngrams = ngrams
+        self.chars = chars
+        self.min_count = min_count
+        self.max_size = max_size
+        self.balance = balance
+        self.ignore_values = ignore_values
+        self.max_memory = max_memory
+        self.threads = threads
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _records(self, X: Any, *, is_fitting: bool) -> tuple[Any, bool]:
+        """What sbfc is to read, and whether it is to take every value but 0 for 1."""
+        if (texts := _texts(X)) is not None:
+            return texts, False
+        matrix = validate_data(self, X, accept_sparse="csr", reset=is_fitting)
+        if self.ignore_values is not None or not sparse.issparse(matrix):
+            return sparse.csr_array(matrix), bool(self.ignore_values)
+        if is_fitting and not np.isin(matrix.data, (0, 1)).all():
+            warnings.warn(
+                "sbfc uses only whether a feature is present, so every value but 0 counts as 1. "
+                "Give it the raw text, or set ignore_values=True to accept this.",
+                stacklevel=3,
+            )
+        return matrix, True
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on texts or a matrix. `y` has a class for each, or is an indicator matrix."""
+        if y is None:
+            raise ValueError("SbfcClassifier requires y to be passed, but the target y is None")
+        records, ignore_values = self._records(X, is_fitting=True)
+        self.multi_label_ = bool(is_multilabel(y))
+        if self.multi_label_:
+            labels = sparse.csr_array(y)
+            self.classes_ = np.arange(labels.shape[1])
+            names = _names(self.classes_)
+        else:
+            y = column_or_1d(y, warn=True)
+            check_classification_targets(y)
+            self.classes_, places = np.unique(y, return_inverse=True)
+            names = _names(self.classes_)
+            labels = np.array(names, dtype=object)[places]
+        options = self.get_params() | {"ignore_values": ignore_values}
+        self.model_ = train(
+            records, labels, sample_weight=sample_weight, multi_label=self.multi_label_, **options
+        )
+        self._places = {name: place for place, name in enumerate(names)}
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each record's class, or its row of an indicator matrix."""
+        check_is_fitted(self)
+        records, ignore_values = self._records(X, is_fitting=False)
+        found = self.model_.predict(records, ignore_values=ignore_values, threads=self.threads)
+        if not self.multi_label_:
+            return self.classes_.take([self._places[name] for name in found])
+        indicators = np.zeros((len(found), len(self.classes_)), dtype=int)
+        for row, names in zip(indicators, found, strict=True):
+            row[[self._places[name] for name in names]] = 1
+        return indicators
+
+    @available_if(lambda self: self.method not in ("sbfc", "sbfc1", "sbfc2"))
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of `classes_`."""
+        check_is_fitted(self)
+        records, ignore_values = self._records(X, is_fitting=False)
+        found = self.model_.scores(records, ignore_values=ignore_values, threads=self.threads)
+        # A class whose records all weigh nothing is not in the model.
+        scores = np.zeros((len(found), len(self.classes_)))
+        scores[:, [self._places[name] for name in self.model_.labels]] = found
+        # They are worked out in single precision, and scikit-learn's metrics check their sum.
+        return scores if self.multi_label_ else scores / scores.sum(axis=1, keepdims=True)

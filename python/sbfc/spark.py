@@ -1,0 +1,195 @@
+"""Training and tagging on a Spark cluster, every machine of which has sbfc installed."""
+
+import atexit
+import hashlib
+import math
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark import SparkContext, SparkFiles
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import types as T
+from pyspark.sql.pandas.functions import arrow_udf
+
+from . import _native
+from ._native import Counts, Error, Model, SpreadJob
+from ._tagging import Models, StrPath, checked, local, named
+
+__all__ = ["count", "tag", "tag_files", "train"]
+
+# A partition is counted this much at a time, so that it need not fit in a worker's memory.
+_SLAB_BYTES = 256 << 20
+# About how many counts each node of the tree adds up.
+_BRANCHES = 4
+_FIT_OPTIONS = ("method", "min_count", "max_size", "multi_label", "balance")
+
+
+def _threads(spark: SparkSession) -> int:
+    return int(spark.sparkContext.getConf().get("spark.task.cpus", "1"))
+
+
+def _add(one: Counts | None, other: Counts | None) -> Counts | None:
+    return one + other if one is not None and other is not None else one or other
+
+
+def _slabs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.nbytes
+        if size >= _SLAB_BYTES:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def count(
+    frame: DataFrame,
+    text: str | Column = "text",
+    label: str | Column = "label",
+    weight: str | Column | None = None,
+    **options: Any,
+) -> Counts:
+    """Count each partition, and add the counts in a tree. The options are those of `sbfc.count`."""
+    nothing = _native.count([], [], **options)
+    options = {"threads": _threads(frame.sparkSession), **options}
+
+    def count_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        total = None
+        for slab in _slabs(batches):
+            texts, labels, *weights = slab.columns
+            sample_weight = weights[0].to_numpy() if weights else None
+            total = _add(
+                total, _native.count(texts, labels, sample_weight=sample_weight, **options)
+            )
+        if total is not None:
+            yield pa.record_batch({"counts": [total.to_bytes()]})
+
+    columns = frame.select(text, label, *([] if weight is None else [weight]))
+    columns = columns.toDF(*["text", "label", "weight"][: len(columns.columns)])
+    files = columns.mapInArrow(count_partition, "counts binary").rdd
+    depth = max(2, math.ceil(math.log(max(1, files.getNumPartitions()), _BRANCHES)))
+    counts = files.map(lambda row: Counts.from_bytes(row.counts))
+    return counts.treeAggregate(None, _add, _add, depth) or nothing
+
+
+def train(
+    frame: DataFrame,
+    text: str | Column = "text",
+    label: str | Column = "label",
+    weight: str | Column | None = None,
+    **options: Any,
+) -> Model:
+    """Count on the cluster, and fit on the driver the model that one process would train.
+
+    The options are those of `sbfc.train`.
+    """
+    # A wrong option must not wait to be found until the whole corpus has been counted.
+    _native.train(_native.count(["a", "b"] * 2, ["a", "b"] * 2, **_counting(options)), **options)
+    return _native.train(count(frame, text, label, weight, **_counting(options)), **options)
+
+
+def _counting(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in _FIT_OPTIONS}
+
+
+@cache
+def _outbox(context: SparkContext) -> Path:
+    """Spark serves added files from where they lie, for as long as the application runs."""
+    folder = tempfile.mkdtemp(prefix="sbfc-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def _ship(context: SparkContext, model: Model) -> str:
+    """Send a model to each executor once, and return the name that `_shipped` knows it by."""
+    contents = model.to_bytes()
+    path = _outbox(context) / f"{hashlib.sha256(contents).hexdigest()[:32]}.sbfc"
+    if not path.exists():
+        model.save(path)
+        context.addFile(str(path))
+    return path.name
+
+
+@lru_cache(maxsize=32)
+def _shipped(name: str) -> Model:
+    """Each worker process maps the file once, and those of one machine share its pages."""
+    return _native.load(SparkFiles.get(name))
+
+
+def _tags(spark: SparkSession, model: Model, classes: list[int], text: str | Column) -> Column:
+    fields = [T.StructField("label", T.StringType()), T.StructField("score", T.DoubleType())]
+    if classes:
+        scores = [T.StructField(model.labels[place], T.DoubleType()) for place in classes]
+        fields.append(T.StructField("scores", T.StructType(scores)))
+    name, threads = _ship(spark.sparkContext, model), _threads(spark)
+
+    def sbfc_tag(texts: pa.Array) -> pa.Array:
+        return pa.array(_shipped(name)._tags(texts, classes, threads=threads))
+
+    udf: Callable[..., Callable[[str | Column], Column]] = arrow_udf
+    return udf(sbfc_tag, T.StructType(fields))(text)
+
+
+def tag(
+    frame: DataFrame,
+    models: Models,
+    text: str | Column = "text",
+    *,
+    score: str | Sequence[str] = (),
+    all_scores: bool = False,
+    replace: bool = False,
+) -> DataFrame:
+    """Add a struct column for each model, with `label` and `score`. A null text gets a null.
+
+    `score` names labels, as `LABEL` or `NAME.LABEL`, whose scores are added under `scores`.
+    """
+    pairs = named(models)
+    shown = _native.shown_classes(pairs, [score] if isinstance(score, str) else score, all_scores)
+    taken = {column.lower() for column in frame.columns}
+    columns = {}
+    for (name, model), classes in zip(pairs, shown, strict=True):
+        if name.lower() in taken and not replace:
+            raise Error(
+                f"there is a column {name!r} already. Rename the model, or add replace=True"
+            )
+        columns[name] = _tags(frame.sparkSession, model, classes, text)
+    return frame.withColumns(columns)
+
+
+def tag_files(
+    spark: SparkSession,
+    models: Models,
+    folder: StrPath,
+    output: StrPath,
+    *,
+    tasks: int | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Do the job of `sbfc.tag` on a folder that every machine has mounted, and return the summary.
+
+    Spark only hands out the shards' paths, in `tasks` shares. The files and the markers are those
+    of `sbfc tag`, so either can resume what the other began.
+    """
+    context, pairs, paths = spark.sparkContext, named(models), (local(folder), local(output))
+    options = {"threads": _threads(spark), **options}
+    if options.get("rejects") is not None:
+        options["rejects"] = local(options["rejects"])
+    job = SpreadJob(pairs, *paths, **options)
+    shards = job.shards()
+    files = [(name, _ship(context, model)) for name, model in pairs]
+
+    def tag_share(share: list[str]) -> str:
+        own = [(name, _shipped(file)) for name, file in files]
+        return SpreadJob(own, *paths, **options).tag(share)
+
+    # The shards come largest first, so dealing them out in turn gives even shares.
+    count = max(1, min(len(shards), tasks or 4 * context.defaultParallelism))
+    shares = context.parallelize([shards[first::count] for first in range(count)], count)
+    return checked(job.summary(shares.map(tag_share).collect()))

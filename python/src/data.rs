@@ -1,0 +1,159 @@
+//! What callers pass as records, as the library's inputs.
+
+use std::path::PathBuf;
+
+use arrow_array::{Array, ArrayRef, new_empty_array};
+use arrow_buffer::{NullBuffer, NullBufferBuilder};
+use arrow_schema::DataType;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString};
+use pyo3_arrow::input::AnyArray;
+use sbfc::{Columns, Input, RunOptions};
+
+use crate::counts::Counts;
+use crate::errors::{Error, exception};
+use crate::values::{Role, SparseRows, Values};
+
+/// Calls a function of `_data.py`, which knows the ways of other libraries' containers.
+pub fn helper<'py>(
+    py: Python<'py>,
+    name: &str,
+    arguments: impl pyo3::call::PyCallArgs<'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    py.import("sbfc._data")?.call_method1(name, arguments)
+}
+
+/// A list, an Arrow column or sparse rows.
+fn plain<'py>(data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    if data.is_instance_of::<PyList>() {
+        Ok(data.clone())
+    } else {
+        helper(data.py(), "plain", (data,))
+    }
+}
+
+fn arrow_chunks(column: &Bound<'_, PyAny>) -> PyResult<Vec<ArrayRef>> {
+    let (mut chunks, field) = column.extract::<AnyArray>()?.into_chunked_array()?.into_inner();
+    if chunks.is_empty() {
+        chunks.push(new_empty_array(field.data_type()));
+    }
+    Ok(chunks)
+}
+
+fn holds_text(kind: &DataType) -> bool {
+    use DataType::*;
+    match kind {
+        Dictionary(_, values) => holds_text(values),
+        List(item) | LargeList(item) | FixedSizeList(item, _) => holds_text(item.data_type()),
+        _ => matches!(kind, Null | Binary | LargeBinary | BinaryView) || kind.is_string(),
+    }
+}
+
+fn nulls_of(chunks: &[ArrayRef]) -> Option<NullBuffer> {
+    let mut all = NullBufferBuilder::new(chunks.iter().map(|chunk| chunk.len()).sum());
+    for chunk in chunks {
+        match chunk.logical_nulls() {
+            Some(nulls) => all.append_buffer(&nulls),
+            None => all.append_n_non_nulls(chunk.len()),
+        }
+    }
+    all.finish()
+}
+
+/// Records in memory, and which of them are null.
+fn columns(
+    data: &Bound<'_, PyAny>,
+    options: &RunOptions,
+) -> PyResult<(Columns, Option<NullBuffer>)> {
+    let data = plain(data)?;
+    if let Ok(list) = data.cast::<PyList>() {
+        let values = Values::new(list, Role::Text)?;
+        let nulls = values.nulls();
+        return Ok((Columns::text(values), nulls));
+    }
+    if data.hasattr("indptr")? {
+        return Ok((Columns::sparse(SparseRows::new(&data, options.read.ignore_values)?), None));
+    }
+    let chunks = arrow_chunks(&data)?;
+    let kind = chunks[0].data_type();
+    if !holds_text(kind) {
+        return Err(PyTypeError::new_err(format!("a column of text is needed, not one of {kind}")));
+    }
+    Ok((Columns::arrow(&chunks), nulls_of(&chunks)))
+}
+
+fn with_labels(records: Columns, labels: &Bound<'_, PyAny>) -> PyResult<Columns> {
+    let labels = plain(labels)?;
+    if let Ok(list) = labels.cast::<PyList>() {
+        return Ok(records.with_labels(Values::new(list, Role::Label)?));
+    }
+    if labels.hasattr("indptr")? {
+        return Ok(records.with_labels(SparseRows::new(&labels, false)?));
+    }
+    let chunks = arrow_chunks(&labels)?;
+    let chunks: Vec<&dyn Array> = chunks.iter().map(AsRef::as_ref).collect();
+    let whole = arrow_select::concat::concat(&chunks);
+    Ok(records.with_labels(whole.map_err(|error| Error::new_err(error.to_string()))?))
+}
+
+/// Files, folders and counts: one, or several in a list.
+fn stored(data: &Bound<'_, PyAny>) -> PyResult<Vec<Input>> {
+    let mut inputs = Vec::new();
+    for source in helper(data.py(), "sources", (data,))?.try_iter()? {
+        let source = source?;
+        match source.cast::<Counts>() {
+            Ok(counts) => {
+                inputs.push(Input::Named("counts".into(), counts.get().file(data.py())?.into()))
+            }
+            Err(_) => inputs
+                .extend(Input::Path(source.extract::<PathBuf>()?).expand().map_err(exception)?),
+        }
+    }
+    Ok(inputs)
+}
+
+/// Labelled records: texts with their `labels`, or else files that hold both.
+pub fn labelled(
+    data: &Bound<'_, PyAny>,
+    labels: Option<&Bound<'_, PyAny>>,
+    weights: Option<&Bound<'_, PyAny>>,
+    options: &RunOptions,
+) -> PyResult<Vec<Input>> {
+    let Some(labels) = labels else {
+        return match weights {
+            Some(_) => Err(PyTypeError::new_err(
+                "sample_weight goes with texts and labels, not with files",
+            )),
+            None => stored(data),
+        };
+    };
+    let mut records = with_labels(columns(data, options)?.0, labels)?;
+    if let Some(weights) = weights {
+        let each = weights.try_iter()?.map(|weight| weight?.extract::<f64>());
+        records = records.with_weights(each.collect::<PyResult<Vec<_>>>()?);
+    }
+    Ok(vec![Input::Columns(records)])
+}
+
+/// Records to classify.
+pub struct Unlabelled {
+    pub inputs: Vec<Input>,
+    pub nulls: Option<NullBuffer>,
+    /// Whether it is one text, which gets one result and not a list of them.
+    pub is_single: bool,
+}
+
+impl Unlabelled {
+    /// A string is a text here, so a file is given as a path object.
+    pub fn new(data: &Bound<'_, PyAny>, options: &RunOptions) -> PyResult<Self> {
+        let first = data.cast::<PyList>().ok().and_then(|list| list.iter().next());
+        if first.as_ref().unwrap_or(data).hasattr("__fspath__")? {
+            return Ok(Self { inputs: stored(data)?, nulls: None, is_single: false });
+        }
+        let is_single = data.is_instance_of::<PyString>() || data.is_none();
+        let list = if is_single { &PyList::new(data.py(), [data])?.into_any() } else { data };
+        let (records, nulls) = columns(list, options)?;
+        Ok(Self { inputs: vec![Input::Columns(records)], nulls, is_single })
+    }
+}

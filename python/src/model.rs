@@ -1,0 +1,270 @@
+//! `sbfc.Model`
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use numpy::{PyArray1, prelude::*};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyList, PyString, PyType};
+use pythonize::pythonize;
+use sbfc::{Classifier, Collector, FeatureKind, PredictOptions, RunOptions};
+
+use crate::data::{Unlabelled, helper, labelled};
+use crate::errors::{Error, exception};
+use crate::jobs;
+use crate::options::{Keywords, run_options};
+use crate::predictions::{Found, Predictions, Shape, Wanted};
+
+/// A text up to this long takes less time to classify than the interpreter lock takes to hand over.
+const SHORT_BYTES: usize = 4 << 10;
+
+type Scratch<'m> = Mutex<Classifier<'m>>;
+
+self_cell::self_cell!(
+    /// A model, and the scratch that spares a call on one short text all setting up.
+    struct Loaded {
+        owner: Arc<sbfc::Model>,
+        #[not_covariant]
+        dependent: Scratch,
+    }
+);
+
+/// A trained classifier. It is read-only, so threads and forked processes can share it.
+#[pyclass(frozen, module = "sbfc")]
+pub struct Model {
+    loaded: Loaded,
+    /// The labels by class. Answers share these strings.
+    pub names: Vec<Py<PyString>>,
+}
+
+/// Maps a model file, and verifies its checksums.
+#[pyfunction]
+pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Model> {
+    let model = jobs::run_in_pool(py, RunOptions::default(), |_| sbfc::Model::open(path))?;
+    Ok(Model::new(py, model))
+}
+
+impl Model {
+    pub fn new(py: Python<'_>, model: sbfc::Model) -> Self {
+        let names = model.labels().iter().map(|label| PyString::new(py, &label.name).unbind());
+        let names = names.collect();
+        Self { loaded: Loaded::new(model.into(), |model| Mutex::new(model.classifier())), names }
+    }
+
+    pub fn inner(&self) -> &Arc<sbfc::Model> {
+        self.loaded.borrow_owner()
+    }
+
+    /// What is wanted of `data`, if it is one short text and the scratch is free.
+    fn find_short(&self, data: &Bound<'_, PyAny>, wanted: &Wanted) -> Option<Found> {
+        let text = data.cast::<PyString>().ok()?.to_str().ok()?;
+        if text.len() > SHORT_BYTES || self.inner().settings().kind != FeatureKind::Text {
+            return None;
+        }
+        self.loaded.with_dependent(|_, scratch| {
+            let mut found = Found::default();
+            wanted.add(
+                &mut found,
+                self.inner(),
+                Some(&scratch.try_lock().ok()?.classify(text).ok()?),
+            );
+            Some(found)
+        })
+    }
+
+    /// What is wanted of each record of `data`, and whether that was one text.
+    fn find(
+        &self,
+        data: &Bound<'_, PyAny>,
+        wanted: &Wanted,
+        keywords: Option<&Keywords>,
+    ) -> PyResult<(Found, bool)> {
+        if keywords.is_none()
+            && let Some(found) = self.find_short(data, wanted)
+        {
+            return Ok((found, true));
+        }
+        let options = run_options(keywords)?;
+        let Unlabelled { inputs, nulls, is_single } = Unlabelled::new(data, &options)?;
+        let (model, wanted) = (self.inner().clone(), wanted.clone());
+        let found = jobs::classify(data.py(), &inputs, options, move |inputs, options| {
+            let (runs, summary) = model.collect(inputs, &wanted, options)?;
+            Ok((Found::join(runs, nulls.as_ref()), summary))
+        })?;
+        Ok((found, is_single))
+    }
+}
+
+#[pymethods]
+impl Model {
+    /// The labels, the most frequent first.
+    #[getter]
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        PyList::new(py, &self.names)
+    }
+
+    /// The label of a text, or that of each record of a list, a column or a file.
+    ///
+    /// `k` or a multi-label model gives each record a list, the best first. `threshold` leaves out
+    /// less probable labels, and `scores` pairs each label with its score. A null gives a null.
+    #[pyo3(signature = (data, k=None, *, threshold=None, scores=false, **options))]
+    fn predict<'py>(
+        this: &Bound<'py, Self>,
+        data: &Bound<'py, PyAny>,
+        k: Option<i64>,
+        threshold: Option<f64>,
+        scores: bool,
+        options: Option<&Keywords<'py>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, model) = (this.py(), this.get());
+        let at_least_one = |k: i64| {
+            let most = usize::try_from(k).ok().and_then(NonZeroUsize::new);
+            most.ok_or_else(|| Error::new_err(format!("k must be at least 1, and {k} is not")))
+        };
+        let k = k.map(at_least_one).transpose()?;
+        threshold
+            .map_or(Ok(()), |least| model.inner().check_threshold(least))
+            .map_err(exception)?;
+        let shape = match threshold {
+            _ if k.is_some() || model.inner().cut().is_some() => Shape::List,
+            Some(_) => Shape::AtMostOne,
+            None => Shape::Best,
+        };
+        let wanted =
+            Wanted { shape, options: PredictOptions { k, threshold, scores }, tracked: Vec::new() };
+        let (found, is_single) = model.find(data, &wanted, options)?;
+        if is_single {
+            return found.answer(py, &wanted, &model.names, 0);
+        }
+        let predictions = Predictions { model: this.clone().unbind(), wanted, found };
+        if data.is_instance_of::<PyList>() {
+            return Ok(predictions.to_list(py)?.into_any());
+        }
+        helper(py, "like", (data, predictions))
+    }
+
+    /// Every label's score, as a NumPy array with a row for each record and a column for each of
+    /// `labels`. The row of a null is NaN.
+    #[pyo3(signature = (data, **options))]
+    fn scores<'py>(
+        &self,
+        data: &Bound<'py, PyAny>,
+        options: Option<&Keywords<'py>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        Ok(self._scores(data, options)?.0)
+    }
+
+    /// `scores`, and for each record whether the model knew any of its features.
+    #[pyo3(signature = (data, **options))]
+    fn _scores<'py>(
+        &self,
+        data: &Bound<'py, PyAny>,
+        options: Option<&Keywords<'py>>,
+    ) -> PyResult<(Bound<'py, PyAny>, Vec<bool>)> {
+        data.py().import("numpy")?;
+        let width = self.names.len();
+        let wanted = Wanted {
+            shape: Shape::Best,
+            options: Default::default(),
+            tracked: (0..width).collect(),
+        };
+        let (Found { mut tracked, known, answered, .. }, is_single) =
+            self.find(data, &wanted, options)?;
+        let rows = tracked.chunks_mut(width).zip(&answered);
+        rows.filter(|(_, answered)| !**answered).for_each(|(row, _)| row.fill(f64::NAN));
+        let flat = PyArray1::from_vec(data.py(), tracked);
+        let array = if is_single {
+            flat.into_any()
+        } else {
+            flat.reshape([answered.len(), width])?.into_any()
+        };
+        Ok((array, known))
+    }
+
+    /// What `sbfc tag` adds to each record: its best label, its score and those of `classes`.
+    #[pyo3(signature = (data, classes, **options))]
+    fn _tags(
+        this: &Bound<'_, Self>,
+        data: &Bound<'_, PyAny>,
+        classes: Vec<usize>,
+        options: Option<&Keywords>,
+    ) -> PyResult<Predictions> {
+        let with_scores = PredictOptions { scores: true, ..Default::default() };
+        let wanted = Wanted { shape: Shape::Best, options: with_scores, tracked: classes };
+        let (found, _) = this.get().find(data, &wanted, options)?;
+        Ok(Predictions { model: this.clone().unbind(), wanted, found })
+    }
+
+    /// The features that spoke for and against the label of a text, or of each of several records.
+    #[pyo3(signature = (data, **options))]
+    fn explain<'py>(
+        &self,
+        data: &Bound<'py, PyAny>,
+        options: Option<&Keywords<'py>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, model, options) = (data.py(), self.inner().clone(), run_options(options)?);
+        let Unlabelled { inputs, nulls, is_single } = Unlabelled::new(data, &options)?;
+        let all = jobs::classify(py, &inputs, options, move |inputs, options| {
+            model.explanations(inputs, options)
+        })?;
+        let list = PyList::empty(py);
+        for (record, explanation) in all.into_iter().enumerate() {
+            let is_present = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(record));
+            list.append(pythonize(py, &explanation.filter(|_| is_present))?)?;
+            py.check_signals()?;
+        }
+        if is_single { list.get_item(0) } else { Ok(list.into_any()) }
+    }
+
+    /// The figures of `sbfc eval --json`, for texts and their labels or for files that hold both.
+    #[pyo3(signature = (data, labels=None, **options))]
+    fn evaluate<'py>(
+        &self,
+        data: &Bound<'py, PyAny>,
+        labels: Option<&Bound<'py, PyAny>>,
+        options: Option<&Keywords<'py>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, model, options) = (data.py(), self.inner().clone(), run_options(options)?);
+        let inputs = labelled(data, labels, None, &options)?;
+        let metrics = jobs::classify(py, &inputs, options, move |inputs, options| {
+            model.evaluate(inputs, options)
+        })?;
+        Ok(pythonize(py, &metrics)?)
+    }
+
+    /// Its method, settings, labels and sizes.
+    fn describe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.inner().describe())?)
+    }
+
+    /// Writes the model's file, which appears whole or not at all.
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        let model = self.inner().clone();
+        jobs::run_in_pool(py, RunOptions::default(), move |_| model.save(path))
+    }
+
+    /// The bytes of the model's file.
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, &py.detach(|| self.inner().to_bytes()))
+    }
+
+    /// Reads a model from the bytes of its file.
+    #[classmethod]
+    fn from_bytes(class: &Bound<'_, PyType>, data: PyBackedBytes) -> PyResult<Self> {
+        let read = move |_: &RunOptions| sbfc::Model::from_bytes(&data);
+        Ok(Self::new(class.py(), jobs::run_in_pool(class.py(), RunOptions::default(), read)?))
+    }
+
+    fn __reduce__<'py>(
+        this: &Bound<'py, Self>,
+    ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        Ok((this.get_type().getattr("from_bytes")?, (this.get().to_bytes(this.py()),)))
+    }
+
+    fn __repr__(&self) -> String {
+        let sbfc::Description { method, labels, features, .. } = self.inner().describe();
+        format!("<sbfc.Model: {method}, {} labels, {features} features>", labels.len())
+    }
+}

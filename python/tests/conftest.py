@@ -1,0 +1,114 @@
+"""A corpus made up from a seed, a model of it, and the command to compare with."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import sbfc
+
+TOPICS = {
+    "sport": "goal match team referee league striker keeper cup",
+    "food": "soup bread cheese butter oven crème garlic rice",
+    "weather": "rain wind snow frost cloud thunder 雨 sunshine",
+}
+COMMON = ["the", "a", "of", "and", "was", "today", "Very", "not", "!", "it's"]
+
+
+def made_up(records, seed):
+    """Texts of many lengths, with newlines and misleading words, and their labels."""
+    chance = random.Random(seed)
+    labels = chance.choices(list(TOPICS), [3, 2, 1], k=records)
+
+    def word(label):
+        topic = chance.choice([label, label, label, chance.choice(list(TOPICS))])
+        own = chance.choice(TOPICS[topic].split())
+        return chance.choice([own, own, chance.choice(COMMON), f"w{chance.randrange(500)}"])
+
+    def text(label):
+        return "".join(word(label) + chance.choice("     \n") for _ in range(chance.randint(3, 40)))
+
+    return [text(label) for label in labels], labels
+
+
+def write_jsonl(path, texts, labels=None):
+    rows = [{"id": str(row), "text": text} for row, text in enumerate(texts)]
+    for row, label in zip(rows, labels or (), strict=False):
+        row["label"] = label
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def tree(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    texts, labels = made_up(900, seed=1)
+    path = write_jsonl(tmp_path_factory.mktemp("corpus") / "train.jsonl", texts, labels)
+    return SimpleNamespace(texts=texts, labels=labels, path=path)
+
+
+@pytest.fixture(scope="session")
+def model(corpus):
+    return sbfc.train(corpus.texts, corpus.labels)
+
+
+@pytest.fixture(scope="session")
+def model_path(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "topic.sbfc"
+    model.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def installed_command():
+    return Path(sys.executable).with_name("sbfc")
+
+
+@pytest.fixture(scope="session")
+def command(installed_command):
+    """Runs the binary that SBFC_BIN names, or else the wheel's command, and returns its stdout."""
+    binary = os.environ.get("SBFC_BIN", installed_command)
+    return lambda *words: subprocess.check_output([binary, *words, "--quiet"], encoding="utf-8")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """A master and two workers on loopback, each with an executor process of its own."""
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    home = Path(pyspark.__file__).parent
+    scratch = tmp_path_factory.mktemp("spark")
+    os.environ.update(
+        SPARK_LOCAL_IP="127.0.0.1",
+        SPARK_HOME=str(home),
+        SPARK_SCALA_VERSION="2.13",
+        PYSPARK_PYTHON=sys.executable,
+    )
+    # These runs are too short for the optimising compiler to pay.
+    java = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    settings = {
+        "spark.master": "local-cluster[2,1,1024]",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.extraJavaOptions": java,
+        "spark.executor.extraJavaOptions": java,
+        "spark.scheduler.minRegisteredResourcesRatio": "1",
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "100",
+        "spark.sql.warehouse.dir": str(scratch),
+    }
+    session = SparkSession.builder.config(map=settings).getOrCreate()
+    yield session
+    session.stop()
