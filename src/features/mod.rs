@@ -21,7 +21,7 @@ pub(crate) use lists::KeyLists;
 pub(crate) use settings::{ContextGroup, Group};
 pub use settings::{FeatureKind, FeatureOptions, FeatureSettings};
 pub(crate) use tokens::Tokens;
-pub(crate) use unicode::normalise;
+pub(crate) use unicode::{first_char, normalise};
 
 /// A record as the set of its active features, numbered by the model or counts that made it.
 pub type Instance = roaring::RoaringBitmap;

@@ -9,7 +9,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::bits::Mask;
 use super::blocks::{BLOCK, Shape, fold_ascii, fold_verbatim};
-use super::unicode::{WidePass, normalise, piece_ends};
+use super::unicode::{WidePass, first_char, normalise, piece_ends};
 use super::{distinct, hash};
 use crate::input::Batch;
 use crate::simd::SimdLevel;
@@ -77,21 +77,56 @@ impl Tokens {
     }
 
     /// The normalised text of a token.
+    #[inline]
     pub fn text(&self, token: usize) -> &[u8] {
         let span = &self.folded[self.starts[token] as usize..self.starts[token + 1] as usize];
-        // The first byte is the token's even when it is zero: NUL is a token.
-        &span[..=span.iter().rposition(|&byte| byte != 0).unwrap_or(0)]
+        // The first byte is the token's even when it is zero: NUL is a token. Whether one space
+        // follows cannot be predicted, so that is settled without a branch.
+        let mut len = span.len() - usize::from((span.len() > 1) & (span[span.len() - 1] == 0));
+        while span[len - 1] == 0 && len > 1 {
+            len -= 1;
+        }
+        &span[..len]
+    }
+
+    /// Fills `stems` with a key for the first few characters of each token, which the forms of a
+    /// word mostly share.
+    pub fn stems(&self, stems: &mut Vec<u64>) {
+        const CHARACTERS: usize = 5;
+        let stem = |(token, bounds): (usize, &[u32; 2])| {
+            let bytes = self.folded[bounds[0] as usize..].first_chunk().expect("padded");
+            let len = ((bounds[1] - bounds[0]) as usize).min(CHARACTERS);
+            let ascii = u64::from_le_bytes(*bytes) & !(u64::MAX << (8 * len));
+            if ascii & 0x8080_8080_8080_8080 == 0 {
+                return hash::scramble(ascii, 0);
+            }
+            let characters = self.text(token).chunk_by(|_, next| next & 0xC0 == 0x80);
+            let bytes = characters.take(CHARACTERS).flatten();
+            bytes.fold(1, |key, &byte| hash::scramble(key, byte.into()))
+        };
+        stems.clear();
+        stems.extend(self.starts[..=self.keys().len()].array_windows().enumerate().map(stem));
+    }
+
+    /// Whether a token starts with a capital in `text`, which is that of the batch.
+    #[inline]
+    pub fn is_capitalised(&self, token: usize, text: &[u8]) -> bool {
+        first_char(&text[self.original(self.starts[token] as usize)..]).is_uppercase()
+    }
+
+    /// Where an offset in the normalised text was before.
+    #[inline]
+    fn original(&self, offset: usize) -> usize {
+        let moves = self.moves.as_ref().expect("made by `with_spans`");
+        let passed = &moves[..moves.partition_point(|&(new, _)| new <= offset)];
+        passed.last().map_or(offset, |&(new, old)| old + offset - new)
     }
 
     /// A token's bytes in the text of the batch, as it was before it was normalised.
+    #[inline]
     pub fn span(&self, token: usize) -> Range<usize> {
-        let moves = self.moves.as_ref().expect("made by `with_spans`");
-        let original = |offset: usize| {
-            let passed = &moves[..moves.partition_point(|&(new, _)| new <= offset)];
-            passed.last().map_or(offset, |&(new, old)| old + offset - new)
-        };
         let start = self.starts[token] as usize;
-        original(start)..original(start + self.text(token).len())
+        self.original(start)..self.original(start + self.text(token).len())
     }
 
     #[inline(always)]

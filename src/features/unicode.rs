@@ -81,7 +81,8 @@ fn lower_in_place(bytes: &mut [u8]) -> bool {
 }
 
 /// The character that `bytes` starts with.
-fn first_char(bytes: &[u8]) -> char {
+#[inline]
+pub fn first_char(bytes: &[u8]) -> char {
     let code = match bytes[0] {
         ascii @ ..0xC0 => ascii.into(),
         0xC0..0xE0 => decode::<2>(bytes),

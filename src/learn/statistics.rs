@@ -19,7 +19,7 @@ pub struct RowSums {
 
 /// A group's rows, and the class statistics that they are measured against.
 ///
-/// Those always come from the full counts. Were a held-out record taken out of them, its own class
+/// Those come from the full counts, but for word senses. Were a held-out record taken out of them, its own class
 /// would look smaller, and a fit would learn to exploit that.
 pub struct GroupStatistics<'a> {
     pub counts: &'a Counts,
@@ -82,12 +82,24 @@ impl<'a> GroupStatistics<'a> {
     /// Updates a row's sums, but for its records, as one cell's count changes.
     #[inline(always)]
     pub fn change(&self, sums: &mut RowSums, class: usize, from: u64, to: u64) {
-        let q_log_q = |count: u64, q: f64| {
-            q * if count == 0 { -self.log_classes } else { ln(q as f32).into() }
-        };
-        let (old, new) = (self.balanced(class, from), self.balanced(class, to));
+        self.change_to_balanced(sums, class, from, self.balanced(class, to));
+    }
+
+    /// The balanced count of a cell, were its class's mass less by `taken`.
+    #[inline(always)]
+    pub fn balanced_without(&self, class: usize, count: u64, taken: f64) -> f64 {
+        let mass = self.masses[class];
+        amount(count) * (self.balance[class] * (mass / (mass - taken))) + self.smoothing
+    }
+
+    /// Like `change`, given what the cell's balanced count becomes.
+    #[inline(always)]
+    pub fn change_to_balanced(&self, sums: &mut RowSums, class: usize, from: u64, new: f64) {
+        let q_log_q =
+            |q: f64| q * if q == self.smoothing { -self.log_classes } else { ln(q as f32).into() };
+        let old = self.balanced(class, from);
         sums.total += new - old;
-        sums.q_log_q += q_log_q(to, new) - q_log_q(from, old);
+        sums.q_log_q += q_log_q(new) - q_log_q(old);
     }
 
     /// One minus the row's normalised entropy.

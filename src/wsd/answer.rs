@@ -198,7 +198,8 @@ impl SenseModel {
         };
         let grammar = match (lacks(ContextGroup::Relations), lacks(ContextGroup::Tags)) {
             (true, _) => Some("parses"),
-            (_, true) => Some("parts of speech"),
+            // An all-words corpus's parts of speech add too little to the default set to be missed.
+            (_, true) if about.features == FeatureSet::Paper => Some("parts of speech"),
             _ => None,
         };
         let others =

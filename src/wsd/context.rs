@@ -2,51 +2,39 @@
 
 use std::ops::Range;
 
+use super::grammar;
 use super::options::FeatureSet;
 use super::syntax::{Word, name_key};
 use crate::features::hash::{scramble, sequence_key};
 use crate::features::{ContextGroup, FeatureSettings, Group, GroupKeys, KeyLists, Tokens};
-use crate::input::Batch;
 use crate::simd::SimdLevel;
 
 /// How far the near words reach, in tokens.
 const NEAR: usize = 8;
-/// The places that each collocation starts and ends at.
-const SPANS: [(isize, isize); 7] = [(-2, -1), (-1, 1), (1, 2), (-3, -1), (-2, 1), (-1, 2), (1, 3)];
+/// How far they are also told apart by their side.
+const SIDED: usize = 4;
 /// The key of a place outside the passage.
 const EDGE: u64 = 0x5A1E_3C96_D2B4_870F;
-
-pub fn x(bit: u32) -> bool {
-    static X: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| {
-        std::env::var("X")
-            .unwrap_or_default()
-            .split(',')
-            .filter_map(|it| it.parse::<u32>().ok())
-            .map(|b| 1u64 << b)
-            .sum()
-    });
-    *X >> bit & 1 == 1
-}
 
 /// What a feature is made of. Stored models know each by its number.
 #[derive(Clone, Copy)]
 pub enum Template {
     Form,
     Ending,
+    Side,
     Shape,
     Satellite,
     Collocation,
-    WithHead,
     Lemma,
     Tag,
     Chunk,
-    Parts,
+    Pair,
     Nearest,
     Dependent,
     Governor,
+    Linked,
     Grandchild,
     Grandparent,
-    Sibling,
     Frame,
 }
 
@@ -72,7 +60,9 @@ pub struct Extras<'a> {
 /// An occurrence among the tokens of a batch.
 pub struct Context<'a> {
     pub tokens: &'a Tokens,
-    pub batch: &'a Batch,
+    /// Their stems, and the text as it was written.
+    pub stems: &'a [u64],
+    pub text: &'a [u8],
     /// The tokens of its passage, and its own.
     pub passage: Range<usize>,
     pub head: Range<usize>,
@@ -90,170 +80,97 @@ pub fn form_key(tokens: &[u64]) -> u64 {
 /// The last two characters of a token.
 #[inline]
 fn ending(token: &[u8]) -> u64 {
-    let (mut ending, mut characters) = (0, 0);
-    for &byte in token.iter().rev() {
-        ending = ending << 8 | u64::from(byte);
-        characters += u8::from(byte & 0xC0 != 0x80);
-        if characters == 2 {
-            break;
-        }
+    let (before, last) = (token[token.len().saturating_sub(2)], token[token.len() - 1]);
+    if (before | last).is_ascii() {
+        return scramble(u64::from(before) * u64::from(token.len() > 1), u64::from(last) << 8);
     }
-    scramble(ending, 0)
+    let characters = token.chunk_by(|_, next| next & 0xC0 == 0x80).rev().take(2);
+    characters.flatten().fold(1, |key, &byte| scramble(key, byte.into()))
 }
 
-fn stem(token: &[u8], len: usize) -> u64 {
-    let mut b = [0; 8];
-    let n = token.len().min(len);
-    b[..n].copy_from_slice(&token[..n]);
-    scramble(u64::from_le_bytes(b), 1)
-}
+/// The keys of three tokens, of the head's form, and of three more tokens.
+type Window = [u64; 7];
 
 impl Context<'_> {
     /// The token so many places before or after the head.
     #[inline(always)]
     fn token(&self, place: isize) -> Option<usize> {
         let from = if place <= 0 { self.head.start } else { self.head.end - 1 };
-        from.checked_add_signed(place).filter(|token| self.passage.contains(token))
+        Some(from.wrapping_add_signed(place)).filter(|token| self.passage.contains(token))
     }
 
-    /// The keys of three tokens, the head's form, and three tokens.
-    #[inline]
-    fn window(&self) -> [u64; 7] {
-        let keys = self.tokens.keys();
-        let mut window =
-            std::array::from_fn(|at| self.token(at as isize - 3).map_or(EDGE, |it| keys[it]));
+    #[inline(always)]
+    fn window(&self) -> Window {
+        let (keys, mut window) = (self.tokens.keys(), [0; 7]);
+        for (place, key) in (-3..).zip(&mut window) {
+            *key = self.token(place).map_or(EDGE, |token| keys[token]);
+        }
         window[3] = form_key(&keys[self.head.clone()]);
         window
     }
 
-    /// Whether normalising changed a token's first character, as it does a capital.
-    fn is_capitalised(&self, token: usize) -> bool {
-        let (written, normal) =
-            (&self.batch.text()[self.tokens.span(token)], self.tokens.text(token));
-        written.iter().zip(normal).take(2).any(|(a, b)| a != b)
-    }
-
-    fn places(&self, set: FeatureSet, window: &[u64; 7], out: &mut Vec<u64>) {
-        let has_form = matches!(set, FeatureSet::Default | FeatureSet::Paper);
-        let places = (-3..).zip(window).filter(|&(place, _)| has_form || place != 0);
-        out.extend(places.map(|(place, &key)| Template::Form.key(place, [key])));
+    #[inline(always)]
+    fn places(&self, set: FeatureSet, window: &Window, out: &mut Vec<u64>) {
+        let key = |at: usize| Template::Form.key(at as isize - 3, [window[at]]);
+        out.extend([key(0), key(1), key(2), key(4), key(5), key(6)]);
+        if matches!(set, FeatureSet::Default | FeatureSet::Paper) {
+            out.push(key(3));
+        }
         if set != FeatureSet::Default {
             return;
         }
-        for place in [-2, -1, 1, 2] {
-            if x(0) && place % 2 == 0 || x(1) {
-                continue;
+        let mut capitals = u64::from(self.tokens.is_capitalised(self.head.start, self.text));
+        for place in [-1, 1] {
+            capitals *= 2;
+            if let Some(token) = self.token(place) {
+                out.push(Template::Ending.key(place, [ending(self.tokens.text(token))]));
+                capitals += u64::from(self.tokens.is_capitalised(token, self.text));
             }
-            let ending = self.token(place).map(|token| ending(self.tokens.text(token)));
-            out.extend(ending.map(|ending| Template::Ending.key(place, [ending])));
         }
-        if !x(2) {
-            let capitals =
-                [-1, 0, 1].map(|place| self.token(place).is_some_and(|it| self.is_capitalised(it)));
-            let shape = capitals.into_iter().fold(0, |shape, is| 2 * shape + u64::from(is));
-            out.push(Template::Shape.key(0, [scramble(shape, 0)]));
-        }
-        if x(4) {
-            self.collocations(window, out);
-        }
-        if !x(3) && !self.extras.satellites.is_empty() {
+        out.push(Template::Shape.key(0, [scramble(capitals, 0)]));
+    }
+
+    #[inline(always)]
+    fn collocations(&self, window: &Window, out: &mut Vec<u64>) {
+        let [l3, l2, l1, head, r1, r2, r3] = *window;
+        let of = |span, keys: &[u64]| Template::Collocation.key(span, keys.iter().copied());
+        out.extend([of(0, &[l2, l1]), of(1, &[l1, r1]), of(2, &[r1, r2])]);
+        out.extend([of(3, &[l3, l2, l1]), of(4, &[l2, l1, r1]), of(5, &[l1, r1, r2])]);
+        out.extend([of(6, &[r1, r2, r3]), of(7, &[l1, head]), of(8, &[head, r1])]);
+        if !self.extras.satellites.is_empty() {
             out.push(Template::Satellite.key(0, self.extras.satellites.iter().copied()));
         }
     }
 
-    fn collocations(&self, window: &[u64; 7], out: &mut Vec<u64>) {
-        for (index, (first, last)) in (0..).zip(SPANS) {
-            if x(5) && index > 2 {
-                continue;
-            }
-            let places = (first..=last).filter(|&place| place != 0);
-            out.push(Template::Collocation.key(index, places.map(|it| window[(it + 3) as usize])));
-        }
-        out.push(Template::WithHead.key(-1, [window[2], window[3]]));
-        out.push(Template::WithHead.key(1, [window[3], window[4]]));
-        if x(6) {
-            let e = |p| self.token(p).map_or(EDGE, |t| ending(self.tokens.text(t)));
-            out.push(Template::Ending.key(10, [window[4], e(2)]));
-            out.push(Template::Ending.key(11, [e(-2), window[2]]));
-            out.push(Template::Ending.key(12, [e(-1), e(0)]));
-            out.push(Template::Ending.key(13, [e(0), e(1)]));
-        }
-        if x(7) && !self.extras.satellites.is_empty() {
-            out.push(Template::Satellite.key(0, self.extras.satellites.iter().copied()));
-        }
-    }
-
-    /// The tokens within `reach` places, before the head and after it.
-    #[inline]
-    fn around(&self, reach: usize) -> [Range<usize>; 2] {
+    /// Of `keys`, those within `reach` places: before the head, and after it.
+    #[inline(always)]
+    fn around<'k>(&self, keys: &'k [u64], reach: usize) -> [&'k [u64]; 2] {
         let start = self.head.start.saturating_sub(reach).max(self.passage.start);
-        [start..self.head.start, self.head.end..self.passage.end.min(self.head.end + reach)]
+        let end = self.passage.end.min(self.head.end + reach);
+        [&keys[start..self.head.start], &keys[self.head.end..end]]
     }
 
-    fn push(&self, group: ContextGroup, set: FeatureSet, window: &[u64; 7], out: &mut Vec<u64>) {
-        let (keys, Extras { words, word, .. }) = (self.tokens.keys(), self.extras);
-        let mut copy =
-            |sides: [Range<usize>; 2]| sides.map(|side| out.extend_from_slice(&keys[side]));
-        let near = if x(8) {
-            4
-        } else if x(9) {
-            12
-        } else if x(20) {
-            6
-        } else {
-            NEAR
-        };
-        let len = if x(10) {
-            4
-        } else if x(11) {
-            6
-        } else {
-            5
-        };
+    #[inline(always)]
+    fn push(&self, group: ContextGroup, set: FeatureSet, window: &Window, out: &mut Vec<u64>) {
+        let Extras { words, word, .. } = self.extras;
         match (group, word) {
             (ContextGroup::Places, _) => self.places(set, window, out),
             (ContextGroup::Collocations, _) => self.collocations(window, out),
-            (ContextGroup::Near, _) if x(12) => out.extend(
-                self.around(near).into_iter().flatten().map(|t| stem(self.tokens.text(t), len)),
-            ),
-            (ContextGroup::Wide, _) if x(13) => out.extend(
-                self.around(self.reach)
-                    .into_iter()
-                    .flatten()
-                    .map(|t| stem(self.tokens.text(t), len)),
-            ),
-            (ContextGroup::Near, _) if x(14) => {
-                for (side, range) in self.around(near).into_iter().enumerate() {
-                    out.extend(range.map(|t| Template::Form.key(side as isize, [keys[t]])))
+            (ContextGroup::Near, _) => {
+                self.around(self.stems, NEAR).iter().for_each(|side| out.extend_from_slice(side));
+                for (side, stems) in (0..).zip(self.around(self.stems, SIDED)) {
+                    out.extend(stems.iter().map(|&stem| Template::Side.key(side, [stem])));
                 }
             }
-            (ContextGroup::Near, Some(at)) if x(15) => out.extend(
-                words[at.saturating_sub(near)..words.len().min(at + near + 1)]
-                    .iter()
-                    .map(|w| w.lemma),
-            ),
-            (ContextGroup::Wide, Some(_)) if x(16) => out.extend(words.iter().map(|w| w.lemma)),
-            (ContextGroup::Near, _) => drop(copy(self.around(near))),
-            (ContextGroup::Wide, _) => drop(copy(self.around(self.reach))),
-            (ContextGroup::Tags, Some(at)) => super::grammar::tags(words, at, set, out),
-            (ContextGroup::Relations, Some(at)) => super::grammar::relations(words, at, set, out),
+            (ContextGroup::Wide, _) => {
+                let keys = if set == FeatureSet::Default { self.stems } else { self.tokens.keys() };
+                self.around(keys, self.reach).iter().for_each(|side| out.extend_from_slice(side));
+            }
+            (ContextGroup::Tags, Some(at)) => grammar::tags(words, at, set, out),
+            (ContextGroup::Relations, Some(at)) => grammar::relations(words, at, set, out),
             (ContextGroup::Tags | ContextGroup::Relations, None) => {}
             (ContextGroup::Translations, _) => out.extend_from_slice(self.extras.translations),
             (ContextGroup::Expansion, _) => out.extend_from_slice(self.extras.expansion),
-        }
-        if x(17) && group == ContextGroup::Near {
-            for (side, range) in self.around(4).into_iter().enumerate() {
-                out.extend(
-                    range.map(|t| {
-                        Template::Form.key(side as isize, [stem(self.tokens.text(t), len)])
-                    }),
-                )
-            }
-        }
-        if x(18) && group == ContextGroup::Near {
-            for range in self.around(5) {
-                out.extend(keys[range].windows(2).map(form_key))
-            }
         }
     }
 }

@@ -100,6 +100,8 @@ impl Passage {
     /// Whether it has what a group of features is made of.
     pub(crate) fn has(&self, group: ContextGroup) -> bool {
         match group {
+            // Little of an all-words sentence is far, and the wide context has it all.
+            ContextGroup::Near => !self.is_all_words,
             ContextGroup::Tags => self.words.iter().any(|word| word.part != Part::Unknown),
             ContextGroup::Relations => self.words.iter().any(|word| word.relation != 0),
             ContextGroup::Translations => !self.translations.is_empty(),

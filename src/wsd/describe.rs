@@ -6,7 +6,7 @@ use super::context::{Context, Extras, form_key, translated_key};
 use super::corpus::Passage;
 use super::syntax::words_within;
 use crate::Result;
-use crate::features::Tokens;
+use crate::features::{Tokens, first_char};
 use crate::input::Batch;
 use crate::simd::SimdLevel;
 
@@ -54,13 +54,14 @@ impl Tokenised {
 
 /// Whether a token is a word, and not a number or a sign.
 pub fn is_word(token: &[u8]) -> bool {
-    String::from_utf8_lossy(token).starts_with(char::is_alphabetic)
+    first_char(token).is_alphabetic()
 }
 
 /// One passage at a time, made ready to give the contexts of its words.
 #[derive(Default)]
 pub struct Describer {
     pub text: Tokenised,
+    stems: Vec<u64>,
     satellites: Vec<u64>,
     translations: Vec<u64>,
 }
@@ -76,6 +77,7 @@ impl Describer {
                 .extend(words.map(|it| translated_key(&translation.language, tokens.keys()[it])));
         }
         self.text.load(&passage.text)?;
+        self.text.tokens.stems(&mut self.stems);
         self.satellites.clear();
         for span in &passage.satellites {
             self.satellites.push(form_key(&self.text.tokens.keys()[self.text.within(span)]));
@@ -98,7 +100,8 @@ impl Describer {
         };
         Some(Context {
             tokens,
-            batch,
+            stems: &self.stems,
+            text: batch.text(),
             passage: 0..tokens.keys().len(),
             head,
             reach: FURTHEST,

@@ -195,8 +195,9 @@ impl SenseModel {
         self.sections.file_len()
     }
 
-    fn items(&self) -> &[Entry] {
-        &self.entries[..self.about.words + self.about.first_senses]
+    /// How many of its words are items. The rest are forms that several items share.
+    pub(crate) fn items(&self) -> usize {
+        self.about.words + self.about.first_senses
     }
 
     fn name_of(&self, entry: &Entry) -> &[u8] {
@@ -205,12 +206,13 @@ impl SenseModel {
 
     /// The number of an item's word.
     pub(crate) fn find(&self, item: &str) -> Option<u32> {
-        let found = self.items().binary_search_by(|entry| self.name_of(entry).cmp(item.as_bytes()));
+        let found = self.entries[..self.items()]
+            .binary_search_by(|entry| self.name_of(entry).cmp(item.as_bytes()));
         found.ok().map(|word| word as u32)
     }
 
     fn open_word(&self, word: usize) -> Result<Box<Opened>, String> {
-        let (entry, is_item) = (&self.entries[word], word < self.items().len());
+        let (entry, is_item) = (&self.entries[word], word < self.items());
         let bytes = part(&self.rules, entry.rule, entry.rule_len).ok_or("a word has no rule")?;
         let (item, mut choices) = (String::from_utf8_lossy(self.name_of(entry)).into(), Vec::new());
         if is_item && entry.score > 0.0 {

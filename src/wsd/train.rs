@@ -52,14 +52,7 @@ fn groups(passages: &[&Passage], set: FeatureSet) -> Result<u8> {
             "documents that share words with the contexts. Add --collection FILE"
         }
         _ => {
-            return Ok(set
-                .groups()
-                .iter()
-                .copied()
-                .filter(has)
-                .filter(|&it| !super::context::x(40 + it as u32))
-                .map(ContextGroup::bit)
-                .sum());
+            return Ok(set.groups().iter().copied().filter(has).map(ContextGroup::bit).sum());
         }
     };
     Err(Error::Options(format!("--features {set} needs {needs}")))

@@ -75,11 +75,6 @@ impl Corpus {
         };
         let (recall, baseline) =
             (share(options)?, SenseOptions { method: Method::Baseline, ..*options });
-        Ok(Validation {
-            recall,
-            most_frequent: if super::context::x(63) { 0.0 } else { share(&baseline)? },
-            instances,
-            summary,
-        })
+        Ok(Validation { recall, most_frequent: share(&baseline)?, instances, summary })
     }
 }

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::held_out::HeldOut;
+use super::held_out::{HeldOut, log_shrinkage};
 use super::terms::{GroupTerms, TERMS};
 use crate::learn::Fitting;
 use crate::learn::counts::{SampleRecord, class_cells, row_records};
@@ -116,15 +116,20 @@ pub fn examples(
     let (records, importances) =
         (&fitting.records[..first], importances(&fitting.records[..first]));
     let log_sizes = crate::learn::log_sizes(counts.labels());
+    let shrinks = super::has_tiny_classes(fitting);
     let run = |(run, records): (usize, &[SampleRecord])| {
         dispatch!(SimdLevel::current().level, _ => {
             let mut examples = Examples::default();
-            let (mut held_out, mut terms) = (HeldOut::new(classes), vec![0.0; classes * width]);
-            for (terms, &log_size) in terms.chunks_mut(width).zip(&log_sizes) {
-                terms[groups.len() * TERMS] = log_size;
-            }
+            let (mut held_out, mut terms) = (HeldOut::new(classes, shrinks), vec![0.0; classes * width]);
             let (mut scores, mut chances) = (vec![0.0; classes], Vec::new());
             for (at, record) in (run * RUN..).zip(records) {
+                for (terms, &log_size) in terms.chunks_mut(width).zip(&log_sizes) {
+                    terms[groups.len() * TERMS] = log_size;
+                }
+                for &own in class_cells(&record.row).iter().filter(|_| shrinks) {
+                    terms[own.class() * width + groups.len() * TERMS] +=
+                        log_shrinkage(counts, own).unwrap_or(0.0);
+                }
                 let mut known = false;
                 for (index, group) in groups.iter().enumerate() {
                     let by_class = terms.chunks_mut(width).map(|terms| &mut terms[index * TERMS..]);

@@ -1,20 +1,38 @@
 //! A sampled record's terms, computed against the counts of all the other records.
 
 use super::terms::{CellValues, FACTORS, GroupTerms, RowScales, TERMS, VALUES};
-use crate::learn::counts::{Cell, SampleRecord, amount, class_cells, row_records};
+use crate::learn::counts::{Cell, Counts, SampleRecord, amount, class_cells, row_records};
 use crate::learn::selection::Selection;
+use crate::math::ln;
 use crate::simd::prefetch;
 use crate::slices::range_of;
 
 /// One class's sums: each factor times the four cell values, and then each factor alone.
 type ClassSums = [CellValues; FACTORS + 1];
 
+/// What a class loses with a record.
+#[derive(Clone, Copy, Default)]
+struct Shrinkage {
+    mass: f64,
+    /// What is added to the logarithms of its mass and of its size.
+    logs: [f32; 2],
+}
+
+/// What is added to the logarithm of a class's size when a record leaves it, unless it is all of it.
+pub fn log_shrinkage(counts: &Counts, own: Cell) -> Option<f32> {
+    let size = counts.labels()[own.class()].count();
+    (own.count() < size).then(|| ln(((size - own.count()) as f64 / size as f64) as f32))
+}
+
 /// Scratch for one group of one record.
 pub struct HeldOut {
     sums: Vec<ClassSums>,
     rows: Vec<u32>,
-    /// The cells that the record is part of: where each is in its row, and what is left of it.
-    own: Vec<(usize, Cell)>,
+    /// The cells that the record is part of: where each is in its row, what is left of it, and its values.
+    own: Vec<(usize, Cell, CellValues)>,
+    shrinks: bool,
+    /// For each class of the record: how much it shrinks without it.
+    shrinkages: Vec<Shrinkage>,
 }
 
 #[inline(always)]
@@ -27,8 +45,15 @@ fn add(sums: &mut ClassSums, multipliers: &ClassSums, values: &CellValues) {
 }
 
 impl HeldOut {
-    pub fn new(classes: usize) -> Self {
-        Self { sums: vec![ClassSums::default(); classes], rows: Vec::new(), own: Vec::new() }
+    /// `shrinks` says whether a record also leaves its class's size and mass.
+    pub fn new(classes: usize, shrinks: bool) -> Self {
+        Self {
+            sums: vec![ClassSums::default(); classes],
+            rows: Vec::new(),
+            own: Vec::new(),
+            shrinks,
+            shrinkages: Vec::new(),
+        }
     }
 
     /// Writes the group's terms to the front of each class's slice, and says whether any feature
@@ -45,6 +70,16 @@ impl HeldOut {
         self.sums.fill(ClassSums::default());
         self.rows.clear();
         self.rows.extend(sampled.rows_of(index));
+        self.shrinkages.clear();
+        for own in class_cells(&record.row) {
+            let mass = own.amount() * self.rows.len() as f64;
+            let shrinkage = || {
+                let log_size = log_shrinkage(statistics.counts, *own)?;
+                let log_mass = ln((1.0 - mass / statistics.masses[own.class()]) as f32);
+                Some(Shrinkage { mass, logs: [log_mass, log_size] })
+            };
+            self.shrinkages.push(self.shrinks.then(shrinkage).flatten().unwrap_or_default());
+        }
         let copies = amount(row_records(&record.row));
         self.rows.retain(|&row| selection.is_enough(sampled.sums[row as usize].records - copies));
         for &row in &self.rows {
@@ -60,11 +95,19 @@ impl HeldOut {
             let (mut sums, values) = (sampled.sums[row as usize], &group.values[range]);
             sums.records -= copies;
             self.own.clear();
-            for own in class_cells(&record.row) {
+            for (own, shrinkage) in class_cells(&record.row).iter().zip(&self.shrinkages) {
                 if let Ok(at) = cells.binary_search_by_key(&own.label(), |cell| cell.label()) {
                     let left = cells[at].count().saturating_sub(own.count());
-                    statistics.change(&mut sums, own.class(), cells[at].count(), left);
-                    self.own.push((at, Cell::new(own.label(), left)));
+                    let balanced = statistics.balanced_without(own.class(), left, shrinkage.mass);
+                    statistics.change_to_balanced(
+                        &mut sums,
+                        own.class(),
+                        cells[at].count(),
+                        balanced,
+                    );
+                    let left = Cell::new(own.label(), left);
+                    let [a, b, _, d] = group.cell_values(left);
+                    self.own.push((at, left, [a, b - shrinkage.logs[1], balanced as f32, d]));
                 }
             }
             if !selection.keeps(statistics, sums) {
@@ -79,24 +122,28 @@ impl HeldOut {
             factor_sums = std::array::from_fn(|at| factor_sums[at] + factors[at]);
 
             let mut from = 0;
-            for &(at, left) in self.own.iter().chain([&(cells.len(), Cell::default())]) {
+            for &(at, left, own_values) in
+                self.own.iter().chain([&(cells.len(), Cell::default(), [0.0; 4])])
+            {
                 for (cell, values) in cells[from..at].iter().zip(&values[from..at]) {
                     add(&mut self.sums[cell.class()], &multipliers, values);
                 }
                 if left.count() > 0 {
-                    add(&mut self.sums[left.class()], &multipliers, &group.cell_values(left));
+                    add(&mut self.sums[left.class()], &multipliers, &own_values);
                 }
                 from = at + 1;
             }
         }
 
         let norm = 1.0 / (known.max(1) as f32).sqrt();
+        let mut own = class_cells(&record.row).iter().zip(&self.shrinkages).peekable();
         for (class, (sums, terms)) in self.sums.iter().zip(by_class).enumerate() {
+            let logs = own.next_if(|own| own.0.class() == class).map_or([0.0; 2], |own| own.1.logs);
             for (factor, terms) in terms[..TERMS].as_chunks_mut::<VALUES>().0.iter_mut().enumerate()
             {
                 let [a, b, c, d] = sums[factor];
                 let [mass, size] =
-                    group.vectors.each_ref().map(|vector| factor_sums[factor] * vector[class]);
+                    [0, 1].map(|at| factor_sums[factor] * (group.vectors[at][class] + logs[at]));
                 *terms = [sums[FACTORS][factor], a, b, c, d, mass, size].map(|sum| sum * norm);
             }
         }

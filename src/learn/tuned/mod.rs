@@ -17,9 +17,9 @@ use self::terms::{GroupTerms, TERMS};
 use super::Fitting;
 use super::held_out::{Candidate, HeldOutScores, per_label};
 use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
-use crate::Result;
 use crate::math::dot;
 use crate::slices::ranges;
+use crate::{FeatureKind, Result};
 
 /// How firmly coefficients are held to the built-in ones. A few records mislead more than chance
 /// would: holding one out of a pair that differs only in its label makes the rest point away from
@@ -31,6 +31,16 @@ fn ridge_strength(records: usize) -> f64 {
 
 /// The most sampled records that the regression is given.
 const EXAMPLES: usize = 10_000;
+
+/// The same for all the problems that are fitted together.
+const EXAMPLES_TOGETHER: usize = 40_000;
+
+/// Whether a held-out record must also leave its class's size and mass. A word's senses often have
+/// two or three records each. Were their sizes left whole, a feature that all records share would
+/// fall short of one class's size alone, and the fit would learn to look for that.
+fn has_tiny_classes(fitting: &Fitting) -> bool {
+    matches!(fitting.counts.settings().kind, FeatureKind::Context(_))
+}
 
 /// One set of counts while it is fitted.
 struct Problem<'a> {
@@ -102,14 +112,19 @@ fn coefficients(problems: &mut [Problem]) -> Vec<f32> {
     let prior = prior::coefficients(problems[0].fitting.counts.settings());
     // Rivals are sampled by how they score, so first fits on parts of the sample find the real ones.
     let has_many = problems.iter().any(|it| it.fitting.counts.labels().len() > examples::RIVALS);
+    let all: usize = problems.iter().map(|it| it.fitting.records.len().min(EXAMPLES)).sum();
     let mut guess = prior.clone();
     for share in [16, 4, 1].into_iter().filter(|&share| has_many || share == 1) {
         problems.par_iter_mut().for_each(|Problem { fitting, groups, examples }| {
-            let records = fitting.records.len().min(EXAMPLES) / share;
+            let records = fitting.records.len().min(EXAMPLES);
+            let records =
+                (records * EXAMPLES_TOGETHER).div_ceil(all.max(EXAMPLES_TOGETHER)) / share;
             *examples = examples::examples(fitting, groups, records, &guess);
         });
         let runs: Vec<_> = problems.iter().flat_map(|problem| &problem.examples).collect();
         let strength = ridge_strength(runs.iter().map(|run| run.ends.len()).sum());
+        // Contexts have many groups that say much the same, and need a firmer hold.
+        let strength = strength + if has_tiny_classes(problems[0].fitting) { 10.0 } else { 0.0 };
         guess = regression::fit(&runs, &prior, &guess, strength);
     }
     guess

@@ -64,7 +64,11 @@ impl Key {
 
     /// Adds an instance, or more senses to one that is there.
     pub fn add(&mut self, item: &str, id: &str, senses: Vec<String>) {
-        let same = self.positions.entry((id.into(), lemma_of(item).into())).or_default();
+        // An id that starts with its item is the only one of its name, however that item is spelled.
+        let is_unique =
+            lemma_of(item) == item && id.strip_prefix(item).is_some_and(|it| it.starts_with('.'));
+        let lemma = if is_unique { "" } else { lemma_of(item) };
+        let same = self.positions.entry((id.into(), lemma.into())).or_default();
         match same.iter().find(|&&at| self.entries[at].item == item) {
             Some(&at) => self.entries[at].senses.extend(senses),
             None => {

@@ -99,8 +99,7 @@ impl<'m> Settler<'m> {
         found: &mut [Found],
         context: impl Fn(&Found) -> Context<'c>,
     ) -> Result<()> {
-        let about = self.model.about();
-        let items = (about.words + about.first_senses) as u32;
+        let (about, items) = (self.model.about(), self.model.items() as u32);
         // A form that several items share first gets its item, and then that item's sense.
         for is_chooser in [true, false] {
             self.order.clear();

@@ -1,6 +1,6 @@
 //! Tags records of running text, in which the known words are found by their forms.
 
-use super::json::push_senses;
+use super::json::JsonSenses;
 use super::{Found, Piece, Settler, already_has};
 use crate::Result;
 use crate::features::Tokens;
@@ -21,12 +21,14 @@ pub struct TagText<'m> {
     name: &'m str,
     /// `"name":`
     key: String,
+    senses: JsonSenses<'m>,
     is_json: bool,
     is_lines: bool,
 }
 
 pub struct Worker<'m> {
     tokens: Tokens,
+    stems: Vec<u64>,
     lexicon: Lexicon<'m>,
     settler: Settler<'m>,
     found: Vec<Found>,
@@ -36,7 +38,15 @@ pub struct Worker<'m> {
 impl<'m> TagText<'m> {
     pub fn new(model: &'m SenseModel, file: &'m str, name: &'m str, layout: &Layout) -> Self {
         let (is_json, is_lines) = (matches!(layout, Layout::Json), matches!(layout, Layout::Lines));
-        Self { model, file, name, key: quoted(name) + ":", is_json, is_lines }
+        Self {
+            model,
+            file,
+            name,
+            key: quoted(name) + ":",
+            senses: JsonSenses::new(model),
+            is_json,
+            is_lines,
+        }
     }
 
     /// Appends a record up to where its senses go.
@@ -71,9 +81,8 @@ impl<'m> TagText<'m> {
                         (tokens.span(it.range().start), tokens.span(it.range().end - 1));
                     first.start - text.start..last.end - text.start
                 };
-                push_senses(
+                self.senses.push(
                     out,
-                    self.model,
                     texts.text_of(record),
                     own.iter().map(|it| (it, span(it))),
                 )?;
@@ -96,6 +105,7 @@ impl<'m> Task for TagText<'m> {
     fn worker(&self) -> Worker<'m> {
         Worker {
             tokens: Tokens::with_spans(),
+            stems: Vec::new(),
             lexicon: Lexicon::new(&self.model.forms),
             settler: Settler::new(self.model),
             found: Vec::new(),
@@ -109,7 +119,7 @@ impl<'m> Task for TagText<'m> {
         batch: &Batch,
         (out, words): &mut Piece,
     ) -> Result<()> {
-        let Worker { tokens, lexicon, settler, found, whole_lines } = worker;
+        let Worker { tokens, stems, lexicon, settler, found, whole_lines } = worker;
         let mut texts = batch;
         // Places count from the start of a line, so any labels that were cut out are put back.
         if self.is_lines && (0..batch.len()).any(|record| batch.labels(record).next().is_some()) {
@@ -123,18 +133,21 @@ impl<'m> Task for TagText<'m> {
         found.clear();
         within(Stage::Features, || {
             tokens.scan(SimdLevel::current(), texts);
+            tokens.stems(stems);
             lexicon.load(tokens.keys());
             for (record, own) in ranges(tokens.record_ends()).enumerate() {
                 lexicon
                     .find(tokens.keys(), own, |at, word| found.push(Found::new(at, record, word)));
             }
         });
+        let (text, reach) = (texts.text(), self.model.about().reach.into());
         let context = |found: &Found| Context {
             tokens,
-            batch: texts,
+            stems,
+            text,
             passage: range_of(tokens.record_ends(), found.record as usize),
             head: found.range(),
-            reach: self.model.about().reach.into(),
+            reach,
             extras: Extras::default(),
         };
         within(Stage::Score, || settler.settle(found, context))?;
