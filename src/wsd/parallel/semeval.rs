@@ -61,7 +61,8 @@ impl Entry {
             return Err(wrong());
         };
         let is_out_of_five = items.starts_with(':');
-        let items = items[usize::from(is_out_of_five)..].split(';').map(str::trim);
+        // To the official scorer, a space after a semicolon is part of the next translation.
+        let items = items[usize::from(is_out_of_five)..].trim().split(';');
         Ok(Self {
             word: word.into(),
             instance: instance.into(),

@@ -44,13 +44,36 @@ impl BlockCounts {
     }
 }
 
+/// Sums over a word's pairs, in the units of a link's weight.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    links: u64,
+    /// With no pair counting for more than one link.
+    kinds: u64,
+}
+
+impl Totals {
+    fn add(&mut self, other: Self) {
+        self.links += other.links;
+        self.kinds += other.kinds;
+    }
+
+    pub fn links(&self) -> f64 {
+        self.links as f64 / f64::from(Link::UNIT)
+    }
+
+    pub fn kinds(&self) -> f64 {
+        self.kinds as f64 / f64::from(Link::UNIT)
+    }
+}
+
 /// A shard's rows, and its part of each language's totals.
 #[derive(Default)]
 struct Built {
     table: PairTable,
     /// A source word, its row and its stem's.
     rows: Vec<(u32, [Row; 2])>,
-    links: [FxHashMap<u32, u64>; 2],
+    totals: [FxHashMap<u32, Totals>; 2],
 }
 
 impl Counts {
@@ -74,8 +97,8 @@ impl Counts {
         }
     }
 
-    /// Replaces the aligner's pairs and jumps, and returns each word's expected links.
-    pub fn apply(self, aligner: &mut Aligner) -> [Vec<f64>; 2] {
+    /// Replaces the aligner's pairs and jumps, and returns each word's totals.
+    pub fn apply(self, aligner: &mut Aligner) -> [Vec<Totals>; 2] {
         let jumps = self.jumps.into_inner().expect("no holder panics");
         for (language, counts) in aligner.languages.iter_mut().zip(jumps) {
             let counts = counts.iter().map(|class| class.map(|count| count as f32 / JUMP_UNIT));
@@ -87,7 +110,7 @@ impl Counts {
             self.shards.into_par_iter().map(|it| it.into_inner().expect("no holder panics"));
         let built: Vec<Built> = shards.map(|pairs| build(pairs, words)).collect();
 
-        let mut links = words.map(|words| vec![0.0; words.len()]);
+        let mut totals = words.map(|words| vec![Totals::default(); words.len()]);
         aligner.rows = vec![Default::default(); words[0].len()];
         aligner.pairs.buckets.reserve(built.iter().map(|shard| shard.table.buckets.len()).sum());
         let mut stem_rows = FxHashMap::default();
@@ -98,16 +121,14 @@ impl Counts {
                 stem_rows.insert(words[0][word as usize].stem, of_stem);
             }
             aligner.pairs.buckets.extend(shard.table.buckets);
-            for (totals, part) in links.iter_mut().zip(shard.links) {
-                for (word, count) in part {
-                    totals[word as usize] += count as f64 / f64::from(Link::UNIT);
-                }
+            for (totals, part) in totals.iter_mut().zip(shard.totals) {
+                part.into_iter().for_each(|(word, part)| totals[word as usize].add(part));
             }
         }
         for (rows, word) in aligner.rows.iter_mut().zip(words[0]) {
             rows[1] = stem_rows.get(&word.stem).copied().unwrap_or_default();
         }
-        links
+        totals
     }
 }
 
@@ -121,7 +142,10 @@ fn build(pairs: FxHashMap<Pair, u64>, [sources, targets]: [&[Word]; 2]) -> Built
         let mut by_stem = FxHashMap::<u32, u64>::default();
         for &(_, pair, count) in of_stem {
             *by_stem.entry(targets[pair[1] as usize].stem).or_default() += count;
-            *built.links[1].entry(pair[1]).or_default() += count;
+            let part = Totals { links: count, kinds: count.min(Link::UNIT as u64) };
+            for (totals, word) in built.totals.iter_mut().zip(pair) {
+                totals.entry(word).or_default().add(part);
+            }
         }
         row.clear();
         row.extend(by_stem.into_iter().map(|(stem, count)| (stem, in_links(count))));
@@ -131,7 +155,6 @@ fn build(pairs: FxHashMap<Pair, u64>, [sources, targets]: [&[Word]; 2]) -> Built
             row.clear();
             row.extend(of_word.iter().map(|&(_, pair, count)| (pair[1], in_links(count))));
             built.rows.push((word, [built.table.push(&mut row), stem_row]));
-            built.links[0].insert(word, of_word.iter().map(|pair| pair.2).sum());
         }
     }
     built

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
+use super::counts::Totals;
 use super::hmm::{Jumps, first_jumps};
 use crate::wsd::parallel::bitext::Vocabulary;
 
@@ -16,6 +17,7 @@ const RARE_CLASS: u32 = 1;
 const JUMP_PRIOR: f32 = 100.0;
 /// And how often a word has a link, with this many tokens of the usual kind.
 const LINK_PRIOR: f64 = 5.0;
+const LEAST_UNLINKED: f64 = 0.02;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -28,6 +30,9 @@ pub struct Word {
     /// Its expected links, and its stem's.
     pub links: f32,
     pub stem_links: f32,
+    /// About how many distinct translations it has, and its share of all words' sum of those.
+    pub kinds: f32,
+    pub kinds_share: f32,
     /// Its share of the tokens that have no link.
     pub unlinked: f32,
 }
@@ -85,24 +90,29 @@ impl Language {
         Self { words, jumps: vec![first_jumps(); CLASSES], stems: stem_counts.len() as u32 }
     }
 
-    /// Takes each word's expected `links` in a `part` of the text, which has these word `counts`.
-    pub fn set_links(&mut self, links: &[f64], counts: &[u64], part: f64) {
+    /// Takes each word's totals in a `part` of the text, whose whole has these word `counts`.
+    pub fn set_totals(&mut self, totals: &[Totals], counts: &[u64], part: f64) {
         let mut by_stem = FxHashMap::<u32, f64>::default();
-        for (word, links) in self.words.iter().zip(links) {
-            *by_stem.entry(word.stem).or_default() += links;
+        for (word, totals) in self.words.iter().zip(totals) {
+            *by_stem.entry(word.stem).or_default() += totals.links();
         }
         let tokens = counts.iter().sum::<u64>().max(1) as f64;
-        let usual = links.iter().sum::<f64>() / (tokens * part);
-        // An unknown word is taken to occur once.
-        let seen = counts.iter().map(|&count| count as f64).chain([1.0]).zip(links);
-        let without_link = |(count, links): (f64, &f64)| {
-            count * (1.0 - (links + LINK_PRIOR * usual) / (count * part + LINK_PRIOR)).max(0.02)
+        let usual = totals.iter().map(Totals::links).sum::<f64>() / (tokens * part);
+        let without_link = |(count, totals): (&u64, &Totals)| {
+            let linked =
+                (totals.links() + LINK_PRIOR * usual) / (*count as f64 * part + LINK_PRIOR);
+            *count as f64 * (1.0 - linked).max(LEAST_UNLINKED)
         };
-        let unlinked: Vec<f64> = seen.map(without_link).collect();
-        let scale = 1.0 / unlinked.iter().sum::<f64>();
-        for ((word, &links), unlinked) in self.words.iter_mut().zip(links).zip(unlinked) {
-            (word.links, word.stem_links) = (links as f32, by_stem[&word.stem] as f32);
-            word.unlinked = (unlinked * scale) as f32;
+        // An unknown word is taken to occur once.
+        let unlinked: Vec<f64> = counts.iter().chain(&[1]).zip(totals).map(without_link).collect();
+        let all_unlinked: f64 = unlinked.iter().sum();
+        let all_kinds: f64 = totals.iter().map(|totals| totals.kinds() + 1.0).sum();
+        for ((word, totals), unlinked) in self.words.iter_mut().zip(totals).zip(unlinked) {
+            word.links = totals.links() as f32;
+            word.stem_links = by_stem[&word.stem] as f32;
+            word.kinds = totals.kinds() as f32;
+            word.kinds_share = ((totals.kinds() + 1.0) / all_kinds) as f32;
+            word.unlinked = (unlinked / all_unlinked) as f32;
         }
     }
 

@@ -85,9 +85,9 @@ impl Aligner {
     }
 
     fn learn(&mut self, counts: Counts, bitext: &Bitext, stride: u64) {
-        let links = counts.apply(self);
-        for ((language, side), links) in self.languages.iter_mut().zip(&bitext.sides).zip(links) {
-            language.set_links(&links, &side.vocabulary.counts, 1.0 / stride as f64);
+        let totals = counts.apply(self);
+        for ((language, side), totals) in self.languages.iter_mut().zip(&bitext.sides).zip(totals) {
+            language.set_totals(&totals, &side.vocabulary.counts, 1.0 / stride as f64);
         }
     }
 

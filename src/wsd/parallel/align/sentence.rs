@@ -1,14 +1,17 @@
 //! The links of one sentence pair: the product of what the two directions believe.
 //!
-//! With `n` for the expected links of words and `m` for those of their stems,
+//! With `n` for the expected links of words, `m` for those of their stems, and `k` for a word's
+//! number of distinct translations,
 //!
 //! ```text
-//! P(f | e) = (n(e,f) + WORD_PRIOR · share(f) · P(stem f | stem e)) / (n(e) + WORD_PRIOR)
+//! P(f | e) = (n(e,f) + k(e) · k(f) / Σ k + WORD_PRIOR · share(f) · P(stem f | stem e))
+//!            / (n(e) + k(e) + WORD_PRIOR)
 //! P(F | E) = (m(E,F) + STEM_PRIOR / stems) / (m(E) + STEM_PRIOR)
 //! ```
 //!
 //! and likewise the other way, from the same counts. A token's own links from the last pass are
-//! left out of them, so a rare word cannot vouch for itself.
+//! left out of them, so a rare word cannot vouch for itself. A translation that is used once then
+//! rests on the term in `k`, which is how Witten-Bell and Kneser-Ney smoothing expect new ones.
 
 use fearless_simd::{dispatch, prelude::*};
 
@@ -38,7 +41,7 @@ struct Tokens {
     classes: Vec<u32>,
     /// The links that the last pass gave each.
     own_links: Vec<f32>,
-    /// By state, the factors in `P(f | e)` of `n`, of `share · m` and of `share`.
+    /// By state, the factors in `P(f | e)` of `n`, of `k(f) / Σ k`, of `share · m` and of `share`.
     factors: Grid,
     /// `n` and `m` for each token, by the other sentence's state.
     counts: [Grid; 2],
@@ -134,30 +137,32 @@ impl Workspace {
     fn weigh<S: Simd>(&mut self, simd: S, aligner: &Aligner, observed: usize) {
         let (language, other) = (&aligner.languages[observed], &aligner.languages[1 - observed]);
         let given = &mut self.tokens[1 - observed];
-        given.factors.reset(3, given.words.len() + 2);
+        given.factors.reset(4, given.words.len() + 2);
         for (at, (&word, own)) in given.words.iter().zip(&given.own_links).enumerate() {
             let word = &other.words[word as usize];
-            let of_word = 1.0 / ((word.links - own).max(0.0) + WORD_PRIOR);
+            let of_word = 1.0 / ((word.links - own).max(0.0) + word.kinds + WORD_PRIOR);
             let of_stem = of_word * WORD_PRIOR / ((word.stem_links - own).max(0.0) + STEM_PRIOR);
             let of_any = of_stem * STEM_PRIOR / language.stems.max(1) as f32;
-            given.factors.set_column(at + 1, &[of_word, of_stem, of_any]);
+            given.factors.set_column(at + 1, &[of_word, of_word * word.kinds, of_stem, of_any]);
         }
 
         let (tokens, given) = (&self.tokens[observed], &self.tokens[1 - observed]);
         let lattice = &mut self.lattices[observed];
-        let [of_word, of_stem, of_any] = [0, 1, 2].map(|row| given.factors.chunks(row));
+        let [of_word, of_new, of_stem, of_any] = [0, 1, 2, 3].map(|row| given.factors.chunks(row));
         lattice.reset(tokens.words.len(), given.words.len());
         for (at, &word) in tokens.words.iter().enumerate() {
             let word = &language.words[word as usize];
             // Nowhere counts as much as one more place in the other sentence.
             lattice.unlinked.push(word.unlinked / given.words.len() as f32);
             let counts = tokens.counts[0].chunks(at).iter().zip(tokens.counts[1].chunks(at));
-            let factors = of_word.iter().zip(of_stem).zip(of_any);
-            for (((n, m), ((of_word, of_stem), of_any)), cells) in
+            let factors = of_word.iter().zip(of_new).zip(of_stem.iter().zip(of_any));
+            for (((n, m), ((of_word, of_new), (of_stem, of_any))), cells) in
                 counts.zip(factors).zip(lattice.cells.chunks_mut(at))
             {
                 let by_stem = m.load(simd) * of_stem.load(simd) + of_any.load(simd);
-                cells.store(n.load(simd) * of_word.load(simd) + by_stem * word.share);
+                let by_word =
+                    n.load(simd) * of_word.load(simd) + of_new.load(simd) * word.kinds_share;
+                cells.store(by_word + by_stem * word.share);
             }
         }
     }

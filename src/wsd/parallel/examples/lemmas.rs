@@ -82,6 +82,10 @@ impl Form {
         self.uses[1] as f64 / self.count() as f64
     }
 
+    fn shared_with(&self, other: &Self) -> usize {
+        self.letters.iter().zip(&other.letters).take_while(|(a, b)| a == b).count()
+    }
+
     fn adds_an_s_to(&self, other: &Self) -> bool {
         self.letters.split_last() == Some((&'s', &other.letters))
     }
@@ -89,7 +93,7 @@ impl Form {
     /// Whether it differs from `base` only by a short ending, and does not behave like a word of
     /// its own: one that is common, and translates the same forms of the source.
     fn inflects(&self, base: &Self) -> bool {
-        let shared = self.letters.iter().zip(&base.letters).take_while(|(a, b)| a == b).count();
+        let shared = self.shared_with(base);
         let (ending, replaced) = (self.letters.len() - shared, base.letters.len() - shared);
         let stands_alone = self.count() >= (base.count() / 10).max(5)
             && self.inflected_share() < base.inflected_share() + 0.25
@@ -127,7 +131,8 @@ impl Forms {
         let mut groups = FxHashMap::<&[char], Vec<Vec<(&String, &Form)>>>::default();
         for (name, form) in ranked {
             let alike = groups.entry(&form.letters[..form.letters.len().min(3)]).or_default();
-            match alike.iter_mut().find(|group| form.inflects(group[0].1)) {
+            let fitting = alike.iter_mut().filter(|group| form.inflects(group[0].1));
+            match fitting.min_by_key(|group| Reverse(form.shared_with(group[0].1))) {
                 Some(group) => group.push((name, form)),
                 None => alike.push(vec![(name, form)]),
             }

@@ -4,11 +4,13 @@ mod heads;
 mod lemmas;
 mod xml;
 
+use rustc_hash::FxHashMap;
+
 pub use xml::write_lexical_sample;
 
 use super::align::Links;
 use super::aligned::{AlignedPair, find_in_pairs};
-use super::bitext::{Bitext, Splitter};
+use super::bitext::{Bitext, Splitter, Vocabulary};
 use super::translate::{TranslationOptions, language};
 use crate::features::normalise;
 use crate::wsd::corpus::{Corpus, Passage, Target};
@@ -40,8 +42,24 @@ struct Occurrence {
     line: u64,
     text: String,
     head: Head,
+    /// The translation's number in the target's vocabulary.
+    word: Option<u32>,
     translation: String,
     is_lemma: bool,
+}
+
+/// Aligners now and then link a noun to the article beside its translation. Such a word is common
+/// in the whole text, and hardly ever stands for this item.
+fn drop_function_words(found: &mut Vec<Occurrence>, vocabulary: &Vocabulary) {
+    const COMMON: u64 = 500;
+    const HARDLY_EVER: u64 = 20;
+    let tokens: u64 = vocabulary.counts.iter().sum();
+    let mut uses = FxHashMap::<_, u64>::default();
+    found.iter().for_each(|it| *uses.entry((it.head.item, it.word)).or_default() += 1);
+    found.retain(|it| {
+        let count = it.word.map_or(0, |word| vocabulary.counts[word as usize]);
+        count * COMMON < tokens || uses[&(it.head.item, it.word)] * HARDLY_EVER >= count
+    });
 }
 
 impl ExampleFinder {
@@ -68,6 +86,7 @@ impl ExampleFinder {
 
     fn in_pair(
         &self,
+        vocabulary: &Vocabulary,
         pair: &AlignedPair,
         splitter: &mut Splitter,
         out: &mut Vec<Option<Occurrence>>,
@@ -82,6 +101,7 @@ impl ExampleFinder {
                     head,
                     translation: lemma.unwrap_or(translated.word).into(),
                     is_lemma: lemma.is_some(),
+                    word: vocabulary.find(translated.word),
                 }
             }));
         }
@@ -89,16 +109,17 @@ impl ExampleFinder {
 
     /// Labels each occurrence of the words with the lemma of the word that is linked to it.
     pub fn find(&self, bitext: &Bitext, links: &Links, run: &RunOptions) -> Result<Examples> {
-        let (mut found, mut all) = (Vec::new(), 0);
+        let (mut found, mut all, vocabulary) = (Vec::new(), 0, &bitext.sides[1].vocabulary);
         run.in_pool(Stage::Features, || {
             let find = |pair: &AlignedPair, splitter: &mut _, out: &mut _| {
-                self.in_pair(pair, splitter, out)
+                self.in_pair(vocabulary, pair, splitter, out)
             };
             find_in_pairs(bitext, links, find, |more| {
                 all += more.len();
                 found.extend(more.into_iter().flatten());
             })
         })?;
+        drop_function_words(&mut found, vocabulary);
         let items = &self.heads.items;
         if found.is_empty() {
             return Err(Error::Data(format!(

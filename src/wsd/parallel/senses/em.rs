@@ -6,9 +6,9 @@
 
 use std::collections::BTreeMap;
 
-const MAX_ITERATIONS: usize = 200;
+const MAX_ITERATIONS: usize = 100;
 /// It stops when an iteration adds less than this to the mean log-likelihood of a pair.
-const TOLERANCE: f64 = 1e-5;
+const TOLERANCE: f64 = 1e-3;
 
 /// A translation pair, with words and synsets by number.
 pub struct Pair<'a> {
@@ -36,7 +36,8 @@ fn place<K: Ord>(places: &mut BTreeMap<K, usize>, key: K, taken: &mut usize) -> 
     *places.entry(key).or_insert_with(|| std::mem::replace(taken, *taken + 1))
 }
 
-pub fn estimate(pairs: &[Pair]) -> Estimate {
+/// At first, each pair is shared among its senses in proportion to their positive `weights`.
+pub fn estimate(pairs: &[Pair], weights: &[Vec<f64>]) -> Estimate {
     let (mut synsets, mut words, mut translations) = Default::default();
     let mut taken = 0;
     // For each pair and sense, the places of the three counts that it adds to.
@@ -67,8 +68,13 @@ pub fn estimate(pairs: &[Pair]) -> Estimate {
         }
         (next, log_likelihood / total)
     };
-    // At first a pair's senses share it equally, so their order in WordNet plays no part.
-    let (mut counts, mut log_likelihoods) = (step(&vec![1.0; taken]).0, Vec::new());
+    let (mut counts, mut log_likelihoods) = (vec![0.0; taken], Vec::new());
+    for ((count, senses), weights) in choices.iter().zip(weights) {
+        let scale = count / weights.iter().sum::<f64>();
+        for (places, weight) in senses.iter().zip(weights) {
+            places.iter().for_each(|&place| counts[place] += scale * weight);
+        }
+    }
     while log_likelihoods.len() < MAX_ITERATIONS
         && !matches!(log_likelihoods[..], [.., before, last] if last - before < TOLERANCE)
     {

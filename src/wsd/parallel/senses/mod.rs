@@ -2,6 +2,7 @@
 
 mod em;
 mod model;
+mod start;
 mod tag;
 mod wordnet;
 
@@ -11,7 +12,7 @@ pub use model::InducedModel;
 pub use tag::{Fallback, InducedAnswers};
 pub use wordnet::WordNet;
 
-use super::align::{Aligner, Links, unaccented};
+use super::align::{Aligner, Links};
 use super::aligned::{AlignedPair, find_in_pairs};
 use super::bitext::{Bitext, Splitter};
 use crate::features::normalise;
@@ -30,11 +31,6 @@ pub struct Induced {
     pub log_likelihoods: Vec<f64>,
 }
 
-/// What the model knows a foreign word by.
-fn foreign_word(word: &str) -> String {
-    unaccented(&normalise(word)).collect()
-}
-
 /// Each token that can be a noun, with its translation. CoNLL-U tells which really are.
 fn noun_pairs(
     wordnet: &WordNet,
@@ -50,7 +46,7 @@ fn noun_pairs(
             && let Some(noun) = wordnet.noun(&normalise(lemma.unwrap_or(form)))
             && let Some(translated) = pair.translation(span, splitter)
         {
-            out.push((noun, foreign_word(translated.word)));
+            out.push((noun, normalise(translated.word)));
         }
     }
 }
@@ -91,7 +87,8 @@ pub fn induce(
         return Err(Error::file(&bitext.sides[0].name, problem));
     }
 
-    let estimate = em::estimate(&pairs);
+    let weights = run.in_pool(Stage::Fit, || Ok(start::first_weights(wordnet, &pairs)))?;
+    let estimate = em::estimate(&pairs, &weights);
     let mut sections = model::sections(wordnet, counts.keys(), &estimate);
     aligner.store(bitext, &mut sections);
     let nouns: roaring::RoaringBitmap = pairs.iter().map(|pair| pair.word).collect();

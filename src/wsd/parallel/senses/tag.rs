@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 
+use super::InducedModel;
 use super::model::Sense;
-use super::{InducedModel, foreign_word};
+use crate::features::normalise;
 use crate::wsd::parallel::align::Workspace;
 use crate::wsd::parallel::aligned::{AlignedPair, Sentence};
 use crate::wsd::parallel::bitext::{Splitter, Splitting};
@@ -14,13 +15,17 @@ use crate::{Error, Result, RunOptions, Stage};
 /// Added to a word's count in each of its synsets, so that its synonyms can speak for it.
 const SMOOTHING: f64 = 0.1;
 
-/// What answers where the model cannot.
+/// What answers for a word whose translation the model does not know. With any but the first sense,
+/// only nouns are answered, and the order of WordNet's senses plays no part.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Fallback {
-    /// WordNet's first sense, which also settles ties
+    /// WordNet's first sense, which also settles ties and answers for other words than nouns
     #[default]
     FirstSense,
-    /// Nothing: only nouns are answered, and the order of WordNet's senses plays no part
+    /// The noun's likeliest sense in the model, whatever its translation; nouns only
+    Likeliest,
+    /// Nothing: all senses tie, and a hash picks one; nouns only
+    #[value(alias = "random")]
     None,
 }
 
@@ -45,7 +50,7 @@ impl InducedModel {
         fallback: Fallback,
     ) -> (Vec<(String, f64)>, bool) {
         let (mut senses, is_noun) = (self.senses(&target.item), target.item.ends_with(".n"));
-        if fallback == Fallback::None {
+        if fallback != Fallback::FirstSense {
             senses.retain(|_| is_noun);
             senses.sort_by_key(|(key, _)| {
                 XxHash3_64::oneshot(format!("{} {key}", target.id).as_bytes())
@@ -60,8 +65,8 @@ impl InducedModel {
         let is_translated = is_noun && senses.iter().any(|(_, sense)| of_pair(sense) > 0.0);
         let weight = |sense| match fallback {
             _ if is_translated => of_pair(sense),
-            Fallback::None => of_word(sense),
-            Fallback::FirstSense => 1.0,
+            Fallback::Likeliest => of_word(sense),
+            Fallback::FirstSense | Fallback::None => 1.0,
         };
         let total: f64 = senses.iter().map(|(_, sense)| weight(sense)).sum();
         let scored = senses.iter().map(|&(key, sense)| (key.to_owned(), weight(sense) / total));
@@ -88,7 +93,7 @@ impl InducedModel {
         let links = self.aligner.align([&source, &target], work);
         let pair = AlignedPair { line: 0, source, target, links: &links };
         let answer = |target: &Target| {
-            let foreign = pair.translation(&target.span, splitter).map(|it| foreign_word(it.word));
+            let foreign = pair.translation(&target.span, splitter).map(|it| normalise(it.word));
             let (senses, is_translated) = self.rank(target, foreign.as_deref(), fallback);
             (Answer::new(passage, target, senses), is_translated)
         };

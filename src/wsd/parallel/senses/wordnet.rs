@@ -37,10 +37,22 @@ pub struct WordNet {
     /// Numbers of items, by lemma and by irregular plural.
     nouns: FxHashMap<String, u32>,
     irregular: FxHashMap<String, u32>,
+    /// By a noun's synset.
+    hypernyms: FxHashMap<u32, Vec<u32>>,
+}
+
+/// A synset and those above it, from a line of `data.noun`. The licence's lines give nothing.
+fn parse_hypernyms(line: &str) -> Option<(u32, Vec<u32>)> {
+    let fields: Vec<&str> = line.split_once('|')?.0.split_whitespace().collect();
+    let pointers = fields.windows(2).filter(|pair| matches!(pair[0], "@" | "@i"));
+    Some((fields.first()?.parse().ok()?, pointers.filter_map(|it| it[1].parse().ok()).collect()))
 }
 
 impl WordNet {
-    /// Reads `index.sense` and, if it is there, `noun.exc` in WordNet's folder.
+    /// The files that [`read`](Self::read) takes from WordNet's folder.
+    pub const FILES: [&str; 3] = ["index.sense", "noun.exc", "data.noun"];
+
+    /// Reads WordNet's folder, which must have `index.sense`.
     pub fn read(folder: &Path) -> Result<Self> {
         let mut by_item = BTreeMap::<String, Vec<_>>::new();
         for_each_sense(folder, |SenseLine { item, key, synset_offset, rank, tagged }| {
@@ -60,16 +72,28 @@ impl WordNet {
             return Err(Error::file(folder.display(), "its index.sense has no nouns"));
         }
 
-        let (mut irregular, exceptions) = (FxHashMap::default(), folder.join("noun.exc"));
-        if exceptions.exists() {
-            Lines::open(&Input::Path(exceptions), &RunOptions::default())?.for_each(|line| {
-                let mut words = line.split_whitespace();
-                let (form, noun) = (words.next(), words.find_map(|lemma| nouns.get(lemma)));
-                irregular.extend(form.map(str::to_owned).zip(noun.copied()));
+        let for_each_line = |name: &str, each: &mut dyn FnMut(&str)| {
+            let path = folder.join(name);
+            if !path.exists() {
+                return Ok(());
+            }
+            Lines::open(&Input::Path(path), &RunOptions::default())?.for_each(|line| {
+                each(line);
                 Ok(())
-            })?;
-        }
-        Ok(Self { items, nouns, irregular })
+            })
+        };
+        let (mut irregular, mut hypernyms) = (FxHashMap::default(), FxHashMap::default());
+        for_each_line("noun.exc", &mut |line| {
+            let mut words = line.split_whitespace();
+            let (form, noun) = (words.next(), words.find_map(|lemma| nouns.get(lemma)));
+            irregular.extend(form.map(str::to_owned).zip(noun.copied()));
+        })?;
+        for_each_line("data.noun", &mut |line| hypernyms.extend(parse_hypernyms(line)))?;
+        Ok(Self { items, nouns, irregular, hypernyms })
+    }
+
+    pub(super) fn hypernyms(&self, synset: u32) -> &[u32] {
+        self.hypernyms.get(&synset).map_or(&[], |above| above)
     }
 
     /// The noun that a form in lower case most likely is: `years` is listed, but `year` is commoner.

@@ -15,7 +15,7 @@ use crate::status::{Status, counted, say};
 pub struct Args {
     #[command(flatten)]
     text: TextArgs,
-    /// WordNet's folder, with index.sense and noun.exc
+    /// WordNet's folder, with index.sense, data.noun and noun.exc
     #[arg(long, value_name = "DIR")]
     wordnet: PathBuf,
     /// The model file to write
@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
-    let in_wordnet = ["index.sense", "noun.exc"].map(|name| Input::Path(args.wordnet.join(name)));
+    let in_wordnet = WordNet::FILES.map(|name| Input::Path(args.wordnet.join(name)));
     let output = output(Some(&args.output), &[&args.text.inputs()[..], &in_wordnet].concat())?;
     let wordnet = WordNet::read(&args.wordnet)?;
     let (bitext, links) = args.text.read(&options)?;
