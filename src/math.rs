@@ -2,23 +2,48 @@
 //!
 //! They use only the four basic operations, in a fixed order and never fused.
 
+use std::ops::{Add, Mul, Sub};
+
+use fearless_simd::{dispatch, f32x8, prelude::*, u32x8};
+
+use crate::simd::SimdLevel;
+
 /// Sums are kept in this many independent lanes.
 pub const LANES: usize = 8;
+
+/// Adding 1.5 · 2²³ rounds to a whole number and leaves it in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
+const LEAST_EXPONENT: f32 = -80.0;
+
+/// For one number or a vector: `e^x` as a factor near 1, and a power of two plus `ROUNDER`.
+#[inline(always)]
+fn exp_parts<T>(x: T) -> (T, T)
+where
+    T: Copy + Add<f32, Output = T> + Mul<f32, Output = T> + Mul<Output = T> + Sub<Output = T>,
+{
+    // ln 2 in two parts, of which the first multiplies exactly.
+    const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+    let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
+    let twos = rounded + -ROUNDER;
+    let rest = x - twos * LN_2[0] - twos * LN_2[1];
+    let mut series = rest * (1.0 / 720.0) + 1.0 / 120.0;
+    for term in [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = series * rest + term;
+    }
+    (series, rounded)
+}
 
 /// `e^x` for `x` up to 80, to about seven digits. Below -80 it gives `e^-80`.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
-    // Adding 1.5 · 2²³ rounds to a whole number and leaves it in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
-    // ln 2 in two parts, of which the first multiplies exactly.
-    const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
-    const TAYLOR: [f32; 7] = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
-    let x = if x > -80.0 { x } else { -80.0 };
-    let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
-    let twos = rounded - ROUNDER;
-    let rest = x - twos * LN_2[0] - twos * LN_2[1];
-    let series = TAYLOR[1..].iter().fold(TAYLOR[0], |sum, &term| sum * rest + term);
+    let (series, rounded) = exp_parts(if x > LEAST_EXPONENT { x } else { LEAST_EXPONENT });
     f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
+}
+
+#[inline(always)]
+fn exp_lanes<S: Simd>(x: f32x8<S>) -> f32x8<S> {
+    let (series, rounded) = exp_parts(x.max(LEAST_EXPONENT));
+    (series.bitcast::<u32x8<S>>() + (rounded.bitcast::<u32x8<S>>() << 23)).bitcast()
 }
 
 /// The natural logarithm of a positive, normal `x`, to about seven digits.
@@ -45,10 +70,14 @@ fn total(lanes: [f32; LANES]) -> f32 {
 pub fn sum_exp(values: &[f32], shift: f32) -> f32 {
     let (whole, rest) = values.as_chunks::<LANES>();
     let mut lanes = [0.0; LANES];
-    for values in whole {
-        for lane in 0..LANES {
-            lanes[lane] += exp(values[lane] - shift);
-        }
+    if !whole.is_empty() {
+        lanes = dispatch!(SimdLevel::current().level, simd => {
+            let mut sums = f32x8::splat(simd, 0.0);
+            for values in whole {
+                sums += exp_lanes(f32x8::from_slice(simd, values) - shift);
+            }
+            sums.to_array()
+        });
     }
     rest.iter().fold(total(lanes), |sum, &value| sum + exp(value - shift))
 }

@@ -10,7 +10,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from . import accuracy, fasttext, formats, headroom, predict, scaling, tag, train
+from . import accuracy, fasttext, formats, headroom, learners, memory, predict, scaling, tag, train
 from .corpora import SINGLE_LABEL_SETS
 from .options import Options
 from .sbfc import Sbfc
@@ -20,10 +20,14 @@ _SECTIONS = {
     "predict": predict.tables,
     "train": train.tables,
     "accuracy": accuracy.tables,
+    "learners": learners.tables,
+    "svm": learners.svm_tables,
+    "labels": learners.many_label_tables,
     "scaling": scaling.tables,
     "formats": formats.tables,
     "tag": tag.tables,
     "headroom": headroom.tables,
+    "memory": memory.tables,
 }
 
 _ENVIRONMENT = """environment:

@@ -28,11 +28,17 @@ class FastTextNew(Tool):
     name = "fasttext-new"
     model_suffix = ".bin"
 
+    def __init__(self, loss: str = "softmax") -> None:
+        self._loss = loss
+        if loss != "softmax":
+            self.name += f"-{loss}"
+            self.model_suffix = f".{loss}.bin"
+
     def version(self) -> str:
-        return importlib.metadata.version(self.name)
+        return importlib.metadata.version(FastTextNew.name)
 
     def train(self, set_name: str, ngrams: int, model: Path) -> float:
-        options = {"input": labelled(set_name, "train"), **_options(ngrams)}
+        options = {"input": labelled(set_name, "train"), "loss": self._loss, **_options(ngrams)}
         return seconds(lambda: fasttext_new.train_supervised(**options).save_model(model))
 
     def predictor(self, model: Path, text: Path, labels: Path) -> Timer:

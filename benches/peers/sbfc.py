@@ -47,8 +47,15 @@ class Sbfc(Tool):
 
     def train_on(self, records: Path, model: Path, *flags: str) -> float:
         """Train on any file. Returns the seconds taken."""
-        command = self._command("train", TRAINING_THREADS) + self._method
-        return process_seconds(*command, *flags, records, "-o", model)
+        return process_seconds(*self.train_command(), *flags, records, "-o", model)
+
+    def train_command(self) -> list[str]:
+        """The command that trains on stdin, less its output."""
+        return self._command("train", TRAINING_THREADS) + self._method
+
+    def inspect(self, model: Path) -> bytes:
+        """What a model says of itself, as JSON."""
+        return subprocess.check_output([self._binary, "inspect", "--json", model])
 
     def training_serial_share(self, records: Path) -> tuple[float, float]:
         """Train once, and return the seconds and the serial share that `--stats` reports."""
@@ -105,7 +112,12 @@ class Sbfc(Tool):
 
     def evaluate(self, set_name: str) -> dict[str, float]:
         """Train on a set and return what `eval --json` says of its test file."""
-        arguments = (self.model(set_name), labelled(set_name, "test"), "--json", "--quiet")
+        return self.evaluate_on(labelled(set_name, "train"), labelled(set_name, "test"))
+
+    def evaluate_on(self, training: Path, test: Path) -> dict[str, float]:
+        """The same for any two files."""
+        self.train_on(training, self.scratch_model())
+        arguments = (self.scratch_model(), test, "--json", "--quiet")
         output = subprocess.check_output([self._binary, "eval", *arguments])
         scores: dict[str, float] = json.loads(output)
         return scores

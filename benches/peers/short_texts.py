@@ -21,16 +21,17 @@ def of_set(name: str) -> Path:
 
     def lines() -> Iterator[bytes]:
         texts = (text for _, text in records(test_text(name)))
-        return (text + b"\n" for text in texts if FEWEST <= _features(text) <= MOST)
+        return (text + b"\n" for text in texts if FEWEST <= len(features(text)) <= MOST)
 
     return cached_bytes(f"workloads/{name}.short.txt", lines)
 
 
 def mean_features(path: Path) -> float:
     """The mean number of distinct tokens and pairs on a line."""
-    return fmean(_features(text) for _, text in records(path))
+    return fmean(len(features(text)) for _, text in records(path))
 
 
-def _features(text: bytes) -> int:
+def features(text: bytes) -> list[object]:
+    """A text's distinct tokens and pairs."""
     tokens = _TOKEN.findall(text.decode(errors="replace").lower())
-    return len({*tokens, *pairwise(tokens)})
+    return list(dict.fromkeys([*tokens, *pairwise(tokens)]))

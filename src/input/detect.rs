@@ -59,6 +59,16 @@ fn either(one: Format, other: Format) -> String {
 
 /// The format of a stream of lines. `named` is what its file name says, and `head` its first lines.
 pub fn format(named: Option<Format>, head: &[u8], reading: &Reading) -> Result<Format, String> {
+    let format = evident_format(named, head, reading)?;
+    let has_no_fields =
+        matches!(format, Format::Text | Format::Libsvm | Format::Vw | Format::Timbl);
+    if has_no_fields && reading.options.weight_field.is_some() && !head.is_empty() {
+        return Err(format!("--weight-field names a field, and {format} input has none"));
+    }
+    Ok(format)
+}
+
+fn evident_format(named: Option<Format>, head: &[u8], reading: &Reading) -> Result<Format, String> {
     if let Some(format) = reading.options.format.or(named.filter(|&format| format != Format::Text))
     {
         return Ok(format);

@@ -40,8 +40,13 @@ pub struct Candidate {
     pub score: f32,
     /// The share of the record's copies that have this label.
     pub truth: f32,
-    /// How many classes it stands for, where rivals are sampled.
+    /// How many classes it stands for, where rivals are sampled or lumped together.
     pub weight: f32,
+}
+
+impl Candidate {
+    /// In place of a class: all that are not among a record's other candidates.
+    pub const OTHERS: u16 = u16::MAX;
 }
 
 /// The candidates of each held-out record, in class order.
@@ -54,6 +59,7 @@ pub fn accuracy(held_out: &HeldOutScores, shift: impl Fn(usize) -> f32) -> Optio
         record
             .iter()
             .rev()
+            .filter(|candidate| candidate.class != Candidate::OTHERS)
             .max_by(|a, b| score(a).total_cmp(&score(b)))
             .map_or(0.0, |best| best.truth)
     };
@@ -81,7 +87,8 @@ pub fn temperature(held_out: &HeldOutScores, usual: f64) -> f64 {
         let of_record = |record: &[Candidate]| {
             let truths: f64 = record.iter().map(|candidate| f64::from(candidate.truth)).sum();
             let term = |(share, candidate): (f64, &Candidate)| {
-                (share - f64::from(candidate.truth) / truths) * f64::from(candidate.score)
+                (share * f64::from(candidate.weight) - f64::from(candidate.truth) / truths)
+                    * f64::from(candidate.score)
             };
             softmax(record, scale).into_iter().zip(record).map(term).sum::<f64>()
         };

@@ -24,6 +24,9 @@ use self::statistics::GroupStatistics;
 use self::weights::Weights;
 use crate::{Error, Result};
 
+/// Enough held-out records to tell accuracy within a point.
+const ESTIMATED_RECORDS: usize = 10_000;
+
 /// What a method is fitted from.
 #[derive(Clone, Copy)]
 struct Fitting<'a> {
@@ -100,7 +103,11 @@ impl<'a> Learner<'a> {
             (0..groups).map(|group| GroupStatistics::new(counts, group)).collect::<Result<_>>()?;
         let mut records = counts.sample(SampleLimits::ALL);
         if !options.method.needs_records() {
-            records = counts.sample(SampleLimits::FITTED);
+            records = counts.sample(SampleLimits::USUAL);
+            if options.method != Method::Tuned {
+                // The other count rules only estimate their accuracy from it.
+                records = &records[..records.len().min(ESTIMATED_RECORDS)];
+            }
             for group in &groups {
                 records = &records[..sampled::affordable(group, records)?];
             }

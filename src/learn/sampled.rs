@@ -11,7 +11,7 @@ use crate::Result;
 use crate::slices::{Lists, range_of};
 
 /// The sample is cut short where its rows in one group would have more cells than this.
-const MOST_CELLS: usize = 6 << 20;
+const MOST_CELLS: usize = 4 << 20;
 
 /// Features and rows are numbered afresh, in the order that they have in the whole table.
 pub struct Sampled {
@@ -22,7 +22,6 @@ pub struct Sampled {
     /// By feature.
     pub row_of: Vec<u32>,
     /// The numbers in the whole table of the rows that are here.
-    #[allow(dead_code)]
     pub row_members: Subset,
     pub rows: RowRun,
     /// By row.

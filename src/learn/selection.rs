@@ -11,7 +11,7 @@ use crate::store::{Parked, working_bytes};
 /// Blocks are joined into runs of about this many features or more.
 const RUN_FEATURES: usize = 1 << 15;
 /// In a model that is cut to a size, one feature in this many can have a name.
-const NAMED_SHARE: u64 = 32;
+const NAMED_SHARE: u64 = 64;
 
 /// Which features a model keeps.
 #[derive(Clone, Copy)]

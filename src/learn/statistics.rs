@@ -15,12 +15,14 @@ pub struct RowSums {
     pub total: f64,
     /// Of `q ln q`.
     q_log_q: f64,
+    /// How many classes it has.
+    cells: i32,
 }
 
 /// A group's rows, and the class statistics that they are measured against.
 ///
-/// Those come from the full counts, but for word senses. Were a held-out record taken out of them, its own class
-/// would look smaller, and a fit would learn to exploit that.
+/// Those come from the full counts. Were a held-out record taken out of them, its own class would
+/// look smaller, and a fit would learn to exploit that. Word senses are the exception.
 pub struct GroupStatistics<'a> {
     pub counts: &'a Counts,
     /// Which of their groups it is.
@@ -68,8 +70,12 @@ impl<'a> GroupStatistics<'a> {
     }
 
     pub fn sums(&self, row: Row) -> RowSums {
-        let mut sums =
-            RowSums { records: amount(row.records), total: 1.0, q_log_q: -self.log_classes };
+        let mut sums = RowSums {
+            records: amount(row.records),
+            total: 1.0,
+            q_log_q: -self.log_classes,
+            cells: 0,
+        };
         row.cells.iter().for_each(|cell| self.change(&mut sums, cell.class(), 0, cell.count()));
         sums
     }
@@ -98,6 +104,7 @@ impl<'a> GroupStatistics<'a> {
         let q_log_q =
             |q: f64| q * if q == self.smoothing { -self.log_classes } else { ln(q as f32).into() };
         let old = self.balanced(class, from);
+        sums.cells += i32::from(new != self.smoothing) - i32::from(from > 0);
         sums.total += new - old;
         sums.q_log_q += q_log_q(new) - q_log_q(old);
     }
@@ -115,10 +122,16 @@ impl<'a> GroupStatistics<'a> {
         (1.0 - f64::from(ln(sums.records as f32)) / self.log_records) as f32
     }
 
-    /// What a feature is worth to a model that cannot keep all: it must be both common and telling.
+    /// How telling and rare the row is, and never zero.
+    pub fn worth(&self, sums: RowSums) -> f32 {
+        (self.purity(sums).max(0.0) + 0.01) * (self.rarity(sums).max(0.0) + 0.01)
+    }
+
+    /// What a feature is worth to a model that cannot keep all: it must be common and telling, and
+    /// each of its cells takes room.
     #[inline(always)]
     pub fn usefulness(&self, sums: RowSums) -> f32 {
         let purity = self.purity(sums).max(1e-4);
-        (sums.records as f32).sqrt() * purity * purity
+        sums.records as f32 * purity * purity / (1 + sums.cells) as f32
     }
 }

@@ -13,7 +13,7 @@ mod predict;
 mod profile;
 pub(crate) mod run;
 pub(crate) mod tag;
-mod train;
+pub(crate) mod train;
 
 pub use collect::Collector;
 pub use compare::{Comparison, compare};

@@ -103,17 +103,23 @@ pub struct Trained {
     pub dropped_labels: usize,
 }
 
-/// Trains a model on labelled records, counts files, or both.
-pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Result<Trained> {
+/// Counts that hold just what the method needs.
+pub(crate) fn counts_to_fit(
+    inputs: &[Input],
+    what: &TrainOptions,
+    options: &RunOptions,
+) -> Result<(Counts, Summary)> {
     what.fit.check()?;
-    let purpose = if what.fit.method.needs_records() {
-        Purpose::FitRecords(what.fit.method)
-    } else {
-        Purpose::Fit
-    };
+    let method = what.fit.method;
+    let purpose = if method.needs_records() { Purpose::FitRecords(method) } else { Purpose::Fit };
     let (counter, summary) = count_for(purpose, inputs, &what.features, options)?;
     options.report(Progress::Fitting);
-    let counts = options.in_pool(Stage::Merge, || counter.finish())?;
+    Ok((options.in_pool(Stage::Merge, || counter.finish())?, summary))
+}
+
+/// Trains a model on labelled records, counts files, or both.
+pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Result<Trained> {
+    let (counts, summary) = counts_to_fit(inputs, what, options)?;
     options.in_pool(Stage::Fit, move || {
         let model = counts.fit(&what.fit)?;
         Ok(Trained { dropped_labels: counts.labels().len() - model.labels().len(), model, summary })

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{prelude::*, u32x8};
+use fearless_simd::{i16x16, i32x8, prelude::*, u32x8};
 
 use super::Active;
 use super::wide::{Wide, WideScratch};
@@ -35,21 +35,35 @@ fn count_known<S: Simd>(rows: u32x8<S>) -> u32 {
 
 /// Adds a step of rows. Weights are small enough to be summed in 16 bits before they are widened.
 #[inline(always)]
-#[allow(unsafe_code)]
-pub fn add_step<S: Simd, const N: usize>(sums: &mut [i32; N], items: &[[i16; N]], rows: u32x8<S>) {
-    let last = items.len().checked_sub(1).expect("the row of zeros is always there");
-    let rows = rows.min(last.min(u32::MAX as usize) as u32).to_array();
-    let mut narrow = [0i16; N];
-    for row in rows {
-        // SAFETY: every row number was just limited to the last index of `items`.
-        let weights = unsafe { items.get_unchecked(row as usize) };
-        for lane in 0..N {
-            narrow[lane] = narrow[lane].wrapping_add(weights[lane]);
+pub fn add_rows<S: Simd, const N: usize>(simd: S, sums: &mut [i32; N], rows: [&[i16; N]; STEP]) {
+    if N < 16 {
+        let mut narrow = [0i16; N];
+        for row in rows {
+            narrow = std::array::from_fn(|lane| narrow[lane].wrapping_add(row[lane]));
+        }
+        *sums = std::array::from_fn(|lane| sums[lane].wrapping_add(narrow[lane].into()));
+    }
+    // Left to itself, the compiler takes vectors of half this width.
+    for at in (0..N / 16).map(|half| 16 * half) {
+        let mut narrow = i16x16::splat(simd, 0);
+        for row in rows {
+            narrow += i16x16::from_slice(simd, &row[at..at + 16]);
+        }
+        let (low, high) = narrow.widen();
+        for (wide, at) in [(low, at), (high, at + 8)] {
+            (i32x8::from_slice(simd, &sums[at..at + 8]) + wide).store_slice(&mut sums[at..at + 8]);
         }
     }
-    for lane in 0..N {
-        sums[lane] = sums[lane].wrapping_add(narrow[lane].into());
-    }
+}
+
+/// The rows with these numbers.
+#[inline(always)]
+#[allow(unsafe_code)]
+fn rows_at<S: Simd, T>(items: &[T], rows: u32x8<S>) -> [&T; STEP] {
+    let last = items.len().checked_sub(1).expect("the row of zeros is always there");
+    let rows = rows.min(last.min(u32::MAX as usize) as u32).to_array();
+    // SAFETY: every row number was just limited to the last index of `items`.
+    std::array::from_fn(|at| unsafe { items.get_unchecked(rows[at] as usize) })
 }
 
 /// Sums rows of one layout.
@@ -127,7 +141,7 @@ impl<const N: usize> Kernel for Narrow<'_, N> {
                 }
             }
             let rows = step(simd, rows, at, range.end);
-            add_step(&mut sums, self.0, rows);
+            add_rows(simd, &mut sums, rows_at(self.0, rows));
             known += count_known(rows);
         }
         self.1 = sums;

@@ -2,10 +2,12 @@
 
 use std::cell::Cell;
 
+use fearless_simd::{dispatch, f32x8, prelude::*};
+
 use crate::learn::held_out::{Link, log_odds, sigmoid};
-use crate::math::{exp, sum_exp};
+use crate::math::{exp, ln, sum_exp};
 use crate::model::Model;
-use crate::simd::SimdLevel;
+use crate::simd::{SimdLevel, set_bits};
 
 #[derive(Clone, Copy)]
 pub(super) enum Values<'a> {
@@ -69,12 +71,33 @@ impl<'a> Scores<'a> {
 
     #[inline]
     fn softmax(&self, logits: &[f32], class: usize) -> f64 {
-        let top = logits[self.best];
-        let total = self.total.get().unwrap_or_else(
-            || fearless_simd::dispatch!(SimdLevel::current().level, _ => sum_exp(logits, top)),
-        );
+        (exp(logits[class] - logits[self.best]) / self.total(logits)).into()
+    }
+
+    /// The softmax's denominator, when the best class's odds are 1.
+    #[inline]
+    fn total(&self, logits: &[f32]) -> f32 {
+        let total = self.total.get().unwrap_or_else(|| sum_exp(logits, logits[self.best]));
         self.total.set(Some(total));
-        (exp(logits[class] - top) / total).into()
+        total
+    }
+
+    /// A logit that every class with at least this probability reaches.
+    fn least_logit(&self, logits: &[f32], least: f64) -> f32 {
+        /// For rounding, and for the limits that keep log-odds finite.
+        const SLACK: f32 = 0.01;
+        let (least, mut log_share) = (least.clamp(1e-30, 0.999) as f32, None);
+        if let Link::PerLabel { relative, slope, offset, .. } = self.model.link() {
+            let evidence = (ln(least / (1.0 - least)) - offset) / slope;
+            if !relative {
+                return evidence - SLACK;
+            }
+            log_share = Some(-ln(1.0 + exp(-evidence.max(-80.0))));
+        }
+        match log_share.unwrap_or_else(|| ln(least)) {
+            ..-60.0 => f32::MIN,
+            log_share => logits[self.best] + ln(self.total(logits)) + log_share - SLACK,
+        }
     }
 
     /// Fills `classes` with the record's labels: the best and, for a multi-label model, the others
@@ -91,14 +114,16 @@ impl<'a> Scores<'a> {
 
     /// Fills `classes` with those that have at least this score, the best first.
     pub fn at_least(&self, least: f64, classes: &mut Vec<usize>) {
-        // Few reach it, and scores fall with rank, so only the first few are worked out.
-        for k in [4, 16, usize::MAX] {
-            self.top(k, classes);
-            classes.truncate(classes.partition_point(|&class| self.score(class) >= least));
-            if classes.len() < k {
-                return;
+        match self.values {
+            Values::Logits(logits) if self.known && least > 1e-20 => {
+                let floor = self.least_logit(logits, least);
+                classes.clear();
+                dispatch!(SimdLevel::current().level, simd => find_at_least(simd, logits, floor, classes));
+                classes.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
             }
+            _ => self.top(usize::MAX, classes),
         }
+        while classes.pop_if(|class| self.score(*class) < least).is_some() {}
     }
 
     /// Fills `classes` with the `k` best, the best first.
@@ -112,6 +137,21 @@ impl<'a> Scores<'a> {
     }
 }
 
+/// Appends the positions of the values that reach `floor`, which few do.
+#[inline(always)]
+fn find_at_least<S: Simd>(simd: S, values: &[f32], floor: f32, found: &mut Vec<usize>) {
+    for (run, values) in values.chunks(64).enumerate() {
+        let ((vectors, rest), mut bits) = (values.as_chunks::<8>(), 0);
+        for (at, vector) in vectors.iter().enumerate() {
+            bits |= f32x8::from_slice(simd, vector).simd_ge(floor).to_bitmask() << (8 * at);
+        }
+        for (&value, at) in rest.iter().zip(8 * vectors.len()..) {
+            bits |= u64::from(value >= floor) << at;
+        }
+        found.extend(set_bits(bits).map(|at| 64 * run + at));
+    }
+}
+
 fn rank<T: Copy + PartialOrd + Into<f64>>(values: &[T], k: usize, classes: &mut Vec<usize>) {
     // Inserting in order is quickest while few are wanted, since most classes fail one test.
     if k > 16 {
@@ -119,11 +159,18 @@ fn rank<T: Copy + PartialOrd + Into<f64>>(values: &[T], k: usize, classes: &mut 
         classes.sort_by(|&a, &b| values[b].into().total_cmp(&values[a].into()));
         return classes.truncate(k);
     }
-    for (class, &value) in values.iter().enumerate() {
-        if classes.len() < k || value > values[classes[k - 1]] {
-            classes.truncate(k - 1);
-            let place = classes.iter().take_while(|&&better| values[better] >= value).count();
-            classes.insert(place, class);
+    for (run, first) in values.chunks(16).zip((0..).step_by(16)) {
+        if let Some(&last) = classes.get(k - 1)
+            && !run.iter().fold(false, |any, &value| any | (value > values[last]))
+        {
+            continue;
+        }
+        for (&value, class) in run.iter().zip(first..) {
+            if classes.len() < k || value > values[classes[k - 1]] {
+                classes.truncate(k - 1);
+                let place = classes.iter().take_while(|&&better| values[better] >= value).count();
+                classes.insert(place, class);
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::linear::{Kernel, PREFETCH_AHEAD, Sum, add_step, step};
+use super::linear::{Kernel, PREFETCH_AHEAD, Sum, add_rows, step};
 use crate::learn::weights::SHARED;
 use crate::model::LinearRows;
 use crate::model::rows::{ROWS_PER_STEP as STEP, SPARSE, STRIPE, SparseCell};
@@ -85,9 +85,16 @@ impl Kernel for Wide<'_> {
         shared.copy_from_slice(&multiples);
 
         for at in (0..dense_count).step_by(STEP) {
-            let rows = step(simd, dense, at, dense_count);
-            for (stripe, sums) in columns.as_chunks_mut::<STRIPE>().0.iter_mut().enumerate() {
-                add_step(sums, &self.stripes[stripe..], rows);
+            let (firsts, sums) = (
+                step(simd, dense, at, dense_count).to_array(),
+                columns.as_chunks_mut::<STRIPE>().0,
+            );
+            let last = self.stripes.len() - sums.len();
+            let rows: [_; STEP] = std::array::from_fn(|at| {
+                &self.stripes[last.min(firsts[at] as usize)..][..sums.len()]
+            });
+            for stripe in 0..sums.len() {
+                add_rows(simd, &mut sums[stripe], std::array::from_fn(|at| &rows[at][stripe]));
             }
         }
         (sums, (dense_count + sparse_count) as u32)

@@ -18,6 +18,9 @@ use crate::Result;
 /// Set aside for what cannot wait on disk: buffers, the tuning sample and its rows.
 const RESERVED: usize = 384 << 20;
 
+/// A smaller piece goes to disk as it is.
+const COMPRESSED_FROM: usize = 128 << 10;
+
 /// A limit on memory, shared by everything that one training run holds.
 #[derive(Clone)]
 pub struct Budget(Arc<Shared>);
@@ -81,7 +84,12 @@ impl Budget {
 
     /// Keeps a piece on disk.
     pub fn spill<T: Stow>(&self, piece: &T) -> Result<Parked<T>> {
-        let write = || self.file()?.append([&zstd::bulk::compress(&piece.stowed(), -1)?[..]]);
+        let write = || {
+            let bytes = piece.stowed();
+            let is_small = bytes.len() < COMPRESSED_FROM;
+            self.file()?
+                .append([&if is_small { bytes } else { zstd::bulk::compress(&bytes, -5)? }[..]])
+        };
         Ok(Parked { bytes: piece.bytes(), place: Place::Disk(write().map_err(failure)?) })
     }
 
@@ -136,7 +144,10 @@ enum Place<T> {
 impl<T: Stow> Parked<T> {
     pub fn get(&self) -> Result<Cow<'_, T>> {
         let read = |extent: &Extent| {
-            let bytes = zstd::bulk::decompress(&extent.read()?, self.bytes)?;
+            let mut bytes = extent.read()?;
+            if self.bytes >= COMPRESSED_FROM {
+                bytes = zstd::bulk::decompress(&bytes, self.bytes)?;
+            }
             T::take(&mut &bytes[..]).ok_or(io::ErrorKind::InvalidData.into())
         };
         match &self.place {

@@ -156,6 +156,56 @@ fn a_model_is_cut_to_a_size_at_little_cost() {
 }
 
 #[test]
+fn the_default_learns_not_to_count_a_stock_phrase_word_by_word() {
+    // A long phrase leans one way, and a single word is never wrong.
+    let record = |random: &mut Random| {
+        let class = random.below(3);
+        let phrase = if random.below(4) == 0 { (class + 1) % 3 } else { class };
+        let stock: String = (0..20)
+            .filter(|_| random.below(10) > 0)
+            .map(|at| format!(" stock{phrase}x{at}"))
+            .collect();
+        let sure = format!("sure{class}x{}", random.below(5));
+        // It also turns up as noise, beside a word that says so.
+        let noise = if random.below(2) == 0 {
+            format!("not sure{}x{}", random.below(3), random.below(5))
+        } else {
+            String::new()
+        };
+        format!("__label__c{class} {sure}{stock} {noise} w{}\n", random.below(1000))
+    };
+    let lines = |seed| {
+        let mut random = Random(seed);
+        (0..4000).map(|_| record(&mut random)).collect::<Vec<_>>()
+    };
+    let [tuned, nb] = [Method::Tuned, Method::Nb]
+        .map(|rule| measure(&train(&lines(1), &method(rule)), &lines(2)).accuracy);
+    assert!(tuned > 0.95 && nb < 0.8, "{tuned} and {nb}");
+}
+
+#[test]
+fn a_threshold_gives_exactly_the_labels_that_reach_it() {
+    for (rule, classes) in
+        [(Method::Tuned, 100), (Method::Svm, 100), (Method::Svm, 3), (Method::Nb, 9)]
+    {
+        let model = train(&multi_label_corpus(1, classes), &method(rule));
+        let (mut classifier, mut found, mut expected) =
+            (model.classifier(), Vec::new(), Vec::new());
+        for (_, text) in examples(2, 50, classes) {
+            let scores = classifier.classify(&text).unwrap();
+            for least in
+                [0.0, 1e-9, 0.01, 0.3, 0.9999, 1.0, scores.score(scores.best()), scores.score(2)]
+            {
+                scores.at_least(least, &mut found);
+                scores.top(usize::MAX, &mut expected);
+                expected.retain(|&class| scores.score(class) >= least);
+                assert_eq!(found, expected, "{rule} at {least}");
+            }
+        }
+    }
+}
+
+#[test]
 fn svm_refuses_counts() {
     let (counts, _) =
         sbfc::count(&text(&corpus(1, 50, 2)), &FeatureOptions::default(), &threads(1)).unwrap();

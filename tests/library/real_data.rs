@@ -15,16 +15,16 @@ fn measure(set: &str, what: &TrainOptions) -> Metrics {
 #[ignore = "needs SBFC_DATA"]
 fn the_default_keeps_its_accuracy_and_calibration() {
     let floors = [
-        ("20news", 0.857),
-        ("r8", 0.965),
-        ("mr", 0.777),
-        ("imdb", 0.892),
-        ("agnews_part", 0.884),
-        ("trec50", 0.803),
-        ("banking77", 0.900),
-        ("clinc150", 0.904),
-        ("thucnews_titles", 0.866),
-        ("tweet_emoji", 0.414),
+        ("20news", 0.865),
+        ("r8", 0.970),
+        ("mr", 0.785),
+        ("imdb", 0.904),
+        ("agnews_part", 0.900),
+        ("trec50", 0.812),
+        ("banking77", 0.912),
+        ("clinc150", 0.916),
+        ("thucnews_titles", 0.875),
+        ("tweet_emoji", 0.428),
     ];
     let (mut accuracy, mut ece) = (0.0, 0.0);
     for (set, floor) in floors {
@@ -33,7 +33,7 @@ fn the_default_keeps_its_accuracy_and_calibration() {
         accuracy += metrics.accuracy / 10.0;
         ece += metrics.ece.unwrap() / 10.0;
     }
-    assert!(accuracy >= 0.83 && ece <= 0.04, "accuracy {accuracy}, calibration error {ece}");
+    assert!(accuracy >= 0.84 && ece <= 0.04, "accuracy {accuracy}, calibration error {ece}");
     assert!(measure("ntrex_langid", &TrainOptions::default()).accuracy >= 0.974);
 }
 
@@ -50,9 +50,10 @@ fn the_papers_rule_gets_the_same_records_right() {
 #[ignore = "needs SBFC_DATA"]
 fn many_labels_and_several_to_a_record_are_ranked_well() {
     for (set, rule, floor) in [
-        ("cooking", Method::Tuned, 0.64),
-        ("cooking", Method::Svm, 0.70),
+        ("cooking", Method::Tuned, 0.65),
+        ("cooking", Method::Svm, 0.71),
         ("goemotions", Method::Tuned, 0.57),
+        ("goemotions", Method::Svm, 0.595),
     ] {
         let accuracy = measure(set, &method(rule)).accuracy;
         assert!(accuracy >= floor, "{set} with {rule}: {accuracy}");

@@ -71,6 +71,23 @@ fn a_model_names_only_features_of_five_records() {
 }
 
 #[test]
+fn files_of_format_version_2_still_open() {
+    let test = [Input::Path(fixture("test.txt"))];
+    for name in ["weighted", "weighted-sbfc", "compact"] {
+        let model = Model::open(fixture(&format!("formats/v2-{name}.sbfc"))).unwrap();
+        let expected =
+            std::fs::read_to_string(fixture(&format!("formats/v2-{name}.expected"))).unwrap();
+        assert_eq!(predictions(&model, &test, &threads(1)).unwrap(), expected);
+    }
+    let expected = std::fs::read_to_string(fixture("formats/v2-weighted-sbfc.expected")).unwrap();
+    for name in ["formats/v2.counts", "formats/v2.pack"] {
+        let trained =
+            sbfc::train(&[Input::Path(fixture(name))], &method(Method::Sbfc), &threads(1));
+        assert_eq!(predictions(&trained.unwrap().model, &test, &threads(1)).unwrap(), expected);
+    }
+}
+
+#[test]
 fn files_of_format_version_1_still_open() {
     let test = [Input::Path(fixture("test.txt"))];
     for name in ["tuned", "binary", "wide", "multi-label", "sbfc", "nb", "knn"] {

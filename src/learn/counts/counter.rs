@@ -25,7 +25,7 @@ use crate::{Error, Method, Result};
 /// What the counts are for. It makes no difference to the model.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// They may be added to others later, so they keep every name and the whole sample.
+    /// They may be added to others later, so they keep every name.
     Store,
     /// They are fitted at once, and keep only what that needs.
     Fit,
@@ -60,8 +60,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Counter {
     pub fn new(settings: FeatureSettings, purpose: Purpose, budget: Budget) -> Self {
         let (name_at, limits) = match purpose {
-            Purpose::Store => (1, SampleLimits::STORED),
-            Purpose::Fit => (NAMED_RECORDS * ONE, SampleLimits::FITTED),
+            Purpose::Store => (1, SampleLimits::USUAL),
+            Purpose::Fit => (NAMED_RECORDS * ONE, SampleLimits::USUAL),
             // A feature's name tells which column it is of.
             Purpose::FitRecords(Method::Knn) if settings.columns > 0 => (1, SampleLimits::ALL),
             Purpose::FitRecords(_) => (NAMED_RECORDS * ONE, SampleLimits::ALL),

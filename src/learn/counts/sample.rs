@@ -15,18 +15,23 @@ use crate::slices::Lists;
 #[derive(Clone, Copy, PartialEq)]
 pub struct SampleLimits {
     records: usize,
-    features: usize,
+    /// For the sum of the records' `cost`s.
+    cost: usize,
     /// A record of more features is never sampled, as it could crowd out all the others.
     largest: usize,
 }
 
 impl SampleLimits {
     /// No sample, but every record that has a feature.
-    pub const ALL: Self = Self { records: usize::MAX, features: usize::MAX, largest: usize::MAX };
-    /// What a counts file keeps.
-    pub const STORED: Self = Self { records: 20_000, features: 8 << 20, largest: 1 << 16 };
-    /// The lower part of that, which fitting uses.
-    pub const FITTED: Self = Self { records: 10_000, features: 2 << 20, ..Self::STORED };
+    pub const ALL: Self = Self { records: usize::MAX, cost: usize::MAX, largest: usize::MAX };
+    /// About 120,000 short texts, or 6,000 pages.
+    pub const USUAL: Self = Self { records: 150_000, cost: 4_500_000, largest: 1 << 16 };
+}
+
+/// What a record of this many features takes of the sample. A feature of a long record teaches
+/// less than one of a short record, so it is charged up to 2¼ times as much.
+fn cost(features: usize) -> usize {
+    features + features * features.min(80) / 64
 }
 
 /// The hash of a feature set, given each group's keys in any order.
@@ -69,10 +74,10 @@ pub struct Sample {
 impl Sample {
     /// The sample that tighter limits would have given.
     pub fn within(&self, limits: SampleLimits) -> &[SampleRecord] {
-        let mut features = 0;
+        let mut spent = 0;
         let fits = |record: &&SampleRecord| {
-            features += record.features.len() as usize;
-            features <= limits.features
+            spent += cost(record.features.len() as usize);
+            spent <= limits.cost
         };
         &self.records[..self.records.iter().take(limits.records).take_while(fits).count()]
     }
@@ -81,7 +86,7 @@ impl Sample {
 #[derive(Default)]
 struct Kept {
     records: BTreeMap<u64, SampleRecord<Lists<u64>>>,
-    features: usize,
+    cost: usize,
 }
 
 /// A sample while it is drawn. Features have no numbers yet, so it holds their keys by group.
@@ -105,7 +110,7 @@ impl Sampler {
     /// About what its records take, here and while they are fitted.
     pub fn bytes(&self) -> usize {
         let kept = self.kept.lock().expect("no worker panicked");
-        16 * kept.features + 400 * kept.records.len()
+        8 * kept.cost + 400 * kept.records.len()
     }
 
     pub fn is_whole(&self) -> bool {
@@ -128,7 +133,7 @@ impl Sampler {
         let features = features();
         let kept = &mut *self.kept.lock().expect("no worker panicked");
         let record = kept.records.entry(hash).or_insert_with(|| {
-            kept.features += features.items.len();
+            kept.cost += cost(features.items.len());
             SampleRecord { hash, features, row: Vec::new() }
         });
         row.iter().for_each(|&cell| add_cell(&mut record.row, cell));
@@ -145,10 +150,10 @@ impl Sampler {
     fn trim(&self, kept: &mut Kept) {
         while let Some((&last, record)) = kept.records.last_key_value()
             && (kept.records.len() > self.limits.records
-                || kept.features > self.limits.features
+                || kept.cost > self.limits.cost
                 || !self.wants(last))
         {
-            kept.features -= record.features.items.len();
+            kept.cost -= cost(record.features.items.len());
             kept.records.pop_last();
             self.ceiling.fetch_min(last, Ordering::Relaxed);
         }

@@ -1,23 +1,29 @@
 //! One-against-rest linear SVMs, with the classes trained in parallel.
 //!
-//! Each is first solved without a tenth of the records. Their scores calibrate the probabilities,
-//! and then they are added and the solver goes on from where it was.
+//! Each is first solved without a tenth of the records. Their scores choose the cost and
+//! calibrate the probabilities. Then they are added, and the solver goes on from where it was.
 
 mod problem;
 mod solver;
+#[cfg(test)]
+mod tests;
 
 use rayon::prelude::*;
 
 use self::problem::{Problem, Vector};
-use self::solver::{Example, Solver};
+use self::solver::{Example, Solver, examples};
 use super::Fitting;
-use super::counts::{SampleRecord, amount, row_records};
+use super::counts::{SampleRecord, row_records};
 use super::held_out::{Candidate, HeldOutScores, per_label, temperature};
 use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
 use crate::Result;
 use crate::slices::bounds;
 
+/// The cost of an error, and the lower one that suits noisy labels.
 const COST: f32 = 1.0;
+const NOISY_COST: f32 = 0.4;
+/// With fewer held-out records, there is no telling which is better.
+const FEWEST_TO_CHOOSE: usize = 300;
 const TOLERANCE: f32 = 0.1;
 /// Calibration needs less precision than the model.
 const FIRST_TOLERANCE: f32 = 0.5;
@@ -37,42 +43,75 @@ struct Machine {
     held_out: Vec<f32>,
 }
 
-fn train(problem: &Problem, records: &[SampleRecord], held_out: usize, class: usize) -> Machine {
-    let sides = |(record, index): (&SampleRecord, u32)| {
-        let with = record.copies_with(class);
-        let sides = [(1.0, with), (-1.0, row_records(&record.row) - with)]
-            .into_iter()
-            .filter(|side| side.1 > 0);
-        sides.map(move |(sign, copies)| Example {
-            record: index,
-            sign,
-            softness: 0.5 / (COST * amount(copies) as f32),
-            alpha: 0.0,
-        })
-    };
-    // Records are in hash order, so the first are a fair sample, and copies stay together.
-    let mut examples: Vec<Example> = records.iter().zip(0..).flat_map(sides).collect();
-    let first_seen = examples.partition_point(|example| (example.record as usize) < held_out);
-    let mut solver = Solver::new(problem);
-    solver.solve(&mut examples[first_seen..], FIRST_TOLERANCE);
-    let as_kernel =
-        |vector: &Vector| (solver.score(vector) - solver.bias) * vector.length + solver.bias;
-    let held_out = problem.vectors[..held_out].iter().map(as_kernel).collect();
-    solver.solve(&mut examples, TOLERANCE);
+/// `N` machines that have been solved without the held-out records.
+struct Started<'a, const N: usize> {
+    solver: Solver<'a, N>,
+    examples: Vec<Example<N>>,
+    cost: f32,
+    /// On the held-out records.
+    loss: f64,
+}
 
-    let weights = || {
-        solver
-            .columns
-            .iter()
-            .zip(&problem.features)
-            .map(|(column, &features)| column[0] / features as f32)
-    };
-    let least = weights().fold(0.0f32, |largest, weight| largest.max(weight.abs())) * NEGLIGIBLE;
-    Machine {
-        bias: solver.bias,
-        weights: (0..).zip(weights()).filter(|(_, weight)| weight.abs() > least).collect(),
-        held_out,
+impl<'a, const N: usize> Started<'a, N> {
+    fn new(
+        problem: &'a Problem,
+        records: &[SampleRecord],
+        held_out: usize,
+        first: usize,
+        cost: f32,
+    ) -> Self {
+        // Records are in hash order, so the first are a fair sample, and copies stay together.
+        let (mut solver, mut examples) = (Solver::new(problem), examples(records, first));
+        let first_seen = examples.partition_point(|example| (example.record as usize) < held_out);
+        let (unseen, seen) = examples.split_at_mut(first_seen);
+        solver.solve(seen, cost, FIRST_TOLERANCE);
+        let loss = unseen.iter().flat_map(|example| solver.losses(example)).map(f64::from).sum();
+        Self { solver, examples, cost, loss }
     }
+}
+
+/// The machines of the first so many classes, solved `N` at a time.
+fn train<const N: usize>(
+    problem: &Problem,
+    records: &[SampleRecord],
+    held_out: usize,
+    classes: usize,
+) -> Vec<Machine> {
+    let start = |first, cost| Started::<N>::new(problem, records, held_out, first, cost);
+    // The largest classes choose the cost for all.
+    let lower = || (held_out >= FEWEST_TO_CHOOSE).then(|| start(0, NOISY_COST));
+    let (usual, lower) = rayon::join(|| start(0, COST), lower);
+    let largest = lower.filter(|lower| lower.loss < usual.loss).unwrap_or(usual);
+    let cost = largest.cost;
+    let finish = |(batch, started): (usize, Option<Started<N>>)| {
+        let first = batch * N;
+        let Started { mut solver, mut examples, .. } =
+            started.unwrap_or_else(|| start(first, cost));
+        let as_kernel = |vector: &Vector| -> [f32; N] {
+            let (scores, bias) = (solver.scores(vector), solver.bias);
+            std::array::from_fn(|lane| (scores[lane] - bias[lane]) * vector.length + bias[lane])
+        };
+        let held_out: Vec<_> = problem.vectors[..held_out].iter().map(as_kernel).collect();
+        solver.solve(&mut examples, cost, TOLERANCE);
+
+        let mut largest = [0.0f32; N];
+        for (weights, &features) in solver.columns.iter_mut().zip(&problem.features) {
+            *weights = weights.map(|weight| weight / features as f32);
+            largest = std::array::from_fn(|lane| largest[lane].max(weights[lane].abs()));
+        }
+        let machine = |lane: usize| {
+            let weights = (0..).zip(solver.columns.iter().map(|weights| weights[lane]));
+            Machine {
+                bias: solver.bias[lane],
+                weights: weights.filter(|it| it.1.abs() > largest[lane] * NEGLIGIBLE).collect(),
+                held_out: held_out.iter().map(|scores| scores[lane]).collect(),
+            }
+        };
+        (0..N.min(classes - first)).map(machine).collect::<Vec<_>>()
+    };
+    let mut batches = vec![Some(largest)];
+    batches.resize_with(classes.div_ceil(N), || None);
+    batches.into_par_iter().enumerate().with_max_len(1).flat_map_iter(finish).collect()
 }
 
 pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
@@ -84,12 +123,13 @@ pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
         && records.iter().all(|record| {
             record.copies_with(0) + record.copies_with(1) == row_records(&record.row)
         });
-    let solved = if is_mirrored { 1 } else { classes };
-    let mut machines: Vec<_> = (0..solved)
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|class| train(&problem, records, held, class))
-        .collect();
+    // Few classes take few lanes, so that there is work for several threads.
+    let mut machines = match if is_mirrored { 1 } else { classes } {
+        few @ ..3 => train::<1>(&problem, records, held, few),
+        ..32 => train::<4>(&problem, records, held, classes),
+        32..128 => train::<8>(&problem, records, held, classes),
+        128.. => train::<16>(&problem, records, held, classes),
+    };
     if let ([first], true) = (&machines[..], is_mirrored) {
         let weights = first.weights.iter().map(|&(column, weight)| (column, -weight)).collect();
         machines.push(Machine {

@@ -17,6 +17,10 @@ use crate::slices::Lists;
 /// How much the squared values of groups other than single tokens count.
 const LATER_GROUPS: f32 = 0.7;
 
+/// In place of a feature's column: it is not kept, or another feature stands for its column.
+const LEFT_OUT: u32 = u32::MAX;
+const REPEATED: u32 = u32::MAX - 1;
+
 /// A record's columns, group by group, and each group's factor.
 pub struct Vector {
     pub columns: Lists<u32>,
@@ -60,11 +64,20 @@ impl Problem {
             problem.features.extend(columns.iter().map(|&(_, features)| features));
             problem.starts.push(problem.squares.len() as u32);
         }
-        problem.vectors = (0..fitting.records.len())
-            .into_par_iter()
-            .map(|record| problem.vector(fitting, record))
+        // A record with one of a column's features has them all, so the first stands for them.
+        let mut is_taken = vec![false; problem.squares.len()];
+        let mut stands_for = |column: &Option<u32>| match *column {
+            None => LEFT_OUT,
+            Some(column) if std::mem::replace(&mut is_taken[column as usize], true) => REPEATED,
+            Some(column) => column,
+        };
+        let columns: Vec<Vec<u32>> = problem
+            .column_of
+            .iter()
+            .map(|group| group.iter().map(&mut stands_for).collect())
             .collect();
-
+        let records = (0..fitting.records.len()).into_par_iter();
+        problem.vectors = records.map(|record| vector(fitting, &columns, record)).collect();
         problem.normalise();
         problem
     }
@@ -83,21 +96,6 @@ impl Problem {
         }
     }
 
-    fn vector(&self, fitting: &Fitting, record: usize) -> Vector {
-        let (mut vector, mut columns) =
-            (Vector { columns: Lists::default(), factors: Vec::new(), length: 1.0 }, Vec::new());
-        for (sampled, column_of) in fitting.sampled.iter().zip(&self.column_of) {
-            columns.clear();
-            let features = sampled.of_record.get(record).iter();
-            columns.extend(features.filter_map(|&feature| column_of[feature as usize]));
-            vector.factors.push(1.0 / (columns.len().max(1) as f32).sqrt());
-            columns.sort_unstable();
-            columns.dedup();
-            vector.columns.push(&columns);
-        }
-        vector
-    }
-
     fn squared_length(&self, vector: &Vector) -> f32 {
         let group = |(columns, factor): (&[u32], &f32)| {
             factor
@@ -106,6 +104,23 @@ impl Problem {
         };
         vector.columns.iter().zip(&vector.factors).map(group).sum()
     }
+}
+
+/// A record's vector, given by group the column that each feature stands for.
+fn vector(fitting: &Fitting, columns: &[Vec<u32>], record: usize) -> Vector {
+    let mut vector = Vector { columns: Lists::default(), factors: Vec::new(), length: 1.0 };
+    vector.columns.items.reserve_exact(fitting.records[record].features.len() as usize);
+    for (sampled, columns) in fitting.sampled.iter().zip(columns) {
+        let mut known = 0;
+        for column in sampled.of_record.get(record).iter().map(|&feature| columns[feature as usize])
+        {
+            known += u32::from(column != LEFT_OUT);
+            vector.columns.items.extend((column < REPEATED).then_some(column));
+        }
+        vector.columns.close();
+        vector.factors.push(1.0 / (known.max(1) as f32).sqrt());
+    }
+    vector
 }
 
 /// Each feature's column, and each column's squared value and number of features. The most
@@ -137,9 +152,7 @@ fn columns(fitting: &Fitting, group: usize) -> (Vec<Option<u32>>, Vec<(f32, u32)
     found.iter().zip(0..).for_each(|(&(_, column, _), place)| places[column as usize] = place);
     column_of.iter_mut().flatten().for_each(|column| *column = places[*column as usize]);
     let square = |row: u32| {
-        let sums = sampled.sums[row as usize];
-        let worth =
-            (statistics.purity(sums).max(0.0) + 0.01) * (statistics.rarity(sums).max(0.0) + 0.01);
+        let worth = statistics.worth(sampled.sums[row as usize]);
         (worth * worth.sqrt()).sqrt() * if group == 0 { 1.0 } else { LATER_GROUPS }
     };
     (column_of, found.iter().map(|&(row, _, features)| (square(row), features)).collect())

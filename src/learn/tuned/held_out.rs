@@ -4,8 +4,6 @@ use super::terms::{CellValues, FACTORS, GroupTerms, RowScales, TERMS, VALUES};
 use crate::learn::counts::{Cell, Counts, SampleRecord, amount, class_cells, row_records};
 use crate::learn::selection::Selection;
 use crate::math::ln;
-use crate::simd::prefetch;
-use crate::slices::range_of;
 
 /// One class's sums: each factor times the four cell values, and then each factor alone.
 type ClassSums = [CellValues; FACTORS + 1];
@@ -68,24 +66,17 @@ impl HeldOut {
     ) -> bool {
         let GroupTerms { statistics, sampled, .. } = *group;
         self.sums.fill(ClassSums::default());
-        self.rows.clear();
-        self.rows.extend(sampled.rows_of(index));
+        let copies = amount(row_records(&record.row));
+        group.known_rows(selection, index, copies, &mut self.rows);
         self.shrinkages.clear();
         for own in class_cells(&record.row) {
-            let mass = own.amount() * self.rows.len() as f64;
+            let mass = own.amount() * sampled.of_record.get(index).len() as f64;
             let shrinkage = || {
                 let log_size = log_shrinkage(statistics.counts, *own)?;
                 let log_mass = ln((1.0 - mass / statistics.masses[own.class()]) as f32);
                 Some(Shrinkage { mass, logs: [log_mass, log_size] })
             };
             self.shrinkages.push(self.shrinks.then(shrinkage).flatten().unwrap_or_default());
-        }
-        let copies = amount(row_records(&record.row));
-        self.rows.retain(|&row| selection.is_enough(sampled.sums[row as usize].records - copies));
-        for &row in &self.rows {
-            let first = range_of(&sampled.rows.cells.ends, row as usize).start;
-            prefetch(&sampled.rows.cells.items, first);
-            prefetch(&group.values, first);
         }
 
         let mut known = 0;

@@ -2,19 +2,23 @@
 //!
 //! Each sampled record is scored against the counts of all the others, by a few dozen count
 //! rules at once. A regression finds the best mix of those rules, and the mix is folded into one
-//! weight for each cell.
+//! weight for each cell. One pass over the sample then corrects the cells.
 
+mod contests;
 mod examples;
 mod held_out;
 mod prior;
+mod refine;
 mod regression;
 mod terms;
 
 use rayon::prelude::*;
 
 use self::examples::Examples;
+use self::refine::Refinement;
 use self::terms::{GroupTerms, TERMS};
 use super::Fitting;
+use super::counts::Cell;
 use super::held_out::{Candidate, HeldOutScores, per_label};
 use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
 use crate::math::dot;
@@ -56,10 +60,10 @@ impl<'a> Problem<'a> {
         Self { fitting, groups: groups.collect(), examples: Vec::new() }
     }
 
-    fn weights(self, coefficients: &[f32]) -> Result<(Weights, HeldOutScores)> {
-        let Self { fitting, groups, examples } = self;
+    /// The examples' scores, and the answers to the sampled records that are no examples.
+    fn held_out(&self, coefficients: &[f32]) -> (HeldOutScores, Vec<Candidate>) {
         let mut held_out = HeldOutScores::default();
-        for run in &examples {
+        for run in &self.examples {
             for record in ranges(&run.ends) {
                 let scored = |at: usize| Candidate {
                     score: dot(&run.terms[at * coefficients.len()..], coefficients),
@@ -69,42 +73,67 @@ impl<'a> Problem<'a> {
                 held_out.close();
             }
         }
+        (held_out, self.examples.iter().flat_map(|run| run.left_out.clone()).collect())
+    }
+
+    fn weights(
+        self,
+        coefficients: &[f32],
+        refined: Option<Refinement>,
+    ) -> Result<(Weights, HeldOutScores)> {
+        let (mut held_out, left_out) = match &refined {
+            Some(refined) => (refined.held_out.clone(), Vec::new()),
+            None => self.held_out(coefficients),
+        };
+        let Self { fitting, groups, .. } = self;
         let mut weights = fitting.prior();
         if fitting.is_multi_label {
             weights.link = per_label(&held_out, true, 1.0);
         }
-        examples
-            .into_iter()
-            .flat_map(|run| run.left_out)
-            .for_each(|answer| held_out.push(&[answer]));
+        left_out.into_iter().for_each(|answer| held_out.push(&[answer]));
 
-        weights
-            .bias
-            .iter_mut()
-            .for_each(|log_size| *log_size *= coefficients[groups.len() * TERMS]);
-        let selection = fitting.selection;
+        let scale = refined.as_ref().map_or(1.0, Refinement::rule_scale);
+        let coefficients: Vec<f32> = coefficients.iter().map(|it| it * scale).collect();
+        let mut gains = refined.iter().flat_map(Refinement::biases);
+        for bias in &mut weights.bias {
+            *bias = *bias * coefficients[groups.len() * TERMS] + gains.next().unwrap_or(0.0);
+        }
         for (group, coefficients) in groups.into_iter().zip(coefficients.chunks(TERMS)) {
-            let (runs, kept) = selection.map_rows(
-                group.statistics,
-                |run: &mut LinearRun, _, (row, sums), _| {
-                    let rule = group.rule(sums, coefficients);
-                    let weigh = |&cell: &super::counts::Cell| Weight {
-                        weight: rule.weight(&group.cell_values(cell)),
-                        class: cell.label().into(),
-                    };
-                    run.push(row.cells.iter().map(weigh), rule.shared);
-                    true
-                },
-            )?;
-            weights.groups.push(GroupWeights {
-                min_count: selection.min_count,
-                features: selection
-                    .features(group.statistics, |_, row| Some(kept.find(row)? as u32))?,
-                rows: Rows::Linear { runs, vectors: group.vectors },
-            });
+            weights.groups.push(fold(fitting, group, coefficients, refined.as_ref())?);
         }
         Ok((weights, held_out))
     }
+}
+
+/// Folds one group's coefficients and corrections into a weight for each cell.
+fn fold(
+    fitting: &Fitting,
+    group: GroupTerms,
+    coefficients: &[f32],
+    refined: Option<&Refinement>,
+) -> Result<GroupWeights> {
+    let (selection, GroupTerms { statistics, sampled, .. }) = (fitting.selection, &group);
+    let (runs, kept) =
+        selection.map_rows(statistics, |run: &mut LinearRun, number, (row, sums), _| {
+            let (rule, first) = (group.rule(sums, coefficients), run.cells.items.len());
+            let weigh = |&cell: &Cell| Weight {
+                class: cell.label().into(),
+                weight: rule.weight(&group.cell_values(cell)),
+            };
+            run.push(row.cells.iter().map(weigh), rule.shared);
+            if let Some((refined, row)) = refined.zip(sampled.row_members.find(number)) {
+                let cells = run.cells.items[first..].iter_mut();
+                cells
+                    .zip(refined.cells(statistics.index, row))
+                    .for_each(|(cell, gain)| cell.weight += gain);
+            }
+            true
+        })?;
+    Ok(GroupWeights {
+        min_count: selection.min_count,
+        features: selection.features(statistics, |_, row| Some(kept.find(row)? as u32))?,
+        rows: Rows::Linear { runs, vectors: group.vectors },
+    })
 }
 
 /// One set of coefficients for all the problems, which are left with their examples.
@@ -133,12 +162,13 @@ fn coefficients(problems: &mut [Problem]) -> Vec<f32> {
 pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     let mut problem = Problem::new(fitting);
     let coefficients = coefficients(std::slice::from_mut(&mut problem));
-    problem.weights(&coefficients)
+    let refined = Refinement::new(fitting, &problem.groups, &coefficients);
+    problem.weights(&coefficients, refined)
 }
 
-/// Fits one or more problems with the same coefficients.
+/// Fits one or more problems with the same coefficients. They are too small to be refined.
 pub fn fit_together(fittings: &[Fitting]) -> Result<Vec<(Weights, HeldOutScores)>> {
     let mut problems: Vec<_> = fittings.par_iter().map(Problem::new).collect();
     let coefficients = coefficients(&mut problems);
-    problems.into_par_iter().map(|problem| problem.weights(&coefficients)).collect()
+    problems.into_par_iter().map(|problem| problem.weights(&coefficients, None)).collect()
 }

@@ -10,9 +10,12 @@ use rayon::prelude::*;
 
 use crate::learn::counts::Cell;
 use crate::learn::sampled::Sampled;
+use crate::learn::selection::Selection;
 use crate::learn::statistics::{GroupStatistics, RowSums};
 use crate::learn::weights::SHARED;
 use crate::math::ln;
+use crate::simd::prefetch;
+use crate::slices::range_of;
 
 pub const FACTORS: usize = 3;
 /// The values of one row factor: presence, four that vary by cell, and the class-wide ones.
@@ -65,6 +68,27 @@ impl<'a> GroupTerms<'a> {
         let (count, balanced) =
             (cell.amount() as f32, self.statistics.balanced(cell.class(), cell.count()));
         [ln(1.0 + count), ln(count) - self.log_sizes[cell.class()], balanced as f32, count.sqrt()]
+    }
+
+    /// Fills `rows` with those of a sampled record that have enough records without its `copies`,
+    /// and starts to fetch them.
+    #[inline(always)]
+    pub fn known_rows(
+        &self,
+        selection: Selection,
+        record: usize,
+        copies: f64,
+        rows: &mut Vec<u32>,
+    ) {
+        let Sampled { sums, rows: run, .. } = self.sampled;
+        rows.clear();
+        rows.extend(self.sampled.rows_of(record));
+        rows.retain(|&row| selection.is_enough(sums[row as usize].records - copies));
+        for &row in &*rows {
+            let first = range_of(&run.cells.ends, row as usize).start;
+            prefetch(&run.cells.items, first);
+            prefetch(&self.values, first);
+        }
     }
 
     #[inline(always)]

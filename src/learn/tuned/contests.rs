@@ -1,0 +1,169 @@
+//! Each sampled record's likely classes under the fitted count rule, with the record held out.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use super::terms::{GroupTerms, TERMS};
+use crate::learn::Fitting;
+use crate::learn::counts::{Cell, amount, class_cells, row_records};
+use crate::learn::held_out::Candidate;
+use crate::math::{ln, sum_exp};
+use crate::simd::SimdLevel;
+use crate::slices::Lists;
+
+/// The most classes that contest a record. All others are lumped into one last candidate.
+const MOST_ENTRANTS: usize = 12;
+/// A class that scores this far below the best is among those others.
+const HOPELESS: f32 = 7.0;
+/// In place of the position of a row's first correction, if it has none.
+pub const UNCORRECTED: u32 = u32::MAX;
+
+/// Some records, one after another.
+#[derive(Default)]
+pub struct Contests {
+    /// By record. Entrants are chosen blind to the truth, or rare classes would seem always right.
+    pub candidates: Lists<Candidate>,
+    /// By record and group: what its features are multiplied by.
+    pub norms: Vec<f32>,
+    /// By candidate and group: the positions of the corrections that bear on it.
+    pub corrections: Lists<u32>,
+}
+
+/// A group, and by sampled row the position of its first cell's correction.
+pub type Corrected<'a> = (&'a GroupTerms<'a>, &'a [u32]);
+
+/// One thread's scratch.
+#[derive(Default)]
+struct Scoring {
+    /// By class: for the record, and for one of its groups.
+    scores: Vec<f32>,
+    sums: Vec<f32>,
+    rows: Vec<u32>,
+    /// The record's cells in a row: where each is, and what is left of its count.
+    own: Vec<(usize, u64)>,
+    /// By group: the record's known rows that have corrections.
+    corrected: Lists<u32>,
+}
+
+impl Scoring {
+    /// Adds a group to the scores, and returns what its features were multiplied by.
+    #[inline(always)]
+    fn add(
+        &mut self,
+        fitting: &Fitting,
+        at: usize,
+        (group, firsts): Corrected,
+        coefficients: &[f32],
+    ) -> f32 {
+        let (GroupTerms { statistics, sampled, .. }, record) = (group, &fitting.records[at]);
+        let (mut known, mut shared, copies) = (0, [0.0; 2], amount(row_records(&record.row)));
+        self.sums.clear();
+        self.sums.resize(self.scores.len(), 0.0);
+        group.known_rows(fitting.selection, at, copies, &mut self.rows);
+        for &row in &self.rows {
+            let ((cells, range), mut left) = (sampled.cells(row), sampled.sums[row as usize]);
+            left.records -= copies;
+            self.own.clear();
+            for own in class_cells(&record.row) {
+                if let Some(at) = position(cells, own.class(), self.scores.len()) {
+                    let count = cells[at].count().saturating_sub(own.count());
+                    statistics.change(&mut left, own.class(), cells[at].count(), count);
+                    self.own.push((at, count));
+                }
+            }
+            if !fitting.selection.keeps(statistics, left) {
+                continue;
+            }
+            let (rule, values) = (group.rule(left, coefficients), &group.values[range]);
+            (known, shared) = (known + 1, [shared[0] + rule.shared[0], shared[1] + rule.shared[1]]);
+            for (cell, values) in cells.iter().zip(values) {
+                self.sums[cell.class()] += rule.weight(values);
+            }
+            for &(at, count) in &self.own {
+                let left = Cell::new(cells[at].label(), count);
+                let rest = if count > 0 { rule.weight(&group.cell_values(left)) } else { 0.0 };
+                self.sums[cells[at].class()] += rest - rule.weight(&values[at]);
+            }
+            self.corrected.items.extend((firsts[row as usize] != UNCORRECTED).then_some(row));
+        }
+        self.corrected.close();
+        let (norm, [first, second]) = (1.0 / (known.max(1) as f32).sqrt(), &group.vectors);
+        for (((score, sum), first), second) in
+            self.scores.iter_mut().zip(&self.sums).zip(first).zip(second)
+        {
+            *score += (sum + shared[0] * first + shared[1] * second) * norm;
+        }
+        norm
+    }
+}
+
+/// Where a class's cell is in a row.
+#[inline(always)]
+fn position(cells: &[Cell], class: usize, classes: usize) -> Option<usize> {
+    if cells.len() == classes {
+        return Some(class);
+    }
+    cells.binary_search_by_key(&class, |cell| cell.class()).ok()
+}
+
+/// Fills `classes` with the entrants, in order.
+#[inline(always)]
+fn entrants(scores: &[f32], classes: &mut Vec<usize>) {
+    let least = scores.iter().copied().fold(f32::MIN, f32::max) - HOPELESS;
+    classes.clear();
+    classes.extend((0..scores.len()).filter(|&class| scores[class] >= least));
+    if classes.len() > MOST_ENTRANTS {
+        let better = |&a: &usize, &b: &usize| scores[b].total_cmp(&scores[a]).then(a.cmp(&b));
+        classes.select_nth_unstable_by(MOST_ENTRANTS, better);
+        classes.truncate(MOST_ENTRANTS);
+        classes.sort_unstable();
+    }
+}
+
+/// The contests of some sampled records.
+pub fn contests(
+    fitting: &Fitting,
+    groups: &[Corrected],
+    coefficients: &[f32],
+    records: Range<usize>,
+) -> Contests {
+    let mut bias = crate::learn::log_sizes(fitting.counts.labels());
+    bias.iter_mut().for_each(|log_size| *log_size *= coefficients[groups.len() * TERMS]);
+    let (mut out, mut scoring, mut classes) = (Contests::default(), Scoring::default(), Vec::new());
+    dispatch!(SimdLevel::current().level, _ => for at in records {
+        scoring.scores.clone_from(&bias);
+        scoring.corrected.clear();
+        for (&group, coefficients) in groups.iter().zip(coefficients.chunks(TERMS)) {
+            out.norms.push(scoring.add(fitting, at, group, coefficients));
+        }
+        let (Scoring { scores, corrected, .. }, record) = (&mut scoring, &fitting.records[at]);
+        entrants(scores, &mut classes);
+        // A record that is surely right has nothing to teach.
+        let is_settled = classes.len() == 1 && record.share_of(classes[0]) == 1.0;
+        for &class in &classes {
+            let (score, truth) = (std::mem::replace(&mut scores[class], f32::MIN), record.share_of(class));
+            out.candidates.items.push(Candidate { class: class as u16, score, truth, weight: 1.0 });
+            let own = record.copies_with(class);
+            for ((group, firsts), rows) in groups.iter().zip(corrected.iter()) {
+                for &row in rows.iter().filter(|_| !is_settled) {
+                    // A cell that only this record fills would give its label away.
+                    let cells = group.sampled.cells(row).0;
+                    let cell = position(cells, class, bias.len()).filter(|&at| cells[at].count() > own);
+                    out.corrections.items.extend(cell.map(|at| firsts[row as usize] + at as u32));
+                }
+                out.corrections.close();
+            }
+        }
+        if classes.len() < bias.len() {
+            let (best, weight) = (scores.iter().copied().fold(f32::MIN, f32::max), (bias.len() - classes.len()) as f32);
+            let others = class_cells(&record.row).iter().filter(|cell| !classes.contains(&cell.class()));
+            let truth = others.map(|cell| record.share_of(cell.class())).sum();
+            let score = best + ln(sum_exp(scores, best) / weight);
+            out.candidates.items.push(Candidate { class: Candidate::OTHERS, score, truth, weight });
+            groups.iter().for_each(|_| out.corrections.close());
+        }
+        out.candidates.close();
+    });
+    out
+}
