@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::context::form_key;
 use super::corpus::Passage;
 use super::describe::Tokenised;
 use super::syntax::lemma_of;
@@ -25,11 +26,20 @@ pub enum Meaning<'a> {
 /// By the keys of a form's tokens.
 pub type Forms<'a> = BTreeMap<Vec<u64>, Meaning<'a>>;
 
-/// How often each token occurs in the all-words passages.
-fn frequencies(passages: &[&Passage]) -> Result<FxHashMap<u64, usize>> {
-    let (mut text, mut frequencies) = (Tokenised::default(), FxHashMap::default());
+/// How often each form occurs in the all-words passages, by its key.
+fn frequencies<'a>(
+    passages: &[&Passage],
+    forms: impl Iterator<Item = &'a Vec<u64>>,
+) -> Result<FxHashMap<u64, usize>> {
+    // Longer phrases do not come about by chance.
+    const LONGEST: usize = 3;
+    let mut frequencies: FxHashMap<_, _> = forms.map(|form| (form_key(form), 0)).collect();
+    let mut text = Tokenised::default();
     for passage in passages.iter().filter(|passage| passage.is_all_words) {
-        text.load(&passage.text)?.iter().for_each(|&key| *frequencies.entry(key).or_default() += 1);
+        let keys = text.load(&passage.text)?;
+        for key in (1..=LONGEST).flat_map(|len| keys.windows(len)).map(form_key) {
+            frequencies.entry(key).and_modify(|uses| *uses += 1);
+        }
     }
     Ok(frequencies)
 }
@@ -54,13 +64,9 @@ pub fn collect<'a>(passages: &[&Passage], examples: &[Example<'a>]) -> Result<Fo
         let lemma = text.load(&lemma_of(item).replace('_', " "))?.to_vec();
         forms.entry(lemma).or_insert((Meaning::Item(item), 0));
     }
-    let frequencies = frequencies(passages)?;
-    forms.retain(|form, &mut (_, marked)| match form[..] {
-        [] => false,
-        [token] => {
-            frequencies.get(&token).is_none_or(|&uses| uses <= RARELY_MARKED * marked.max(1))
-        }
-        _ => true,
+    let frequencies = frequencies(passages, forms.keys())?;
+    forms.retain(|form, &mut (_, marked)| {
+        !form.is_empty() && frequencies[&form_key(form)] <= RARELY_MARKED * marked.max(1)
     });
     Ok(forms.into_iter().map(|(form, (meaning, _))| (form, meaning)).collect())
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::options::FeatureSet;
 use crate::features::{ContextGroup, FeatureKind, FeatureSettings};
 use crate::model::table::Bucket;
-use crate::store::{Area, Array, MODEL, SENSES, Sections, damaged};
+use crate::store::{Area, Array, Kind, MODEL, SENSES, Sections, damaged};
 use crate::{Error, Input, Method, Model, Output, Result};
 
 /// Classifiers start on cache lines.
@@ -103,7 +103,19 @@ fn part(bytes: &[u8], start: u64, len: u64) -> Option<&[u8]> {
     bytes.get(usize::try_from(start).ok()?..)?.get(..usize::try_from(len).ok()?)
 }
 
+/// Whether a file is of this kind, whole or damaged.
+pub(crate) fn is_of_kind(path: &Path, kind: Kind) -> bool {
+    // A pipe can be read only once.
+    let blocks = || Input::Path(path.into()).blocks(1, Default::default());
+    path.is_file() && blocks().and_then(|mut it| it.starts_with(&kind.magic)).unwrap_or(false)
+}
+
 impl SenseModel {
+    /// Whether a file holds a sense model, whole or damaged.
+    pub fn is_at(path: &Path) -> bool {
+        is_of_kind(path, SENSES)
+    }
+
     /// Lays out `words`, which are in the order of the entries.
     pub(crate) fn new(about: &About, words: Vec<(&str, Rule)>, forms: Area) -> Result<Self> {
         let (mut entries, mut names, mut pieces, mut end) =

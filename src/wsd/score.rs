@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::corpus::{Corpus, Place};
 use super::read::Source;
-use super::read::key::{Key, fields};
+use super::read::key::{Fit, Key, fields};
 use crate::input::parser::excerpt;
 use crate::{Error, Input, Result, RunOptions};
 
@@ -147,12 +147,14 @@ pub fn score(
     let first = key.entries.first().ok_or_else(|| Error::Data("the key gives no senses".into()))?;
     let (text, file) = Source::open(answers, run)?.text()?;
     let mut is_answered = vec![false; key.entries.len()];
-    let (mut correct, mut weight, mut ignored, mut matched) = (0.0, 0.0, 0, 0);
+    let (mut correct, mut weight, mut ignored, mut fit) = (0.0, 0.0, 0, Fit::default());
     for (_, fields) in fields(&text) {
         let with_item = || Some((key.find(fields[0], fields.get(1)?)?, &fields[2..]));
         let bare = || Some((key.find("", fields[0])?, &fields[1..]));
         let found = with_item().or_else(bare);
-        matched += usize::from(found.is_some());
+        if let Some((at, senses)) = found {
+            fit.add(&key.entries[at], senses.first().and_then(|it| Some(it.split_once('%')?.0)));
+        }
         match found {
             Some((_, [])) => {}
             Some((at, senses)) if !std::mem::replace(&mut is_answered[at], true) => {
@@ -165,13 +167,13 @@ pub fn score(
             _ => ignored += 1,
         }
     }
-    if matched == 0 {
+    if !fit.is_good() {
         let problem = match fields(&text).next() {
             None => "it has no answers".into(),
             Some((_, fields)) => format!(
-                "none of its instances is in the key, which must be for another task. The answers start with {}, and the key with {}",
+                "the key is for another task. The answers start with {}, and the key with {}",
                 excerpt(&fields.join(" ")),
-                excerpt(format!("{} {}", first.item, first.id).trim())
+                excerpt(format!("{} {} {}", first.item, first.id, first.senses[0]).trim())
             ),
         };
         return Err(Error::file(&file.file, problem));

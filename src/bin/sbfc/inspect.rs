@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
+use sbfc::wsd::SenseModel;
 use sbfc::{Description, Model, Result, Table};
 
 use crate::status::{counted, print, print_json};
@@ -20,6 +21,10 @@ pub struct Args {
     top: usize,
 }
 
+fn held_out(accuracy: f32) -> String {
+    format!("held out    {:.1}% accurate", 100.0 * accuracy)
+}
+
 fn text(model: &Description, strongest: &[Vec<String>]) -> String {
     let mut lines = vec![
         format!("method      {}", model.method),
@@ -32,11 +37,7 @@ fn text(model: &Description, strongest: &[Vec<String>]) -> String {
             model.unicode.escape_debug()
         ),
     ];
-    lines.extend(
-        model
-            .held_out_accuracy
-            .map(|accuracy| format!("held out    {:.1}% accurate", 100.0 * accuracy)),
-    );
+    lines.extend(model.held_out_accuracy.map(held_out));
     lines.extend(model.cut.map(|cut| format!("multi-label with a cut at {cut}")));
     lines.extend(
         (model.method == sbfc::Method::Knn)
@@ -58,7 +59,25 @@ fn text(model: &Description, strongest: &[Vec<String>]) -> String {
     format!("{}\n\n{groups}\n\n{labels}", lines.join("\n"))
 }
 
+fn senses_text(model: &SenseModel) -> String {
+    let about = model.about();
+    let (instances, words) =
+        (counted(about.instances as u64, "instance"), counted(about.words as u64, "word"));
+    let mut lines = vec![
+        format!("method      {}", about.method),
+        format!("features    {}", about.features),
+        format!("trained on  {instances} of {words}"),
+        format!("file        {}, all checksums match", DecimalBytes(model.file_len() as u64)),
+    ];
+    lines.extend(about.held_out_accuracy.map(held_out));
+    lines.join("\n")
+}
+
 pub fn run(args: Args) -> Result<()> {
+    if SenseModel::is_at(&args.model) {
+        let model = SenseModel::open(&args.model)?;
+        return if args.json { print_json(model.about()) } else { print(senses_text(&model)) };
+    }
     let model = Model::open(&args.model)?;
     let (description, strongest) = (model.describe(), model.strongest_features(args.top));
     if !args.json {

@@ -9,6 +9,8 @@ use crate::wsd::syntax::{Part, Word, chunks, name_key};
 use crate::{OnError, Result};
 
 const COLUMNS: usize = 10;
+/// Each word's relations are searched for among all the others.
+const MOST_WORDS: usize = 10_000;
 
 /// The columns of a word's line that outlast parsing.
 pub struct Row<'a> {
@@ -84,6 +86,12 @@ impl<'a> Sentence<'a> {
             } else if id.parse() != Ok(next) {
                 let problem = format!("word {next} was expected, and this is {}", excerpt(id));
                 return Err((number, problem));
+            }
+            if next > MOST_WORDS {
+                return Err((
+                    number,
+                    format!("the sentence is longer than the limit of {MOST_WORDS} words"),
+                ));
             }
             let head: usize = (if head == "_" { Ok(0) } else { head.parse() })
                 .map_err(|_| (number, format!("the head {} is no number", excerpt(head))))?;

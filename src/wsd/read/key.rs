@@ -88,15 +88,37 @@ impl Key {
         having(&|own| own == item).or_else(|| having(&|own| is_bare(own) || is_bare(item))).copied()
     }
 
-    /// Gives the targets their senses, and says how many were in the key.
-    pub fn label(&self, corpus: &mut Corpus) -> usize {
-        let mut found = 0;
+    /// Gives the targets their senses, and says whether the key is theirs.
+    pub fn label(&self, corpus: &mut Corpus) -> bool {
+        let mut fit = Fit::default();
         for target in corpus.passages.iter_mut().flat_map(|passage| &mut passage.targets) {
-            if let Some(at) = self.find(&target.item, &target.id) {
-                target.senses.clone_from(&self.entries[at].senses);
-                found += 1;
+            if let Some(entry) = self.find(&target.item, &target.id).map(|at| &self.entries[at]) {
+                fit.add(entry, Some(lemma_of(&target.item)));
+                target.senses.clone_from(&entry.senses);
             }
         }
-        found
+        fit.is_good()
+    }
+}
+
+/// How well some instances go with a key. All-words tasks number their instances alike, so ids do
+/// not tell, but a WordNet sense key starts with its lemma.
+#[derive(Default)]
+pub struct Fit {
+    found: usize,
+    of_other_words: usize,
+}
+
+impl Fit {
+    /// Counts an instance that has this entry, and this lemma if that is known.
+    pub fn add(&mut self, entry: &Entry, lemma: Option<&str>) {
+        let own = entry.senses[0].split_once('%').filter(|_| entry.item.is_empty());
+        let differs = own.zip(lemma).is_some_and(|((own, _), it)| !own.eq_ignore_ascii_case(it));
+        self.found += 1;
+        self.of_other_words += usize::from(differs);
+    }
+
+    pub fn is_good(&self) -> bool {
+        self.found > 2 * self.of_other_words
     }
 }

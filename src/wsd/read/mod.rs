@@ -192,11 +192,11 @@ impl Sources {
             keys.extend((!key.entries.is_empty()).then_some((name, key)));
         }
         for (name, key) in keys {
-            if key.label(&mut corpus) == 0 {
+            if !key.label(&mut corpus) {
                 let problem = match corpus.targets().next() {
                     Some((_, target)) => format!(
-                        "this key is for another task: it starts with the instance {}, and the text with {}",
-                        key.entries[0].id, target.id
+                        "this key is for another task: it starts with {} ({}), and the text with {} ({})",
+ key.entries[0].id, key.entries[0].senses[0], target.id, target.item
                     ),
                     None => "it has no marked words. Give a lexical sample, an all-words corpus or CoNLL-U".into(),
                 };

@@ -76,10 +76,7 @@ pub fn sections<'a>(
 impl InducedModel {
     /// Whether a file holds this kind of model, whole or damaged.
     pub fn is_at(path: &Path) -> bool {
-        // A pipe can be read only once.
-        let blocks = || Input::Path(path.into()).blocks(1, Default::default());
-        path.is_file()
-            && blocks().and_then(|mut it| it.starts_with(&INDUCED.magic)).unwrap_or(false)
+        crate::wsd::model::is_of_kind(path, INDUCED)
     }
 
     /// Reads a model's file and verifies all of its checksums.
