@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ SAMPLES = ROOT / "fixtures" / "wsd"
 
 
 @pytest.mark.skipif("SBFC_SPACY" not in os.environ, reason="needs SBFC_SPACY")
-def test_a_sample_goes_to_spacy_and_back(sbfc):
+def test_a_sample_goes_to_spacy_and_back(sbfc: Callable[..., str]) -> None:
     train, test = (str(SAMPLES / name) for name in ("train.xml", "test.xml"))
     parser = [os.environ["SBFC_SPACY"], ROOT / "examples" / "spacy_conllu.py"]
     for sample, parses in ((train, "train.conllu"), (test, "test.conllu")):
