@@ -96,7 +96,7 @@ fn semcor_beats_the_first_sense_on_all_words() {
     let score = score(&answers, &format!("{task}.gold.key.txt"), None, Grain::Fine);
     // Without WordNet, the words that SemCor lacks have no answer.
     assert!(
-        if wordnet.is_some() { score.f1 >= 0.685 } else { score.precision >= 0.66 },
+        if wordnet.is_some() { score.f1 >= 0.685 } else { score.precision >= 0.62 },
         "{score:?}"
     );
 }

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::held_out::{HeldOut, log_shrinkage};
+use super::held_out::{HeldOut, is_even, log_shrinkage};
 use super::terms::{GroupTerms, TERMS};
 use crate::learn::Fitting;
 use crate::learn::counts::{SampleRecord, class_cells, row_records};
@@ -126,7 +126,7 @@ pub fn examples(
                 for (terms, &log_size) in terms.chunks_mut(width).zip(&log_sizes) {
                     terms[groups.len() * TERMS] = log_size;
                 }
-                for &own in class_cells(&record.row).iter().filter(|_| shrinks) {
+                for &own in class_cells(&record.row).iter().filter(|_| shrinks && !is_even(counts)) {
                     terms[own.class() * width + groups.len() * TERMS] +=
                         log_shrinkage(counts, own).unwrap_or(0.0);
                 }

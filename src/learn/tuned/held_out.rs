@@ -22,6 +22,13 @@ pub fn log_shrinkage(counts: &Counts, own: Cell) -> Option<f32> {
     (own.count() < size).then(|| ln(((size - own.count()) as f64 / size as f64) as f32))
 }
 
+/// Whether all classes have one size. The class-wide terms then stay whole, since the smallest
+/// class would always be the held-out record's.
+pub fn is_even(counts: &Counts) -> bool {
+    let labels = counts.labels();
+    labels[0].count() == labels[labels.len() - 1].count()
+}
+
 /// Scratch for one group of one record.
 pub struct HeldOut {
     sums: Vec<ClassSums>,
@@ -127,7 +134,8 @@ impl HeldOut {
         }
 
         let norm = 1.0 / (known.max(1) as f32).sqrt();
-        let mut own = class_cells(&record.row).iter().zip(&self.shrinkages).peekable();
+        let shrinkages = if is_even(statistics.counts) { &[] } else { &self.shrinkages[..] };
+        let mut own = class_cells(&record.row).iter().zip(shrinkages).peekable();
         for (class, (sums, terms)) in self.sums.iter().zip(by_class).enumerate() {
             let logs = own.next_if(|own| own.0.class() == class).map_or([0.0; 2], |own| own.1.logs);
             for (factor, terms) in terms[..TERMS].as_chunks_mut::<VALUES>().0.iter_mut().enumerate()
