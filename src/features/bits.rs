@@ -79,6 +79,15 @@ impl Mask {
             table
         };
         let out = scratch(out, self.count + 256 + 4);
+        // One short record would use few of a word's lanes.
+        if let (&[(_, bits)], ..=24) = (&self.words[..], self.len) {
+            let mut written = 0;
+            for (at, &item) in items[..self.len].iter().enumerate() {
+                out[written] = item;
+                written += (bits >> at & 1) as usize;
+            }
+            return;
+        }
         for (&(before, bits), items) in self.words.iter().zip(items.as_chunks::<64>().0) {
             // With room for any `u8` offset, no store needs a bounds check.
             let out: &mut [u64; 256 + 4] =

@@ -94,6 +94,14 @@ pub fn find_rows<S: Simd>(simd: S, buckets: &[Bucket], keys: &[u64], rows: &mut 
         (1..=u32::MAX as usize / WORDS).contains(&buckets.len())
             && rows.len() >= keys.len() + PADDING
     );
+    // One short record is done before the passes would be set up.
+    if keys.len() < PREFETCH_AHEAD {
+        keys.iter().for_each(|&key| prefetch(buckets, home(key, buckets.len())));
+        for (row, &key) in rows.iter_mut().zip(keys) {
+            *row = find(simd, buckets, key).1;
+        }
+        return;
+    }
     let words: &[u64] = bytemuck::cast_slice(buckets);
     // Hidden from the optimiser, which would otherwise forget that a 32-bit multiply is enough.
     let len = std::hint::black_box(buckets.len() as u32);
