@@ -65,7 +65,6 @@ impl Pool {
 }
 
 /// Abandons the work of this thread's pool if its flag is raised. No lock may be held.
-#[allow(dead_code)]
 pub(crate) fn checkpoint() {
     if OF_POOL.with(|flag| flag.get().is_some_and(|flag| flag.check().is_err())) {
         resume_unwind(Box::new(Unwinding));

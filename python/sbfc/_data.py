@@ -21,6 +21,9 @@ def _is_arrow(data: Any) -> bool:
     if _is(data, "pandas", "Series"):
         # Other series would be copied into Arrow, by a library that may not be there.
         return _is(data.array, "pandas.arrays", "ArrowExtensionArray")
+    if _is(data, "polars", "Series") and _is(data.dtype, "polars", "Null"):
+        # Polars exports this type with a buffer that Arrow's rules forbid.
+        return False
     return hasattr(data, "__arrow_c_array__") or hasattr(data, "__arrow_c_stream__")
 
 
@@ -47,12 +50,6 @@ def plain(data: Any) -> object:
         raise TypeError(f'one column is needed, such as table["text"], and not a whole {kind}')
     if _is_arrow(data):
         return data
-    if _is(data, "pandas", "Series", "Index") or _is(
-        data, "pandas.api.extensions", "ExtensionArray"
-    ):
-        return [
-            None if gap else value for value, gap in zip(data.tolist(), data.isna(), strict=True)
-        ]
     if getattr(data, "ndim", None) == 1:
         return data.tolist()
     if getattr(data, "ndim", 1) != 1:

@@ -84,6 +84,8 @@ class SbfcClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.string = True
+        # The score that scikit-learn's checks expect is on measurements.
+        tags.classifier_tags.poor_score = True
         return tags
 
     def _records(self, X: Any, *, is_fitting: bool) -> tuple[Any, bool]:
@@ -117,6 +119,8 @@ class SbfcClassifier(ClassifierMixin, BaseEstimator):
             self.classes_, places = np.unique(y, return_inverse=True)
             names = _names(self.classes_)
             labels = np.array(names, dtype=object)[places]
+        if sample_weight is not None:
+            sample_weight = column_or_1d(sample_weight, dtype=np.float64)
         options = self.get_params() | {"ignore_values": ignore_values}
         self.model_ = train(
             records, labels, sample_weight=sample_weight, multi_label=self.multi_label_, **options

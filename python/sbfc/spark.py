@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark import SparkContext, SparkFiles
 from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.functions import arrow_udf
 
@@ -26,6 +27,7 @@ __all__ = ["count", "tag", "tag_files", "train"]
 _SLAB_BYTES = 256 << 20
 # About how many counts each node of the tree adds up.
 _BRANCHES = 4
+_TAGS = "__sbfc_tags__"
 _FIT_OPTIONS = ("method", "min_count", "max_size", "multi_label", "balance")
 
 
@@ -153,14 +155,17 @@ def tag(
     pairs = named(models)
     shown = _native.shown_classes(pairs, [score] if isinstance(score, str) else score, all_scores)
     taken = {column.lower() for column in frame.columns}
-    columns = {}
+    tags = []
     for (name, model), classes in zip(pairs, shown, strict=True):
         if name.lower() in taken and not replace:
             raise Error(
                 f"there is a column {name!r} already. Rename the model, or add replace=True"
             )
-        columns[name] = _tags(frame.sparkSession, model, classes, text)
-    return frame.withColumns(columns)
+        tags.append(_tags(frame.sparkSession, model, classes, text).alias(name))
+    # Spark copies a plain UDF into any later filter on its result, and so classifies twice. It does
+    # not look into a generator, which still lets filters on other columns reach the source.
+    rows = frame.withColumn(_TAGS, F.explode(F.array(F.struct(*tags))))
+    return rows.withColumns({name: F.col(_TAGS)[name] for name, _ in pairs}).drop(_TAGS)
 
 
 def tag_files(

@@ -14,7 +14,7 @@ const SIGNAL_CHECKS: Duration = Duration::from_millis(25);
 /// by itself later.
 const WINDING_DOWN: Duration = Duration::from_millis(500);
 /// Classifying less than this is over before threads could be started.
-pub const FEW_BYTES: u64 = 64 << 10;
+const FEW_BYTES: u64 = 64 << 10;
 
 /// Runs `work` on a thread of its own, since only the calling thread can handle signals.
 pub fn run<T: Send + 'static>(
@@ -42,7 +42,7 @@ pub fn run<T: Send + 'static>(
     outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(exception)
 }
 
-/// Likewise, for work with data-parallel steps. No thread outlives it, so the process can fork.
+/// Likewise, for work with data-parallel steps. Their threads end with it, so the process can fork.
 pub fn run_in_pool<T: Send + 'static>(
     py: Python<'_>,
     options: RunOptions,

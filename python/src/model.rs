@@ -20,7 +20,7 @@ use crate::predictions::{Found, Predictions, Shape, Wanted};
 /// A text up to this long takes less time to classify than the interpreter lock takes to hand over.
 const SHORT_BYTES: usize = 4 << 10;
 
-type Scratch<'m> = Mutex<Classifier<'m>>;
+type Scratch<'m> = Mutex<(Classifier<'m>, Found)>;
 
 self_cell::self_cell!(
     /// A model, and the scratch that spares a call on one short text all setting up.
@@ -50,27 +50,35 @@ impl Model {
     pub fn new(py: Python<'_>, model: sbfc::Model) -> Self {
         let names = model.labels().iter().map(|label| PyString::new(py, &label.name).unbind());
         let names = names.collect();
-        Self { loaded: Loaded::new(model.into(), |model| Mutex::new(model.classifier())), names }
+        Self {
+            loaded: Loaded::new(model.into(), |model| {
+                Mutex::new((model.classifier(), Found::default()))
+            }),
+            names,
+        }
     }
 
     pub fn inner(&self) -> &Arc<sbfc::Model> {
         self.loaded.borrow_owner()
     }
 
-    /// What is wanted of `data`, if it is one short text and the scratch is free.
-    fn find_short(&self, data: &Bound<'_, PyAny>, wanted: &Wanted) -> Option<Found> {
+    /// Passes on what is wanted of `data`, if it is one short text and the scratch is free.
+    #[inline]
+    fn find_short<T>(
+        &self,
+        data: &Bound<'_, PyAny>,
+        wanted: &Wanted,
+        then: impl FnOnce(&mut Found) -> T,
+    ) -> Option<T> {
         let text = data.cast::<PyString>().ok()?.to_str().ok()?;
         if text.len() > SHORT_BYTES || self.inner().settings().kind != FeatureKind::Text {
             return None;
         }
-        self.loaded.with_dependent(|_, scratch| {
-            let mut found = Found::default();
-            wanted.add(
-                &mut found,
-                self.inner(),
-                Some(&scratch.try_lock().ok()?.classify(text).ok()?),
-            );
-            Some(found)
+        self.loaded.with_dependent(|model, scratch| {
+            let (classifier, found) = &mut *scratch.try_lock().ok()?;
+            found.clear();
+            wanted.add(found, model, Some(&classifier.classify(text).ok()?));
+            Some(then(found))
         })
     }
 
@@ -82,7 +90,7 @@ impl Model {
         keywords: Option<&Keywords>,
     ) -> PyResult<(Found, bool)> {
         if keywords.is_none()
-            && let Some(found) = self.find_short(data, wanted)
+            && let Some(found) = self.find_short(data, wanted, std::mem::take)
         {
             return Ok((found, true));
         }
@@ -134,9 +142,15 @@ impl Model {
         };
         let wanted =
             Wanted { shape, options: PredictOptions { k, threshold, scores }, tracked: Vec::new() };
-        let (found, is_single) = model.find(data, &wanted, options)?;
+        let only_answer = |found: &mut Found| found.answer(py, &wanted, &model.names, 0);
+        if options.is_none()
+            && let Some(answer) = model.find_short(data, &wanted, only_answer)
+        {
+            return answer;
+        }
+        let (mut found, is_single) = model.find(data, &wanted, options)?;
         if is_single {
-            return found.answer(py, &wanted, &model.names, 0);
+            return only_answer(&mut found);
         }
         let predictions = Predictions { model: this.clone().unbind(), wanted, found };
         if data.is_instance_of::<PyList>() {

@@ -29,9 +29,12 @@ fn add_words(option: &Arg, value: &Bound<'_, PyAny>, words: &mut Vec<OsString>) 
     if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
         return value.try_iter()?.try_for_each(|item| add_words(option, &item?, words));
     }
+    if value.is_none() {
+        return Ok(());
+    }
     if !option.get_action().takes_values() || value.is_instance_of::<PyBool>() && !takes_yes_or_no {
-        words.extend(value.is_truthy()?.then(|| flag.into()));
-    } else if !value.is_none() {
+        words.extend(value.extract::<bool>()?.then(|| flag.into()));
+    } else {
         let text = value.extract::<PathBuf>().or_else(|_| value.str()?.extract())?;
         words.push(OsString::from_iter([flag.as_ref(), "=".as_ref(), text.as_os_str()]));
     }

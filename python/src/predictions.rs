@@ -86,6 +86,15 @@ impl Collector for Wanted {
 }
 
 impl Found {
+    pub fn clear(&mut self) {
+        self.classes.clear();
+        self.scores.clear();
+        self.ends.clear();
+        self.tracked.clear();
+        self.known.clear();
+        self.answered.clear();
+    }
+
     /// All of `runs`, with no answer for the records that are null.
     pub fn join(runs: Vec<Self>, nulls: Option<&NullBuffer>) -> Self {
         let mut runs = runs.into_iter();

@@ -52,6 +52,9 @@ impl Value {
             Self::of_string(PyString::new(py, &float.to_string()))
         } else if is_label && item.is_instance_of::<PyInt>() {
             Self::of_string(item.str()?)
+        } else if item.get_type().name()? == "NAType" {
+            // pandas.NA
+            Self::Missing
         } else if let Ok(plain) = item.call_method0("tolist")
             && !plain.get_type().is(item.get_type())
         {
@@ -74,26 +77,17 @@ impl Value {
         }
         Ok(())
     }
-
-    fn bytes(&self) -> usize {
-        match self {
-            Self::One(text) => text.len(),
-            Self::Several(values) => values.iter().map(Self::bytes).sum(),
-            Self::Missing | Self::NotUtf8 => 0,
-        }
-    }
 }
 
 /// The items of a list.
 pub struct Values {
     values: Vec<Value>,
-    bytes: usize,
     has_missing: bool,
 }
 
 impl Values {
     pub fn new(list: &Bound<'_, PyList>, role: Role) -> PyResult<Self> {
-        let (mut values, mut bytes, mut has_missing) = (Vec::with_capacity(list.len()), 0, false);
+        let (mut values, mut has_missing) = (Vec::with_capacity(list.len()), false);
         for (row, item) in list.iter().enumerate() {
             let value = match item.cast_into_exact::<PyString>() {
                 Ok(string) => Value::of_string(string),
@@ -103,13 +97,12 @@ impl Values {
                     value
                 }
             };
-            bytes += value.bytes() + 1;
             values.push(value);
             if row % (1 << 16) == 0 {
                 list.py().check_signals()?;
             }
         }
-        Ok(Self { values, bytes, has_missing })
+        Ok(Self { values, has_missing })
     }
 
     pub fn nulls(&self) -> Option<NullBuffer> {
@@ -121,10 +114,6 @@ impl Values {
 impl Column for Values {
     fn rows(&self) -> usize {
         self.values.len()
-    }
-
-    fn bytes(&self) -> usize {
-        self.bytes
     }
 
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
@@ -141,7 +130,7 @@ pub struct SparseRows {
 }
 
 impl SparseRows {
-    /// Copies the arrays of a `SparseRows` of `_data.py`, since other threads could change them.
+    /// Copies the arrays of what `_data.py` made of a matrix, since other threads could change them.
     pub fn new(matrix: &Bound<'_, PyAny>, ignore_values: bool) -> PyResult<Self> {
         fn array<T: numpy::Element>(matrix: &Bound<'_, PyAny>, name: &str) -> PyResult<Vec<T>> {
             Ok(matrix.getattr(name)?.extract::<PyReadonlyArray1<T>>()?.to_vec()?)
@@ -154,10 +143,6 @@ impl SparseRows {
 impl Column for SparseRows {
     fn rows(&self) -> usize {
         self.starts.len() - 1
-    }
-
-    fn bytes(&self) -> usize {
-        self.rows() + 6 * self.columns.len()
     }
 
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {

@@ -88,6 +88,7 @@ def test_nothing_gives_nothing(model):
     assert model.scores([]).shape == (0, 3)
     assert model.predict(None) is None
     assert model.predict([float("nan"), b"rain", np.str_("soup")]) == [None, "weather", "food"]
+    assert model.predict([pd.NA]) == model.predict(pl.Series([None])).to_list() == [None]
     assert model.predict(pa.nulls(2)).to_pylist() == [None, None]
 
 
@@ -119,6 +120,7 @@ def test_a_bad_record_stops_the_call_or_keeps_its_place(model):
         (lambda m: sbfc.train(["a"], ["x"], epochs=5), TypeError, "no option .* min_count"),
         (lambda m: sbfc.train(["a"], ["x"], method="best"), sbfc.Error, "possible values: tuned"),
         (lambda m: sbfc.train(["a"], ["x"], ngrams=9), sbfc.Error, "from 1 to 8"),
+        (lambda m: sbfc.train(["a"], ["x"], balance="no"), TypeError, "bool"),
         (lambda m: sbfc.train(["some text"]), FileNotFoundError, "Without labels"),
         (lambda m: sbfc.load("absent.sbfc"), FileNotFoundError, "absent.sbfc"),
         (lambda m: sbfc.Model.from_bytes(m.to_bytes()[:-1]), sbfc.Error, "damaged"),

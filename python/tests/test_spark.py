@@ -65,6 +65,14 @@ def test_tagging_loses_and_repeats_no_row(frame, corpus, model, tmp_path):
             assert row.topic.scores.asDict() == {"food": model.scores(row.text)[1]}
 
 
+def test_a_filter_on_tags_classifies_once_and_others_go_first(frame, model, capsys):
+    tagged = sbfc.spark.tag(frame.repartition(2), {"label": model, "a.b": model}, replace=True)
+    assert tagged.columns == ["id", "text", "label", "a.b"]
+    tagged.where("label.score > 0.5 and id = 7").explain()
+    (_, below) = capsys.readouterr().out.split("ArrowEvalPython")
+    assert "Filter" in below or "LocalTableScan" in below
+
+
 def test_mistakes_are_refused_before_any_job_runs(frame, model):
     with pytest.raises(sbfc.Error, match="counts do not hold them"):
         sbfc.spark.train(frame, method="svm")

@@ -18,10 +18,6 @@ impl Column for ArrayRef {
         self.len()
     }
 
-    fn bytes(&self) -> usize {
-        self.to_data().get_slice_memory_size().unwrap_or_else(|_| self.get_buffer_memory_size())
-    }
-
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
         each_value(self, row, each)
     }
@@ -30,16 +26,12 @@ impl Column for ArrayRef {
 /// An array of strings, whose type need not be looked up for each row.
 struct Strings<A>(A);
 
-impl<A: Array + Clone + 'static> Column for Strings<A>
+impl<A: Array> Column for Strings<A>
 where
     for<'a> &'a A: ArrayAccessor<Item = &'a str>,
 {
     fn rows(&self) -> usize {
         self.0.len()
-    }
-
-    fn bytes(&self) -> usize {
-        (Arc::new(self.0.clone()) as ArrayRef).bytes()
     }
 
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {

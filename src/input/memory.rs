@@ -14,14 +14,12 @@ use crate::{Fault, FeatureKind, FeatureSettings};
 
 /// The most rows in a unit of parallel work, however short they are.
 const RUN_ROWS: usize = 1 << 14;
+const SAMPLED_ROWS: usize = 128;
 
 /// Values by row. A row may have none, one or several.
 pub trait Column: Send + Sync {
     /// How many rows it has.
     fn rows(&self) -> usize;
-
-    /// About how many bytes its values have in all, which decides how work is divided.
-    fn bytes(&self) -> usize;
 
     /// Passes on each of a row's values, or says why the row is bad.
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault>;
@@ -32,14 +30,20 @@ impl<S: AsRef<str> + Send + Sync> Column for Vec<S> {
         self.len()
     }
 
-    fn bytes(&self) -> usize {
-        self.iter().map(|value| value.as_ref().len()).sum()
-    }
-
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
         each(self[row].as_ref());
         Ok(())
     }
+}
+
+/// A column's size, judged from a few rows. It only decides how work is divided.
+fn about_bytes(column: &dyn Column) -> usize {
+    let (step, mut bytes) = (column.rows().div_ceil(SAMPLED_ROWS).max(1), 0);
+    for row in (0..column.rows()).step_by(step) {
+        // A bad row is reported when its turn comes.
+        let _ = column.each(row, &mut |value| bytes += value.len());
+    }
+    bytes * step + column.rows()
 }
 
 /// Records whose parts are columns. Newlines and `__label__` in their text are not special.
@@ -71,7 +75,7 @@ impl Columns {
 
     /// The same, from columns that follow one another.
     pub fn text_in_pieces(pieces: Vec<Arc<dyn Column>>) -> Self {
-        let bytes = pieces.iter().map(|piece| piece.bytes()).sum();
+        let bytes = pieces.iter().map(|piece| about_bytes(&**piece)).sum();
         Self { features: FeatureSettings::default(), pieces, labels: None, weights: None, bytes }
     }
 

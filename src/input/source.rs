@@ -11,8 +11,8 @@ use bytes::Bytes;
 use same_file::Handle;
 
 use super::blocks::Blocks;
+use super::decompress;
 use super::memory::Columns;
-use super::{decode, decompress};
 use crate::store::mapping;
 use crate::timing::Stage;
 use crate::{Error, Result};
@@ -119,13 +119,6 @@ impl Input {
             Opened::Stream(blocks) => blocks,
         };
         decompressed(decompress::counted(stored, consumed))
-    }
-
-    /// The decompressed contents as UTF-8 with newlines for line ends. It is a `BufRead`.
-    #[allow(dead_code)]
-    pub(crate) fn text(&self, encoding: Option<&str>) -> io::Result<Blocks> {
-        let (blocks, _) = decode::to_utf8(self.blocks(1, Arc::default())?, encoding)?;
-        decode::to_newlines(blocks, false)
     }
 
     /// All of the decompressed contents, on a page boundary. A plain file is only mapped.

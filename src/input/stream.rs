@@ -241,7 +241,6 @@ impl Streams {
     }
 
     /// One stream that is open already.
-    #[allow(dead_code)]
     pub fn of(
         first: Stream,
         reading: Reading,

@@ -100,3 +100,61 @@ impl Model {
         Ok((runs.into_iter().flatten().collect(), summary))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{Column, Columns, Error, TrainOptions};
+
+    struct Best;
+
+    impl Collector for Best {
+        type Run = Vec<(usize, f64)>;
+
+        fn add(&self, run: &mut Self::Run, _: &Model, scores: Option<&Scores>) {
+            run.extend(scores.map(|scores| (scores.best(), scores.score(scores.best()))));
+        }
+    }
+
+    fn model() -> Model {
+        let records =
+            Columns::text(vec!["a b\nc", "c d e", "e é"]).with_labels(vec!["x", "y", "z"]);
+        let (what, options) = (TrainOptions::default(), RunOptions::default());
+        crate::train(&[Input::Columns(records)], &what, &options).unwrap().model
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 24,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(8),
+            ..Default::default()
+        })]
+
+        #[test]
+        fn pieces_on_any_threads_score_as_single_texts_do(
+            pieces in prop::collection::vec(prop::collection::vec("[a-fé \n]{0,90}", 0..40), 0..5),
+            threads in 1..4usize,
+        ) {
+            let (model, mut expected) = (model(), Vec::new());
+            for text in pieces.iter().flatten() {
+                Best.add(&mut expected, &model, Some(&model.classifier().classify(text)?));
+            }
+            let pieces = pieces.into_iter().map(|piece| Arc::new(piece) as Arc<dyn Column>);
+            let inputs = [Input::Columns(Columns::text_in_pieces(pieces.collect()))];
+            let options = RunOptions { threads: threads.try_into().ok(), ..Default::default() };
+            prop_assert_eq!(model.collect(&inputs, &Best, &options)?.0.concat(), expected);
+        }
+    }
+
+    #[test]
+    fn a_raised_interrupt_fails_the_run() {
+        let options = RunOptions::default();
+        options.interrupt.raise();
+        let outcome = model().collect(&[Input::bytes("a\n")], &Best, &options);
+        assert!(matches!(outcome, Err(Error::Interrupted)));
+    }
+}
