@@ -81,9 +81,11 @@ mod tests {
     fn a_checkpoint_ends_parallel_work_that_would_never_end() {
         let interrupt = Interrupt::default();
         let outcome = interrupt.in_pool(2, || {
-            (0..u64::MAX).into_par_iter().for_each(|_| {
-                interrupt.raise();
-                checkpoint();
+            (0..4).into_par_iter().for_each(|_| {
+                loop {
+                    checkpoint();
+                    interrupt.raise();
+                }
             });
             Ok(())
         });
