@@ -50,7 +50,7 @@ def columns(runs: int) -> Table:
         f"MB/s of 100 MB of repeated test text on one core, best of {runs}.",
         {"command": rate, "Arrow": rate, "its share": share, "list": rate, "list's share": share},
     )
-    for name in (*workloads.WORKLOAD_SETS, "clinc150"):
+    for name in (*workloads.WORKLOAD_SETS, "clinc150", "thucnews_titles"):
         command, arrow, strings = _column_rates(name, runs)
         table.add(name, command, arrow, arrow / command, strings, strings / command)
     return table

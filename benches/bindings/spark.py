@@ -28,7 +28,9 @@ from .calls import lines_of
 
 _SETS = ("imdb", "20news")
 _WORKERS = 2
-_FILE_MB = 100
+_FILES, _FILE_MB = 8, 100
+# A new JVM spends its first seconds compiling, which a long job would not notice.
+_WARM_UPS = 2
 _TAGS = "label string, score double"
 
 
@@ -52,14 +54,14 @@ def _session() -> SparkSession:
 
 
 def _documents(name: str) -> Path:
-    """A Parquet file for each worker, of a set's test texts that have a kilobyte or more."""
+    """Parquet files of a set's test texts that have a kilobyte or more."""
 
     def write(folder: Path) -> None:
         texts = [text for text in lines_of(workloads.test_text(name)) if len(text) >= 1000]
         table = pa.table({"text": texts * round(_FILE_MB * workloads.MB / sum(map(len, texts)))})
         folder.mkdir()
-        for worker in range(_WORKERS):
-            pq.write_table(table, folder / f"{worker}.parquet", use_dictionary=False)
+        for number in range(_FILES):
+            pq.write_table(table, folder / f"{number}.parquet", use_dictionary=False)
 
     return cached(f"workloads/{name}.documents", write)
 
@@ -104,7 +106,8 @@ def tagging(runs: int) -> Table:
     rate = "{:,.0f}"
     table = Table(
         "Tagging a DataFrame",
-        f"MB/s of text from Parquet, with {_WORKERS} executors of one core, best of {runs}.",
+        f"MB/s of {_FILES * _FILE_MB} MB of text from Parquet, with {_WORKERS} executors of one "
+        f"core, best of {runs}.",
         {"sbfc": rate, "fasttext-new": rate, "no classifier": rate, "sbfc / fastText": "{:.1f}x"},
     )
     spark = _session()
@@ -120,6 +123,8 @@ def tagging(runs: int) -> Table:
             way: partial(seconds, partial(_count_labels, tagged, rows))
             for way, tagged in enumerate(ways)
         }
+        for _ in range(_WARM_UPS):
+            _count_labels(ways[-1], rows)
         ours, theirs, floor = (size / workloads.MB / it for it in best_times(timers, runs).values())
         table.add(name, ours, theirs, floor, ours / theirs)
     spark.stop()
