@@ -10,7 +10,7 @@ from .corpora import SPLITS, labelled
 from .options import Options
 from .report import Table
 from .sbfc import Sbfc
-from .timing import best_times, pinned
+from .timing import Timer, best_times, pinned
 from .vectors import vectors
 
 _METHODS = ("tuned", "svm")
@@ -25,8 +25,8 @@ def tables(options: Options) -> Iterator[Table]:
         "Per cent of test records whose best label is right, and micro F1 of the label sets.",
         {f"{method}{what}": "{:.1f}" for what in ("", ", F1") for method in _METHODS},
     )
-    sets = {name: uneven.labelled for name in uneven.available()}
-    for name, part in (sets | dict.fromkeys(_MULTI_LABEL_SETS, labelled)).items():
+    for name in (*uneven.available(), *_MULTI_LABEL_SETS):
+        part = labelled if name in _MULTI_LABEL_SETS else uneven.labelled
         files = [part(name, split) for split in SPLITS]
         scores = [Sbfc(method).evaluate_on(*files) for method in _METHODS]
         table.add(name, *(100 * it[key] for key in ("accuracy", "micro_f1") for it in scores))
@@ -45,7 +45,7 @@ def svm_tables(options: Options) -> Iterator[Table]:
     svm = Sbfc("svm")
     for name in options.among(_SVM_SETS):
         present, valued = vectors(name)
-        timers = [
+        timers: list[Timer] = [
             partial(svm.train_on, present, svm.scratch_model()),
             liblinear.trainer(valued, work_path("scratch/svm.liblinear")),
             liblinear.solver(valued),
