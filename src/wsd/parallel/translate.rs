@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use rustc_hash::FxHashMap;
 
 use super::lines::Lines;
+use crate::input::parser::excerpt;
 use crate::wsd::corpus::{Passage, Translation, tidy};
 use crate::{Error, Input, Result, RunOptions};
 
@@ -144,6 +145,17 @@ fn translate(command: &str, passages: &[Passage]) -> Result<Vec<String>> {
             "was given {} lines and wrote {}. It must write one line for each",
             places.len(),
             lines.len()
+        )));
+    }
+    // An empty line may stand for one that was dropped further up, with all between them moved.
+    if let Some((sentence, _)) = sent
+        .lines()
+        .zip(&lines)
+        .find(|(it, line)| line.is_empty() && it.contains(char::is_alphabetic))
+    {
+        return Err(fail(format!(
+            "gave an empty line for {}. It must translate each line",
+            excerpt(sentence)
         )));
     }
     Ok(order.iter().map(|place| tidy(place.map_or("", |place| lines[place]))).collect())

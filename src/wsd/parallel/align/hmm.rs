@@ -11,8 +11,8 @@ use fearless_simd::{f32x16, prelude::*};
 use super::grid::{Chunk, Grid, LANES, total};
 
 /// The near jumps run from this far back to `NEAR - BACK - 1` ahead.
-const BACK: usize = 6;
-const NEAR: usize = 15;
+pub const BACK: usize = 6;
+pub const NEAR: usize = 15;
 /// Keeps states that are out of the running from becoming subnormal numbers, which are slow.
 const FLOOR: f32 = 1e-18;
 

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::input::parser::excerpt;
 use crate::slices::Lists;
 use crate::wsd::parallel::bitext::{Bitext, Splitter, Splitting, Spool, is_usable};
 use crate::wsd::parallel::lines::Lines;
@@ -22,6 +23,14 @@ pub struct Link {
 impl Link {
     pub const UNIT: f32 = 4096.0;
 
+    pub fn new([source, target]: [usize; 2], probability: f32) -> Self {
+        Self {
+            source: source as u16,
+            target: target as u16,
+            weight: (probability * Self::UNIT) as u16,
+        }
+    }
+
     pub fn places(self) -> [usize; 2] {
         [self.source.into(), self.target.into()]
     }
@@ -29,13 +38,6 @@ impl Link {
     /// Whether the geometric mean of the two directions' probabilities is a half or more.
     pub fn is_likely(&self) -> bool {
         f32::from(self.weight) >= Self::UNIT / 4.0
-    }
-
-    fn parse(text: &str) -> Option<Self> {
-        let (source, target) = text.split_once('-')?;
-        // Any place that does not fit is out of range, whatever the sentence.
-        let place = |text: &str| Some(u16::try_from(text.parse::<u64>().ok()?).unwrap_or(u16::MAX));
-        Some(Self { source: place(source)?, target: place(target)?, weight: Self::UNIT as u16 })
     }
 }
 
@@ -87,7 +89,9 @@ impl Links {
                 for (reading, lengths) in readings.iter_mut().zip(lengths) {
                     reading.check(lines.number(), &line, lengths);
                 }
-                found.push(&line);
+                // Places that do not fit 16 bits are out of range, and fail the whole file below.
+                found.items.extend(line.into_iter().map(|places| Link::new(places, 1.0)));
+                found.close();
             }
             links.spool.put(block, &found)?;
         }
@@ -135,11 +139,14 @@ impl Links {
     }
 }
 
-fn parse_line(lines: &Lines) -> Result<Vec<Link>> {
-    let wrong = |text| lines.error(format!("{text:?} is not a link such as 0-1"));
-    let links = lines.text()?.split_whitespace().map(|it| Link::parse(it).ok_or_else(|| wrong(it)));
-    let mut links = links.collect::<Result<Vec<_>>>()?;
-    links.sort_unstable_by_key(|link| link.places());
+fn parse_line(lines: &Lines) -> Result<Vec<[usize; 2]>> {
+    let parse = |text: &str| {
+        let places =
+            text.split_once('-').and_then(|(i, j)| Some([i.parse().ok()?, j.parse().ok()?]));
+        places.ok_or_else(|| lines.error(format!("{} is not a link such as 0-1", excerpt(text))))
+    };
+    let mut links = lines.text()?.split_whitespace().map(parse).collect::<Result<Vec<_>>>()?;
+    links.sort_unstable();
     links.dedup();
     Ok(links)
 }
@@ -156,9 +163,9 @@ impl Reading {
         Self { splitting, misfits: 0, first_misfit: None }
     }
 
-    fn check(&mut self, line: u64, links: &[Link], [sources, targets]: [usize; 2]) {
-        let mut places = links.iter().map(|link| link.places());
-        if let Some([source, target]) = places.find(|it| it[0] >= sources || it[1] >= targets) {
+    fn check(&mut self, line: u64, links: &[[usize; 2]], [sources, targets]: [usize; 2]) {
+        if let Some([source, target]) = links.iter().find(|it| it[0] >= sources || it[1] >= targets)
+        {
             self.misfits += 1;
             self.first_misfit.get_or_insert_with(|| {
                 let problem = format!(

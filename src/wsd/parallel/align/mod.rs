@@ -12,6 +12,8 @@ mod links;
 mod pair_table;
 mod sentence;
 mod stored;
+#[cfg(test)]
+mod tests;
 
 use rayon::prelude::*;
 

@@ -181,12 +181,7 @@ impl Workspace {
                     // Without order, both directions are so unsure that the product would vanish.
                     let both = if evidence == Evidence::Words { both.sqrt() } else { both };
                     if both >= least {
-                        let weight = (both * Link::UNIT) as u16;
-                        self.links.push(Link {
-                            source: source as u16,
-                            target: target as u16,
-                            weight,
-                        });
+                        self.links.push(Link::new([source, target], both));
                     }
                 }
             }

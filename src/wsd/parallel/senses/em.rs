@@ -93,3 +93,35 @@ pub fn estimate(pairs: &[Pair], weights: &[Vec<f64>]) -> Estimate {
 fn read<K: Ord>(places: BTreeMap<K, usize>, counts: &[f64]) -> BTreeMap<K, f64> {
     places.into_iter().map(|(key, place)| (key, counts[place])).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::{btree_map, btree_set, vec};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::{Pair, estimate};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_likelihood_never_falls_and_no_pair_is_lost(
+            senses in vec(btree_set(0..12u32, 1..5), 10),
+            counts in btree_map((0..10u32, 0..8u32), (1..1000u64, vec(0.01..1.0, 4)), 1..60),
+        ) {
+            let senses: Vec<Vec<u32>> = senses.into_iter().map(Vec::from_iter).collect();
+            let (pairs, weights): (Vec<_>, Vec<_>) = counts
+                .into_iter()
+                .map(|((word, translation), (count, weights))| {
+                    let synsets = &senses[word as usize][..];
+                    (Pair { word, translation, count, synsets }, weights[..synsets.len()].to_vec())
+                })
+                .unzip();
+            let found = estimate(&pairs, &weights);
+            prop_assert!(found.log_likelihoods.is_sorted_by(|a, b| *a <= b + 1e-12 && *b <= 1e-12));
+            let total: u64 = pairs.iter().map(|pair| pair.count).sum();
+            prop_assert!((found.synsets.values().sum::<f64>() - total as f64).abs() < 1e-6);
+        }
+    }
+}
