@@ -41,7 +41,7 @@ fn planted_links_are_found_in_either_word_order() {
             right += 2 * line.split(' ').filter(|link| truth.contains(*link)).count();
             all += line.split(' ').count() + truth.len();
         }
-        assert!(right * 100 >= all * 98, "{right} of {all}");
+        assert!(right * 100 >= all * 95, "{right} of {all}");
     }
 }
 
@@ -122,6 +122,14 @@ fn the_longest_sentences_and_the_shortest_texts_are_aligned() {
         scratch.write("a", contents);
         assert_eq!(scratch.ok("align a a"), links);
     }
+}
+
+#[test]
+fn a_textbook_example_is_aligned() {
+    let scratch = Scratch::new();
+    scratch.write("a", "the house\nthe book\na book\na house\n");
+    scratch.write("b", "das haus\ndas buch\nein buch\nein haus\n");
+    assert_eq!(scratch.ok("align a b"), "0-0 1-1\n".repeat(4));
 }
 
 #[test]

@@ -23,6 +23,9 @@ use crate::simd::{SimdLevel, set_bits};
 
 const WORD_PRIOR: f32 = 10.0;
 const STEM_PRIOR: f32 = 2.0;
+/// Nowhere counts as much as one more place in the other sentence, which is taken to have at least
+/// this many. Otherwise it would win every word of a short sentence in a small text.
+const LEAST_PLACES: usize = 20;
 /// Added to `m` where the two stems are spelt alike.
 const SAME_STEM: f32 = 1.0;
 
@@ -152,8 +155,7 @@ impl Workspace {
         lattice.reset(tokens.words.len(), given.words.len());
         for (at, &word) in tokens.words.iter().enumerate() {
             let word = &language.words[word as usize];
-            // Nowhere counts as much as one more place in the other sentence.
-            lattice.unlinked.push(word.unlinked / given.words.len() as f32);
+            lattice.unlinked.push(word.unlinked / given.words.len().max(LEAST_PLACES) as f32);
             let counts = tokens.counts[0].chunks(at).iter().zip(tokens.counts[1].chunks(at));
             let factors = of_word.iter().zip(of_new).zip(of_stem.iter().zip(of_any));
             for (((n, m), ((of_word, of_new), (of_stem, of_any))), cells) in
