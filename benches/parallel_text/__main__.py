@@ -71,7 +71,9 @@ def _arguments() -> argparse.Namespace:
     if bool(arguments.source) != bool(arguments.target):
         parser.error("--source and --target go together")
     if lacking := arguments.translation.keys() - arguments.translate.keys():
-        parser.error(f"the test sentences need a translator too: add --translate {min(lacking)}=...")
+        parser.error(
+            f"the test sentences need a translator too: add --translate {min(lacking)}=..."
+        )
     if not (data := os.environ.get("SBFC_DATA")) or not Path(data, "parallel").is_dir():
         parser.error("set SBFC_DATA to the data folder; see --help")
     return arguments

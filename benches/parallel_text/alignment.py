@@ -40,7 +40,9 @@ def _error(*directions: Path) -> float:
     """Och and Ney's alignment error rate of the links that all `directions` have."""
     right = total = 0
     gold = parallel("hansards.gold").read_text().splitlines()
-    for key, *lines in zip(gold, *(path.read_text().split("\n") for path in directions), strict=False):
+    for key, *lines in zip(
+        gold, *(path.read_text().split("\n") for path in directions), strict=False
+    ):
         found = set.intersection(*map(_links, lines))
         sure, possible = _links(key, "-", 1), _links(key, "[-p]", 1)
         right += len(found & sure) + len(found & possible)

@@ -48,7 +48,7 @@ def tables(options: Namespace) -> Iterator[Table]:
     english, spanish = largest_pair("es")
     real, control = work_path("induced.senses"), work_path("shuffled.senses")
     for model, target in ((real, spanish), (control, _shuffled(spanish, "shuffled.es"))):
-        text = ["--source", english, "--target", target]
+        text: list[str | Path] = ["--source", english, "--target", target]
         run("induce", *text, "--wordnet", options.wordnet, "-o", model)
 
     for task in ALL_WORDS:

@@ -106,6 +106,8 @@ fn lemmas_come_from_a_list_or_from_conllu() {
         labels(&scratch, &format!("{BANKS} --lemmas lemmas"))
             .starts_with("banque caisse banque rive rive")
     );
+    scratch.write("lemmas", "rive\trive\nrive\trives\n");
+    scratch.refuses(&format!("{BANKS} --lemmas lemmas"), "Swap its columns");
     scratch.write("lemmas", "rives rive\n");
     scratch.refuses(&format!("{BANKS} --lemmas lemmas"), "lemmas:1: expected a form, a tab");
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::features::normalise;
 use crate::wsd::parallel::align::unaccented;
@@ -46,14 +46,22 @@ impl Lemmas {
                 .for_each(|(form, note)| add(form, note.lemma));
         }
         lines.for_each(|line| {
-            let mut fields = line.split('\t').map(str::trim).filter(|field| !field.is_empty());
+            let mut fields = line.split('\t').map(|field| field.trim().trim_matches('"'));
             let pair = fields.next().zip(fields.next());
             let (form, lemma) = pair.ok_or("expected a form, a tab and its lemma")?;
-            add(form, lemma);
+            if !lemma.is_empty() {
+                add(form, lemma);
+            }
             Ok(())
         })?;
         if votes.is_empty() {
             return Err(Error::file(input, "it has no lemmas"));
+        }
+        let lemmas: FxHashSet<&String> = votes.values().flat_map(|it| it.0.keys()).collect();
+        if 4 * lemmas.len() > 5 * votes.len() {
+            let problem =
+                "it has more lemmas than forms. Swap its columns, so that the form is first";
+            return Err(Error::file(input, problem));
         }
         Ok(Self(votes.into_iter().map(|(form, votes)| (form, votes.winner().into())).collect()))
     }
