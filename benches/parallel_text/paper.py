@@ -1,6 +1,7 @@
 """The SBFC paper's experiment: SemEval-2010's cross-lingual task, learnt from parallel text."""
 
 import os
+import re
 import shlex
 import subprocess
 from argparse import Namespace
@@ -28,6 +29,7 @@ _SYSTEMS: dict[str, tuple[str, str, tuple[int | None, ...]]] = {
     "`tuned`": ("tuned", "paper", (None,) * 5),
     "ParaSense: `knn`": ("knn", "paper", (75, 68, 63, 67, 68)),
     "UvT-WSD: `knn`, `umd` features": ("knn", "umd", (None, 70, None, None, 64)),
+    "`sbfc`, default features": ("sbfc", "default", (None,) * 5),
     "The default": ("tuned", "default", (None,) * 5),
 }
 _T3_COLEUR = (67, 58, 56, 57, 42)
@@ -65,13 +67,17 @@ def _scores(language: str) -> list[float]:
     ]
 
 
+def _keep_best() -> None:
+    """The best answer is the first of five."""
+    _answers("best").write_text(re.sub(r":::([^;\n]*;?).*", r"::\1", _answers("oof").read_text()))
+
+
 def _train_and_tag(training: _Arguments, testing: _Arguments) -> None:
     model = work_path("paper.senses")
     run("train", *training, "-o", model)
-    for layout in _LAYOUTS:
-        # A small text can lack some of the nouns, which then count as wrong.
-        skip = ["--on-error", "skip"]
-        run("tag", model, *testing, *skip, "--answers", layout, "-o", _answers(layout))
+    # A small text can lack some of the nouns, which then count as wrong.
+    run("tag", model, *testing, "--on-error", "skip", "--answers", "oof", "-o", _answers("oof"))
+    _keep_best()
 
 
 def _wordnet_senses(samples: _Arguments) -> list[list[str]]:
@@ -90,15 +96,14 @@ def _sense_table(examples: Path, language: str) -> None:
     for item, instance, sense in _wordnet_senses([examples]):
         for key in (item, sense):
             counts[key][labels[instance]] += 1
-    best, five = [], []
+    five = []
     for item, instance, sense in _wordnet_senses(_tests()):
         # The word's commonest translations fill the places that its sense leaves.
         ranked = [f"{label};" for key in (sense, item) for label, _ in counts[key].most_common(5)]
         ranked = list(dict.fromkeys(ranked))
-        best.append(f"{item}.{language} {instance} :: {''.join(ranked[:1])}\n")
         five.append(f"{item}.{language} {instance} ::: {''.join(ranked[:5])}\n")
-    _answers("best").write_text("".join(best))
     _answers("oof").write_text("".join(five))
+    _keep_best()
 
 
 def tables(options: Namespace) -> Iterator[Table]:

@@ -83,6 +83,16 @@ fn an_article_that_is_linked_by_mistake_is_no_label() {
     assert_eq!(labels_of(&pairs, "0-0", "job"), "emploi");
 }
 
+#[test]
+fn rare_labels_go_unless_they_are_asked_for() {
+    let names: Vec<String> = ('a'..='l').map(|letter| letter.to_string().repeat(4)).collect();
+    let counts = [900, 3, 3, 3, 3, 3, 3, 3, 3, 3, 2, 1];
+    let pairs: Vec<_> =
+        names.iter().zip(counts).map(|(name, count)| ("job", &**name, count)).collect();
+    assert_eq!(labels_of(&pairs, "0-0", "job"), names[..10].join(" "));
+    assert_eq!(labels_of(&pairs, "0-0", "job --rare-labels"), names.join(" "));
+}
+
 fn conllu(sentences: &[&[(&str, &str, &str)]]) -> String {
     let row = |(at, (form, lemma, part)): (usize, &(&str, &str, &str))| {
         format!("{}\t{form}\t{lemma}\t{part}\t_\t_\t_\t_\t_\t_\n", at + 1)

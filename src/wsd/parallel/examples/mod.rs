@@ -24,6 +24,7 @@ pub struct ExampleFinder {
     language: String,
     lemmas: Option<Lemmas>,
     translations: TranslationOptions,
+    keeps_rare_labels: bool,
 }
 
 /// The examples of some words.
@@ -34,6 +35,8 @@ pub struct Examples {
     pub corpus: Corpus,
     /// The occurrences that have none.
     pub untranslated: u64,
+    /// The occurrences that were left out because their translation is rare.
+    pub rare: u64,
     /// The words that have no example.
     pub missing: Vec<String>,
 }
@@ -62,12 +65,38 @@ fn drop_function_words(found: &mut Vec<Occurrence>, vocabulary: &Vocabulary) {
     });
 }
 
+/// A long text gives a word scores of labels that are loose translations or wrong links, and the
+/// SBFC rule favours such small classes. This keeps a word's commonest labels, and any other that
+/// has a fair share of its examples.
+fn drop_rare_labels(found: &mut Vec<Occurrence>, items: usize) {
+    const ALWAYS_KEPT: usize = 10;
+    const FAIR_SHARE: u64 = 100;
+    let mut counts = vec![FxHashMap::<String, u64>::default(); items];
+    for Occurrence { head, translation, .. } in &*found {
+        *counts[head.item].entry(translation.clone()).or_default() += 1;
+    }
+    let least = |counts: &FxHashMap<String, u64>| {
+        let mut sizes: Vec<u64> = counts.values().copied().collect();
+        sizes.sort_unstable();
+        let last_kept = sizes.iter().nth_back(ALWAYS_KEPT - 1).copied().unwrap_or(0);
+        last_kept.min(sizes.iter().sum::<u64>().div_ceil(FAIR_SHARE))
+    };
+    let least: Vec<u64> = counts.iter().map(least).collect();
+    found.retain(|it| counts[it.head.item][&it.translation] >= least[it.head.item]);
+}
+
 impl ExampleFinder {
     /// For `words` such as `coach`, `run.v` or `child/children`, and a target language such as `fr`.
     pub fn new(words: &[String], target_language: &str) -> Result<Self> {
         let language = language(target_language).map_err(Error::Options)?;
         let translations = TranslationOptions::default();
-        Ok(Self { heads: Heads::new(words)?, language, lemmas: None, translations })
+        Ok(Self {
+            heads: Heads::new(words)?,
+            language,
+            lemmas: None,
+            translations,
+            keeps_rare_labels: false,
+        })
     }
 
     /// Takes the target language's lemmas from lines of a form, a tab and a lemma, or from CoNLL-U.
@@ -82,6 +111,12 @@ impl ExampleFinder {
         translations.languages()?;
         translations.inputs().iter().try_for_each(|input| input.stored_len().map(drop))?;
         Ok(Self { translations, ..self })
+    }
+
+    /// Whether to keep the labels that have under 1% of a word's examples and are not among its ten
+    /// commonest. By default they go.
+    pub fn with_rare_labels(self, keeps_rare_labels: bool) -> Self {
+        Self { keeps_rare_labels, ..self }
     }
 
     fn in_pair(
@@ -137,18 +172,27 @@ impl ExampleFinder {
         let missing = items.iter().zip(&labels).filter(|(_, labels)| labels.is_empty());
         let missing = missing.map(|(item, _)| item.clone()).collect();
 
+        for Occurrence { head, translation, .. } in &mut found {
+            *translation = labels[head.item][&*normalise(translation)].into();
+        }
+        let translated = found.len();
+        if !self.keeps_rare_labels {
+            drop_rare_labels(&mut found, items.len());
+        }
+
         let lines: Vec<u64> = found.iter().map(|it| it.line).collect();
         let passage = |Occurrence { line, text, head, translation, .. }: Occurrence| {
             let (item, span) = (items[head.item].clone(), head.span);
-            let senses = vec![labels[head.item][&*normalise(&translation)].to_owned()];
+            let senses = vec![translation];
             let target = Target { id: format!("{item}.{line}.{}", span.start), item, span, senses };
             Passage { text, targets: vec![target], ..Passage::default() }
         };
         let mut passages: Vec<Passage> = found.into_iter().map(passage).collect();
         self.translations.add_to_some(&mut passages, &lines, bitext.pairs(), run)?;
-        let untranslated = (all - passages.len()) as u64;
+        let (untranslated, rare) =
+            ((all - translated) as u64, (translated - passages.len()) as u64);
         let target_language = Some(self.language.clone());
         let corpus = Corpus { passages, target_language, ..Corpus::default() };
-        Ok(Examples { corpus, untranslated, missing })
+        Ok(Examples { corpus, untranslated, rare, missing })
     }
 }

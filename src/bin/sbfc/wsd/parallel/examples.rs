@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use indicatif::HumanCount;
 use sbfc::wsd::parallel::{Aligner, ExampleFinder, TranslationOptions, write_lexical_sample};
 use sbfc::{Input, Result};
 
@@ -25,6 +26,9 @@ pub struct Args {
     /// forms by their endings]
     #[arg(long, value_name = "FILE")]
     lemmas: Option<PathBuf>,
+    /// Also keep labels that have under 1% of a word's examples and are not among its ten commonest
+    #[arg(long)]
+    rare_labels: bool,
     #[command(flatten)]
     translations: TranslationOptions,
     /// Write here in place of stdout, compressed if the extension asks for it
@@ -40,6 +44,7 @@ pub fn run(args: Args) -> Result<()> {
     let inputs = [&args.text.inputs(), lemmas.as_slice(), &args.translations.inputs()].concat();
     let output = output(args.output.as_deref(), &inputs)?;
     let mut finder = ExampleFinder::new(&args.words, &args.language)?
+        .with_rare_labels(args.rare_labels)
         .with_translations(other_than(&args.translations, Some(&args.language)))?;
     if let Some(lemmas) = &lemmas {
         finder = finder.with_lemmas(lemmas, &options)?;
@@ -55,8 +60,13 @@ pub fn run(args: Args) -> Result<()> {
     }
     let labels: HashSet<_> = found.corpus.targets().map(|(_, it)| (&it.item, &it.senses)).collect();
     let examples = counted(found.corpus.passages.len() as u64, "example");
-    let remark = (found.untranslated > 0)
-        .then(|| format!("{} had no translation", counted(found.untranslated, "more occurrence")));
+    let remark = (found.untranslated + found.rare > 0).then(|| {
+        let untranslated = counted(found.untranslated, "occurrence");
+        format!(
+            "left out {untranslated} with no translation and {} with a rare one",
+            HumanCount(found.rare)
+        )
+    });
     let labels = counted(labels.len() as u64, "label");
     status.close(format_args!("Wrote {examples} with {labels}"), 0, remark);
     Ok(())
