@@ -13,5 +13,4 @@ mod spill;
 
 pub use area::Area;
 pub use budget::{Budget, Parked, working_bytes};
-#[allow(unused_imports)]
 pub use sections::{Array, COUNTS, INDUCED, Kind, MODEL, PACKED, SENSES, Sections, damaged};
