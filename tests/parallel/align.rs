@@ -12,7 +12,9 @@ fn made_up(scratch: &Scratch, seed: u64, pairs: usize, verb_last: bool) -> Vec<H
     for _ in 0..pairs {
         let words: Vec<usize> = (0..3 + random.below(30)).map(|_| random.skewed(400)).collect();
         let mut order: Vec<usize> = (0..words.len()).collect();
-        (1..words.len()).filter(|&at| words[at] % 5 == 0).for_each(|at| order.swap(at - 1, at));
+        (1..words.len())
+            .filter(|&at| words[at].is_multiple_of(5))
+            .for_each(|at| order.swap(at - 1, at));
         order[1..].rotate_left(verb_last.into());
         let (mut translation, mut links) = (Vec::new(), HashSet::new());
         for at in order {
