@@ -190,3 +190,25 @@ fn a_report_shows_markup_as_text() {
     assert!(page.contains("&#60;script&#62;alert(1)") && page.contains("&#60;b&#62;x"));
     assert!(!page.contains("<script") && !page.contains("<b>x"));
 }
+
+#[test]
+fn labels_that_differ_only_in_their_spelling_are_pointed_out() {
+    let here = Scratch::new();
+    for (second, is_alike) in [("Café", true), ("cafe\u{301}", true), ("cafe", false)] {
+        let output =
+            here.run("train -q -o m.sbfc", format!("__label__café a\n__label__{second} b\n"));
+        assert!(output.status.success());
+        assert_eq!(String::from_utf8_lossy(&output.stderr).contains("separate classes"), is_alike);
+    }
+}
+
+#[test]
+fn temporary_space_that_cannot_be_used_is_named() {
+    let here = Scratch::new();
+    here.write("large.txt", corpus(1, 40_000, 30).concat());
+    let mut command = here.command("train large.txt --max-memory 1MB --threads 2 -o m.sbfc");
+    let output = command.env("TMPDIR", here.path("missing")).output().unwrap();
+    let error = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && error.lines().count() == 1, "{error}");
+    assert!(error.contains("missing (TMPDIR") && !here.path("m.sbfc").exists(), "{error}");
+}

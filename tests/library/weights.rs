@@ -117,6 +117,11 @@ fn a_bad_weight_is_a_bad_record() {
         let error = message(sbfc::train(&table, &TrainOptions::default(), &weighted_by("w")));
         assert!(error.contains(":3:") && error.contains(cause), "{error}");
     }
+    let unclear = [Input::bytes("text;label;w\nrain;a;1.200\n")];
+    assert!(
+        message(sbfc::train(&unclear, &TrainOptions::default(), &weighted_by("w")))
+            .contains("thousands")
+    );
     let train = |inputs: &[Input]| {
         message(sbfc::train(inputs, &TrainOptions::default(), &weighted_by("weight")))
     };

@@ -75,6 +75,11 @@ pub fn run(args: Args) -> Result<()> {
         .held_out_accuracy
         .map(|accuracy| format!("held-out accuracy {:.1}%", 100.0 * accuracy));
     status.finish_with(what, &trained.summary, estimate);
+    if let Some([first, second]) = trained.model.alike_labels() {
+        crate::status::say(format_args!(
+            "sbfc: the labels {first:?} and {second:?} are separate classes. Spell them alike if they mean the same"
+        ));
+    }
     if model.method == Method::Knn {
         crate::status::say(
             "A knn model holds the features of every training record. Keep it as private as they are.",

@@ -87,11 +87,25 @@ impl Table {
             add_labels(batch, &cell(column)?, self.label_separator.as_deref());
         }
         if let Some(column) = self.head.weight_column {
-            // Where a spreadsheet separates cells with semicolons, it writes a decimal comma.
-            let point = if self.head.dialect.delimiter == b';' { "," } else { "." };
-            batch.parse_weight(&cell(column)?.replace(point, "."))?;
+            batch.parse_weight(&self.with_decimal_point(&cell(column)?)?)?;
         }
         Ok(true)
+    }
+
+    /// Where a spreadsheet separates cells with semicolons, it writes 1200.5 as `1.200,5`.
+    fn with_decimal_point(&self, number: &str) -> Result<String, Fault> {
+        if self.head.dialect.delimiter != b';' {
+            return Ok(number.into());
+        }
+        if let Some((whole, rest)) = number.trim().split_once('.')
+            && matches!((whole.as_bytes(), rest.len()), ([b'1'..=b'9', ..], 3))
+        {
+            return Err(Fault::Malformed(format!(
+                "the weight {} could have a decimal point or a thousands point (write it with a decimal comma, or with no point)",
+                super::parser::excerpt(number)
+            )));
+        }
+        Ok(number.replace(',', "."))
     }
 
     /// Whether a row is the header again, as where files have been joined.

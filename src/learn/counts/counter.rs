@@ -111,6 +111,8 @@ impl Counter {
                 self.spilling.budget.limit() / 1_000_000
             )));
         }
+        // A failure waits for the end, as this worker may be given another batch before the run stops.
+        let mut outcome = Ok(());
         for ((group, keys), shards) in groups.iter().enumerate().zip(self.shards.chunks(SHARDS)) {
             for (row, positions) in rows.iter().zip(ranges(keys.ends())) {
                 for &cell in row {
@@ -133,14 +135,15 @@ impl Counter {
                         let name = |at, out: &mut _| {
                             extractor.name(batch, group, positions[at] as usize, out)
                         };
-                        shard.add(&self.spilling, counts, name)?;
+                        let added = shard.add(&self.spilling, counts, name);
                         counts.clear();
                         positions.clear();
+                        outcome = outcome.and(added);
                     }
                 }
             }
         }
-        Ok(())
+        outcome
     }
 
     fn count_labels(&self, worker: &mut CountWorker, batch: &Batch) -> Result<()> {

@@ -20,6 +20,8 @@ use crate::slices::ranges;
 
 /// With fewer sampled records, the count rule is left as it is.
 const FEWEST_RECORDS: usize = 1000;
+/// Records times classes stay below this, which bounds the time with thousands of labels.
+const MOST_SCORES: usize = 150_000_000;
 /// A row of fewer records is not corrected.
 const FEWEST_ROW_RECORDS: f64 = 3.0;
 /// The count rule starts at this share of its strength, which leaves room for the corrections.
@@ -113,7 +115,8 @@ impl Pass {
 
 impl Refinement {
     pub fn new(fitting: &Fitting, groups: &[GroupTerms], coefficients: &[f32]) -> Option<Self> {
-        let (records, classes) = (fitting.records.len(), fitting.counts.labels().len());
+        let classes = fitting.counts.labels().len();
+        let records = fitting.records.len().min(MOST_SCORES / classes);
         if records < FEWEST_RECORDS || classes < 2 {
             return None;
         }
