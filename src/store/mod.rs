@@ -9,7 +9,7 @@ mod budget;
 pub mod mapping;
 mod memory;
 mod sections;
-mod spill;
+pub mod spill;
 
 pub use area::Area;
 pub use budget::{Budget, Parked, working_bytes};
