@@ -17,7 +17,7 @@ _CORPUS_MB = 3000
 _CAP = "1GB"
 _LABELS = 20
 _WORDS = 8000
-_WORDS_A_LINE = 60
+_WORDS_A_LINE = 14
 _LINES_AT_ONCE = 20_000
 
 
@@ -28,7 +28,7 @@ def _spelled(numbers: np.ndarray) -> np.ndarray:
 
 
 def _corpus(megabytes: int) -> Iterator[bytes]:
-    """Lines of words by Zipf's law. One word in 16 depends on the label, and one in 60 is new."""
+    """Lines of words by Zipf's law. The first depends on the label, and one in 28 is new."""
     random = np.random.default_rng(1)
     words = _spelled(np.arange(_WORDS + _LABELS, dtype=np.uint64))
     by_zipf = (_WORDS ** random.random(1 << 20)).astype(np.uint16)
@@ -37,9 +37,9 @@ def _corpus(megabytes: int) -> Iterator[bytes]:
     for _ in range(max(1, megabytes * MB // (_LINES_AT_ONCE * (_WORDS_A_LINE + 2) * 8))):
         labels = random.integers(_LABELS, size=_LINES_AT_ONCE)
         ranks = by_zipf[random.integers(len(by_zipf), size=shape)]
-        ranks[:, ::16] += labels[:, None].astype(np.uint16)
+        ranks[:, 0] += labels.astype(np.uint16)
         text = words[ranks]
-        new = random.integers(text.size, size=text.size // 60)
+        new = random.integers(text.size, size=text.size // 28)
         text.flat[new] = _spelled(random.integers(1 << 28, size=len(new), dtype=np.uint64))
         yield np.hstack([prefixes.reshape(-1, 2)[labels], text]).tobytes()
 

@@ -16,7 +16,7 @@ use super::spill::{Extent, SpillFile, failure};
 use crate::Result;
 
 /// Set aside for what cannot wait on disk: buffers, the tuning sample and its rows.
-const RESERVED: usize = 384 << 20;
+const RESERVED: usize = 448 << 20;
 
 /// A smaller piece goes to disk as it is.
 const COMPRESSED_FROM: usize = 128 << 10;
@@ -53,14 +53,14 @@ impl Budget {
         self.0.limit
     }
 
-    /// What the count table may take. Later, half is for pieces that wait and half for work.
+    /// What the count table may take. Later, a third is for pieces that wait and half for work.
     pub fn usable(&self) -> usize {
         self.limit().saturating_sub(RESERVED).max(self.limit() / 4)
     }
 
     /// Room in memory for something that waits, if there is any.
     pub fn claim(&self, bytes: usize) -> Option<Claim> {
-        let more = |held: usize| held.checked_add(bytes).filter(|&held| held <= self.usable() / 2);
+        let more = |held: usize| held.checked_add(bytes).filter(|&held| held <= self.usable() / 3);
         let claimed = self.0.held.try_update(Ordering::Relaxed, Ordering::Relaxed, more);
         (claimed.is_ok() || bytes == 0).then(|| Claim(self.clone(), bytes))
     }
