@@ -3,7 +3,7 @@
 use super::options::{RunOptions, Summary};
 use super::run::{Task, run};
 use crate::input::{Batch, Labels, Streams};
-use crate::{Classifier, Explanation, Input, Model, Result, Scores};
+use crate::{Classifier, Input, Model, Result, Scores};
 
 /// Gathers what is wanted of a run of records. Runs are shared among threads.
 pub trait Collector: Sync {
@@ -38,46 +38,7 @@ impl<'m, C: Collector> Task for Collect<'m, C> {
     }
 }
 
-struct Explanations<'m>(&'m Model);
-
-impl<'m> Task for Explanations<'m> {
-    type Worker = Classifier<'m>;
-    type Output = Vec<Option<Explanation>>;
-
-    fn worker(&self) -> Classifier<'m> {
-        self.0.classifier()
-    }
-
-    fn batch(
-        &self,
-        classifier: &mut Classifier<'m>,
-        batch: &Batch,
-        all: &mut Self::Output,
-    ) -> Result<()> {
-        classifier.explain_batch(batch, |record, explanation| {
-            all.push((!batch.is_bad(record)).then_some(explanation));
-        });
-        Ok(())
-    }
-}
-
 impl Model {
-    fn outputs<T: Task>(
-        &self,
-        task: &T,
-        labels: Labels,
-        inputs: &[Input],
-        options: &RunOptions,
-    ) -> Result<(Vec<T::Output>, Summary)> {
-        let streams = Streams::open(inputs, options.reading(labels, Some(self.settings())))?;
-        let mut outputs = Vec::new();
-        let (summary, _) = run(task, streams, options, |output| {
-            outputs.push(output);
-            Ok(())
-        })?;
-        Ok((outputs, summary))
-    }
-
     /// Scores each record of `inputs`, and returns what `collector` made of them, in order.
     pub fn collect<C: Collector>(
         &self,
@@ -85,19 +46,14 @@ impl Model {
         collector: &C,
         options: &RunOptions,
     ) -> Result<(Vec<C::Run>, Summary)> {
-        self.outputs(&Collect(self, collector), Labels::Ignored, inputs, options)
-    }
-
-    /// Why each record of `inputs` gets its label. A bad record has no explanation.
-    pub fn explanations(
-        &self,
-        inputs: &[Input],
-        options: &RunOptions,
-    ) -> Result<(Vec<Option<Explanation>>, Summary)> {
-        self.check_explainable()?;
-        let (runs, summary) =
-            self.outputs(&Explanations(self), Labels::Optional, inputs, options)?;
-        Ok((runs.into_iter().flatten().collect(), summary))
+        let streams =
+            Streams::open(inputs, options.reading(Labels::Ignored, Some(self.settings())))?;
+        let mut runs = Vec::new();
+        let (summary, _) = run(&Collect(self, collector), streams, options, |one| {
+            runs.push(one);
+            Ok(())
+        })?;
+        Ok((runs, summary))
     }
 }
 

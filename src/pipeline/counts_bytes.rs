@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 
+use crate::store::Budget;
 use crate::{Counts, Output, Result};
 
 impl Counts {
@@ -14,6 +15,6 @@ impl Counts {
 
     /// Reads counts from the bytes of their file.
     pub fn from_bytes(file: impl Into<Bytes>) -> Result<Self> {
-        Self::from_file("memory", &file.into())
+        Self::from_file("memory", &file.into(), Budget::new(None))
     }
 }

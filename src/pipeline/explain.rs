@@ -3,7 +3,7 @@
 use super::options::{RunOptions, Summary};
 use super::run::{Task, run};
 use crate::input::{Batch, Labels, Streams};
-use crate::{Classifier, Input, Model, Output, Result};
+use crate::{Classifier, Explanation, Input, Model, Output, Result};
 
 /// How explanations are written.
 #[derive(Clone, Copy, Debug)]
@@ -14,11 +14,12 @@ pub enum ExplainStyle {
     Json,
 }
 
-struct Explain<'m>(&'m Model, ExplainStyle);
+/// A model, and what adds a record's explanation, which a bad one lacks, to a chunk's output.
+struct Explain<'m, T>(&'m Model, &'m (dyn Fn(&mut Vec<T>, Option<Explanation>) + Sync));
 
-impl<'m> Task for Explain<'m> {
+impl<'m, T: Send + 'static> Task for Explain<'m, T> {
     type Worker = Classifier<'m>;
-    type Output = Vec<u8>;
+    type Output = Vec<T>;
 
     fn worker(&self) -> Classifier<'m> {
         self.0.classifier()
@@ -28,20 +29,26 @@ impl<'m> Task for Explain<'m> {
         &self,
         classifier: &mut Classifier<'m>,
         batch: &Batch,
-        out: &mut Vec<u8>,
+        out: &mut Vec<T>,
     ) -> Result<()> {
         classifier.explain_batch(batch, |record, explanation| {
-            let explanation = (!batch.is_bad(record)).then_some(explanation);
-            match self.1 {
-                ExplainStyle::Json => serde_json::to_writer(&mut *out, &explanation)
-                    .expect("writing to memory cannot fail"),
-                ExplainStyle::Text(most) => out.extend(
-                    explanation.map_or("(a bad record)\n".into(), |it| it.to_text(most)).bytes(),
-                ),
-            }
-            out.push(b'\n');
+            self.1(out, (!batch.is_bad(record)).then_some(explanation));
         });
         Ok(())
+    }
+}
+
+impl<T: Send + 'static> Explain<'_, T> {
+    fn run(
+        self,
+        inputs: &[Input],
+        options: &RunOptions,
+        consume: impl FnMut(Vec<T>) -> Result<()>,
+    ) -> Result<Summary> {
+        self.0.check_explainable()?;
+        let streams =
+            Streams::open(inputs, options.reading(Labels::Optional, Some(self.0.settings())))?;
+        Ok(run(&self, streams, options, consume)?.0)
     }
 }
 
@@ -54,11 +61,32 @@ impl Model {
         style: ExplainStyle,
         options: &RunOptions,
     ) -> Result<Summary> {
-        self.check_explainable()?;
-        let streams =
-            Streams::open(inputs, options.reading(Labels::Optional, Some(self.settings())))?;
-        let (summary, _) = run(&Explain(self, style), streams, options, |text| output.push(text))?;
+        let write = |out: &mut Vec<u8>, explanation: Option<Explanation>| {
+            match style {
+                ExplainStyle::Json => serde_json::to_writer(&mut *out, &explanation)
+                    .expect("writing to memory cannot fail"),
+                ExplainStyle::Text(most) => out.extend(
+                    explanation.map_or("(a bad record)\n".into(), |it| it.to_text(most)).bytes(),
+                ),
+            }
+            out.push(b'\n');
+        };
+        let summary = Explain(self, &write).run(inputs, options, |text| output.push(text))?;
         output.finish()?;
         Ok(summary)
+    }
+
+    /// Why each record of `inputs` gets its label. A bad record has no explanation.
+    pub fn explanations(
+        &self,
+        inputs: &[Input],
+        options: &RunOptions,
+    ) -> Result<(Vec<Option<Explanation>>, Summary)> {
+        let mut all = Vec::new();
+        let summary = Explain(self, &Vec::push).run(inputs, options, |more| {
+            all.extend(more);
+            Ok(())
+        })?;
+        Ok((all, summary))
     }
 }

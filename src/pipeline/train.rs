@@ -30,7 +30,7 @@ impl Task for Counter {
     fn counts(&self, name: &str, file: &Bytes) -> Result<()> {
         // The table has the memory, so the file's blocks get only what a run of little memory does.
         let budget = Budget::new(Some(self.budget().usable() as u64 / 2));
-        let counts = Counts::from_file_within(name, file, budget)?;
+        let counts = Counts::from_file(name, file, budget)?;
         self.add_counts(&counts).map_err(|error| Error::file(name, error))
     }
 }

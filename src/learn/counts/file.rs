@@ -158,14 +158,11 @@ impl Counts {
     /// Reads a counts file.
     pub fn open(path: impl Into<std::path::PathBuf>) -> Result<Self> {
         let input = Input::Path(path.into());
-        Self::from_file(&input.to_string(), &input.read_whole().map_err(Error::io(&input))?)
+        let file = input.read_whole().map_err(Error::io(&input))?;
+        Self::from_file(&input.to_string(), &file, Budget::new(None))
     }
 
-    pub(crate) fn from_file(name: &str, file: &Bytes) -> Result<Self> {
-        Self::from_file_within(name, file, Budget::new(None))
-    }
-
-    pub(crate) fn from_file_within(name: &str, file: &Bytes, budget: Budget) -> Result<Self> {
+    pub(crate) fn from_file(name: &str, file: &Bytes, budget: Budget) -> Result<Self> {
         Opened::new(name, file)?.read(budget)
     }
 

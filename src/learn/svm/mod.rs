@@ -12,10 +12,10 @@ use rayon::prelude::*;
 
 use self::problem::{Problem, Vector};
 use self::solver::{Example, Solver, examples};
-use super::Fitting;
 use super::counts::{SampleRecord, row_records};
 use super::held_out::{Candidate, HeldOutScores, per_label, temperature};
 use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
+use super::{ESTIMATED_RECORDS, Fitting};
 use crate::Result;
 use crate::slices::bounds;
 
@@ -117,7 +117,7 @@ fn train<const N: usize>(
 pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     let (records, classes) = (fitting.records, fitting.counts.labels().len());
     let problem = Problem::new(fitting);
-    let held = (records.len() / 10).min(MOST_HELD_OUT_SCORES / classes).min(10_000);
+    let held = (records.len() / 10).min(MOST_HELD_OUT_SCORES / classes).min(ESTIMATED_RECORDS);
     // With two classes and one label each, the second machine is the first one's mirror image.
     let is_mirrored = classes == 2
         && records.iter().all(|record| {
