@@ -30,6 +30,8 @@
 #![warn(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
 mod ahead;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod compression;
 mod error;
 mod eval;

@@ -1,6 +1,6 @@
 //! The tokeniser's vector passes. Text is handled in 64-byte blocks, with one mask bit per byte.
 
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{mask8x32, prelude::*, u8x32, u8x64};
 
 /// Bytes in a block.
 pub const BLOCK: usize = 64;
@@ -14,9 +14,16 @@ pub struct Shape {
     pub single: u64,
 }
 
+/// Which bytes are among `members`, whose low four bits must differ.
 #[inline(always)]
-fn within<S: Simd>(bytes: u8x64<S>, first: u8, last: u8) -> <u8x64<S> as SimdBase<S>>::Mask {
-    (bytes - first).simd_le(last - first)
+fn among<S: Simd, const N: usize>(bytes: u8x32<S>, members: &[u8; N]) -> mask8x32<S> {
+    // Only the member that has a byte's low bits can equal it.
+    let mut by_low_bits: [u8; 32] = std::array::from_fn(|at| !at as u8);
+    for &member in members {
+        (by_low_bits[member as usize % 16], by_low_bits[member as usize % 16 + 16]) =
+            (member, member);
+    }
+    u8x32::from_slice(bytes.simd, &by_low_bits).swizzle_dyn_within_blocks(bytes & 15).simd_eq(bytes)
 }
 
 /// The bytes that have the one-bit `flag`.
@@ -29,15 +36,22 @@ pub fn with_flag<S: Simd>(bytes: u8x64<S>, flag: u8) -> u64 {
 /// which the shape leaves out.
 #[inline(always)]
 pub fn fold_ascii<S: Simd>(simd: S, block: &[u8; BLOCK], folded: &mut [u8; BLOCK]) -> (Shape, u64) {
-    let bytes = u8x64::from_slice(simd, block);
-    let small = bytes | 0x20;
-    let letter = within(small, b'a', b'z');
-    let word = (letter | within(bytes, b'0', b'9') | bytes.simd_eq(b'_')).to_bitmask();
-    let space = within(bytes, b'\t', b'\r') | bytes.simd_eq(b' ');
-    space.select(u8x64::splat(simd, 0), letter.select(small, bytes)).store_slice(folded);
-    let wide = with_flag(bytes, 0x80);
-    (Shape { word, single: !(word | wide | space.to_bitmask()) }, wide)
+    let (mut word, mut space, mut wide) = (0, 0, 0);
+    for at in [0, 32] {
+        let bytes = u8x32::from_slice(simd, &block[at..at + 32]);
+        // Letters are moved to the lowest signed values, where one comparison finds them.
+        let is_letter = ((bytes | 0x20) + (0x80 - b'a')).cast_signed().simd_lt(i8::MIN + 26);
+        let is_space = among(bytes, b" \t\n\x0B\x0C\r");
+        let zeros = u8x32::splat(simd, 0);
+        let small = bytes | is_letter.select(u8x32::splat(simd, 0x20), zeros);
+        is_space.select(zeros, small).store_slice(&mut folded[at..at + 32]);
+        word |= (is_letter | among(bytes, b"0123456789_")).to_bitmask() << at;
+        space |= is_space.to_bitmask() << at;
+        wide |= bytes.cast_signed().simd_lt(0).to_bitmask() << at;
+    }
+    (Shape { word, single: !(word | wide | space) }, wide)
 }
+
 /// For ready-made features: zeroes the newlines between their names, and changes nothing else.
 #[inline(always)]
 pub fn fold_verbatim<S: Simd>(

@@ -1,59 +1,93 @@
 //! Character n-grams: the windows of a token between the markers `<` and `>`.
 
-use super::hash::{self, prefix_key};
-use super::mixer::{Mixer, Mixing, with_mixer};
+use super::distinct;
+use super::hash::{self, span_keys};
+use super::tokens::Tokens;
+use crate::simd::{SimdLevel, Upcoming};
+use crate::slices::{ranges, scratch};
 
-/// One token between its markers, and where each of its characters starts.
+/// Short tokens are copied at this size, and their windows listed this many at a time.
+const STEP: usize = 16;
+
+/// The windows of a batch's distinct tokens.
 #[derive(Default)]
 pub struct CharWindows {
+    /// The tokens, each between its markers.
     marked: Vec<u8>,
+    /// Where each window starts and ends in `marked`.
     starts: Vec<u32>,
+    ends: Vec<u32>,
+    /// Where the characters of one token start.
+    characters: Vec<u32>,
+    keys: Vec<u64>,
+    record_ends: Vec<u32>,
 }
 
 impl CharWindows {
-    /// Moves on to another token.
-    #[inline]
-    pub fn load(&mut self, token: &[u8]) {
-        self.marked.clear();
-        self.marked.push(b'<');
-        self.marked.extend_from_slice(token);
-        self.marked.push(b'>');
-        self.marked.extend_from_slice(&[0; hash::PADDING]);
-        self.starts.clear();
-        let offsets = 0..token.len() as u32 + 3;
-        if token.is_ascii() {
-            self.starts.extend(offsets);
-        } else {
-            self.starts.extend(offsets.filter(|&at| self.marked[at as usize] & 0xC0 != 0x80));
+    /// Lists the windows of `len` characters of the `chosen` tokens, whose records stop at `ends`.
+    /// Returns their padded keys, and how many there are up to the end of each record.
+    pub fn list(
+        &mut self,
+        simd: SimdLevel,
+        tokens: &Tokens,
+        (chosen, ends): (&[u32], &[u32]),
+        len: usize,
+    ) -> (&[u64], &[u32]) {
+        let (mut used, mut count) = (0, 0);
+        self.record_ends.clear();
+        for record in ranges(ends) {
+            for &token in &chosen[record] {
+                let (padded, bytes) = tokens.padded_text(token as usize);
+                let marked = &mut scratch(&mut self.marked, used + bytes + 2 + STEP)[used..];
+                let head: &[u8; STEP] = padded.first_chunk().expect("padded");
+                marked[0] = b'<';
+                marked[1..=STEP].copy_from_slice(head);
+                if bytes > STEP {
+                    marked[1..=bytes].copy_from_slice(&padded[..bytes]);
+                }
+                marked[bytes + 1] = b'>';
+
+                let room = count + bytes + 2 + STEP;
+                let starts = &mut scratch(&mut self.starts, room)[count..];
+                let ends = &mut scratch(&mut self.ends, room)[count..];
+                let high_bits = u128::from_le_bytes(*head) & (u128::MAX / 255 * 0x80);
+                if bytes + 3 <= STEP && high_bits.trailing_zeros() as usize >= 8 * bytes {
+                    for (at, (start, end)) in
+                        starts[..STEP].iter_mut().zip(&mut ends[..STEP]).enumerate()
+                    {
+                        (*start, *end) = ((used + at) as u32, (used + at + len) as u32);
+                    }
+                    count += (bytes + 3).saturating_sub(len);
+                } else {
+                    let (characters, mut found) = (scratch(&mut self.characters, bytes + 3), 0);
+                    for (&byte, offset) in marked[..bytes + 2].iter().zip(used as u32..) {
+                        characters[found] = offset;
+                        found += usize::from(byte & 0xC0 != 0x80);
+                    }
+                    characters[found] = (used + bytes + 2) as u32;
+                    let windows = (found + 1).saturating_sub(len);
+                    starts[..windows].copy_from_slice(&characters[..windows]);
+                    ends[..windows].copy_from_slice(&characters[found + 1 - windows..=found]);
+                    count += windows;
+                }
+                used += bytes + 2;
+            }
+            self.record_ends.push(count as u32);
         }
+        let marked = scratch(&mut self.marked, used + hash::PADDING);
+        let keys = scratch(&mut self.keys, count + distinct::PADDING);
+        span_keys(
+            simd,
+            marked,
+            [&self.starts, &self.ends],
+            &mut keys[..count],
+            Upcoming::default(),
+        );
+        (keys, &self.record_ends)
     }
 
-    /// Appends the key of each window of `len` characters.
-    #[inline]
-    pub fn push_keys(&self, len: usize, keys: &mut Vec<u64>) {
-        with_mixer(PushKeys { windows: self, len, keys });
-    }
-
-    /// The text of one window.
-    pub fn text(&self, window: usize, len: usize) -> &[u8] {
-        &self.marked[self.starts[window] as usize..self.starts[window + len] as usize]
-    }
-}
-
-struct PushKeys<'a> {
-    windows: &'a CharWindows,
-    len: usize,
-    keys: &'a mut Vec<u64>,
-}
-
-impl Mixing for PushKeys<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run(self, mixer: impl Mixer) {
-        let CharWindows { marked, starts } = self.windows;
-        for (&start, &end) in starts.iter().zip(starts.iter().skip(self.len)) {
-            self.keys.push(prefix_key(mixer, &marked[start as usize..], (end - start) as usize));
-        }
+    /// The text of a window of the last batch.
+    pub fn text(&self, window: usize) -> &[u8] {
+        &self.marked[self.starts[window] as usize..self.ends[window] as usize]
     }
 }

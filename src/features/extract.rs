@@ -2,73 +2,67 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::dispatch;
 
-use super::bits::Mask;
 use super::chars::CharWindows;
-use super::distinct::{Distinct, PADDING};
+use super::distinct::Distinct;
 use super::hash::sequence_key;
 use super::settings::{FeatureKind, FeatureSettings, Group};
 use super::tokens::Tokens;
 use crate::input::Batch;
 use crate::simd::SimdLevel;
-use crate::slices::{Lists, range_of, ranges, scratch};
+use crate::slices::{Lists, range_of, scratch};
 use crate::timing::{Stage, within};
 
 /// One group's distinct keys for a batch, record after record.
 #[derive(Default)]
 pub struct GroupKeys {
-    keys: Vec<u64>,
-    ends: Vec<u32>,
-    /// Which of the group's keys were not repeats.
-    firsts: Mask,
-    /// The same as positions, once names have been asked for.
+    /// `items` may be longer than its last end.
+    keys: Lists<u64>,
+    /// Where each key was before repeats were dropped, if names have been asked for.
     origins: Vec<u32>,
 }
 
 impl GroupKeys {
     /// The keys of all records.
     pub fn all(&self) -> &[u64] {
-        &self.keys[..self.ends.last().map_or(0, |&end| end as usize)]
+        &self.keys.items[..self.ends().last().map_or(0, |&end| end as usize)]
     }
 
     /// For each record, how many keys there are up to its end.
     pub fn ends(&self) -> &[u32] {
-        &self.ends
+        &self.keys.ends
     }
 
     /// Where one record's keys are in `all`.
     pub fn range(&self, record: usize) -> Range<usize> {
-        range_of(&self.ends, record)
+        range_of(self.ends(), record)
     }
 
     /// The keys of one record.
     pub fn of(&self, record: usize) -> &[u64] {
-        &self.keys[self.range(record)]
+        self.keys.get(record)
     }
 
     /// Takes keys that are distinct already, and leaves its old buffers in their place.
     pub(super) fn swap(&mut self, records: &mut Lists<u64>) {
-        std::mem::swap(&mut self.keys, &mut records.items);
-        std::mem::swap(&mut self.ends, &mut records.ends);
+        std::mem::swap(&mut self.keys, records);
     }
 
-    #[inline(always)]
-    pub(super) fn fill<S: Simd>(
+    /// Takes each record's distinct keys. The records stop at `ends`, and the last `ignored` keys of
+    /// each are not its own.
+    pub(super) fn fill(
         &mut self,
-        simd: S,
+        simd: SimdLevel,
         distinct: &mut Distinct,
-        keys: &[u64],
-        ends: &[u32],
-        ignored: usize,
+        (keys, ends, ignored): (&[u64], &[u32], usize),
+        is_named: bool,
     ) {
-        distinct.mark(simd, keys, ends, ignored, &mut self.firsts);
-        self.firsts.ranks(ends, &mut self.ends);
-        self.firsts.select(simd, keys, &mut self.keys);
-    }
-
-    fn find_origins(&mut self, simd: SimdLevel) {
-        dispatch!(simd.level, simd => self.firsts.positions(simd, &mut self.origins));
+        dispatch!(simd.level, simd => distinct.swap_in(simd, keys, ends, ignored));
+        dispatch!(simd.level, simd => distinct.keep_firsts(simd, keys, ends, &mut self.keys));
+        if let Some(&len) = ends.last().filter(|_| is_named) {
+            dispatch!(simd.level, simd => distinct.find_origins(simd, len as usize, &mut self.origins));
+        }
     }
 }
 
@@ -79,12 +73,9 @@ pub struct Extractor {
     tokens: Tokens,
     distinct: Distinct,
     groups: Vec<GroupKeys>,
-    /// The keys of a group before repeats are dropped.
+    /// The keys of token sequences, before repeats are dropped.
     repeated: Vec<u64>,
     windows: CharWindows,
-    /// How many character n-grams there are up to the end of each distinct token, and each record.
-    token_windows: Vec<u32>,
-    record_windows: Vec<u32>,
 }
 
 impl Extractor {
@@ -97,23 +88,21 @@ impl Extractor {
             groups: settings.groups().map(|_| GroupKeys::default()).collect(),
             repeated: Vec::new(),
             windows: CharWindows::default(),
-            token_windows: Vec::new(),
-            record_windows: Vec::new(),
         }
     }
 
     /// Finds the features of a batch.
     pub fn extract(&mut self, batch: &Batch) -> &[GroupKeys] {
-        within(Stage::Features, || self.fill_groups(batch));
+        within(Stage::Features, || self.fill_groups(batch, false));
         &self.groups
     }
 
-    fn fill_groups(&mut self, batch: &Batch) {
+    fn fill_groups(&mut self, batch: &Batch, is_named: bool) {
         if let Some(given) = batch.given() {
             for (group, ids) in self.groups.iter_mut().zip(&given.ids) {
-                group.keys.clear();
-                group.keys.extend(ids.items.iter().map(|&id| given.keys[id as usize]));
-                group.ends.clone_from(&ids.ends);
+                group.keys.items.clear();
+                group.keys.items.extend(ids.items.iter().map(|&id| given.keys[id as usize]));
+                group.keys.ends.clone_from(&ids.ends);
             }
             return;
         }
@@ -126,21 +115,24 @@ impl Extractor {
                     (&self.repeated[..], self.tokens.record_ends(), len - 1)
                 }
                 Group::Chars(len) => {
-                    self.list_windows(len.into());
-                    (&self.repeated[..], &self.record_windows[..], 0)
+                    let distinct = (&self.groups[0].origins[..], self.groups[0].ends());
+                    let (keys, ends) =
+                        self.windows.list(self.simd, &self.tokens, distinct, len.into());
+                    (keys, ends, 0)
                 }
                 // These keys come from a marked word, which a record does not have.
                 Group::Context(_) => (self.tokens.padded_keys(), self.tokens.record_ends(), 0),
             };
-            let (out, distinct) = (&mut self.groups[index], &mut self.distinct);
-            dispatch!(self.simd.level, simd => out.fill(simd, distinct, keys, ends, ignored.into()));
+            // Character n-grams are taken from the text of the distinct tokens.
+            let is_named = is_named || index == 0 && self.settings.chars > 0;
+            let records = (keys, ends, ignored.into());
+            self.groups[index].fill(self.simd, &mut self.distinct, records, is_named);
         }
     }
 
     /// Finds the features of a batch, and gets ready to `name` them.
     pub fn extract_named(&mut self, batch: &Batch) {
-        self.extract(batch);
-        self.groups.iter_mut().for_each(|group| group.find_origins(self.simd));
+        within(Stage::Features, || self.fill_groups(batch, true));
     }
 
     /// The features of the last batch.
@@ -162,11 +154,7 @@ impl Extractor {
                 out.extend_from_slice(self.tokens.text(token));
             }
         } else {
-            let word = self.token_windows.partition_point(|&end| end as usize <= origin);
-            let window = origin - range_of(&self.token_windows, word).start;
-            let mut windows = CharWindows::default();
-            windows.load(self.tokens.text(self.groups[0].origins[word] as usize));
-            out.extend_from_slice(windows.text(window, self.settings.chars.into()));
+            out.extend_from_slice(self.windows.text(origin));
         }
     }
 
@@ -184,22 +172,5 @@ impl Extractor {
                 *key = sequence_key(*key, last);
             }
         }
-    }
-
-    /// Lists the character n-grams of each record's distinct tokens.
-    fn list_windows(&mut self, len: usize) {
-        self.groups[0].find_origins(self.simd);
-        self.repeated.clear();
-        self.token_windows.clear();
-        self.record_windows.clear();
-        for record in ranges(&self.groups[0].ends) {
-            for &token in &self.groups[0].origins[record] {
-                self.windows.load(self.tokens.text(token as usize));
-                self.windows.push_keys(len, &mut self.repeated);
-                self.token_windows.push(self.repeated.len() as u32);
-            }
-            self.record_windows.push(self.repeated.len() as u32);
-        }
-        self.repeated.extend([0; PADDING]);
     }
 }

@@ -1,7 +1,5 @@
 //! Records whose keys are worked out by the caller, and not from their text.
 
-use fearless_simd::dispatch;
-
 use super::distinct::{Distinct, PADDING};
 use super::extract::GroupKeys;
 use crate::simd::SimdLevel;
@@ -35,8 +33,7 @@ impl KeyLists {
                 group.swap(list);
             } else {
                 list.items.extend([0; PADDING]);
-                let (distinct, Lists { items, ends }) = (&mut self.distinct, list);
-                dispatch!(self.simd.level, simd => group.fill(simd, distinct, items, ends, 0));
+                group.fill(self.simd, &mut self.distinct, (&list.items, &list.ends, 0), false);
             }
         }
         &self.groups

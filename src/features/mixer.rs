@@ -4,7 +4,14 @@
 //! short token. The rounds are the standard's, so every implementation gives the same result.
 #![allow(unsafe_code)]
 
-pub type Block = [u8; 16];
+use crate::simd::SimdLevel;
+
+/// The bytes that are mixed at once.
+pub const PIECE: usize = 16;
+/// The spans that are mixed at once.
+pub const STEP: usize = 8;
+
+type Block = [u8; PIECE];
 
 const ROUND_KEYS: [Block; 3] = [
     0x243F_6A88_85A3_08D3_1319_8A2E_0370_7344_u128.to_le_bytes(),
@@ -12,10 +19,43 @@ const ROUND_KEYS: [Block; 3] = [
     0x4528_21E6_38D0_1377_BE54_66CF_34E9_0C6C_u128.to_le_bytes(),
 ];
 
+/// Ones in the first `len` bytes, and then zeros.
+#[inline(always)]
+fn leading(len: usize) -> &'static Block {
+    static ONES_THEN_ZEROS: [Block; 2] = [[0xFF; PIECE], [0; PIECE]];
+    let window = &ONES_THEN_ZEROS.as_flattened()[PIECE - len.min(PIECE)..];
+    window.first_chunk().expect("within the table")
+}
+
 /// A way to compute the function.
 pub trait Mixer: Copy {
-    /// The first 8 bytes of three rounds over `(bytes & keep) ^ tweak`.
-    fn mix(self, bytes: &Block, keep: &Block, tweak: u64) -> u64;
+    /// The first 8 bytes of three rounds over `tweak` XORed with the first `len` of `bytes`.
+    fn mix(self, bytes: &Block, len: usize, tweak: u64) -> u64;
+
+    /// Gives each span of `text` a key: `seed` XORed with its mixed pieces, which have one of `tweaks`
+    /// each and must be readable. Returns a bit for each span that has more pieces than that.
+    #[inline(always)]
+    fn mix_spans<const PIECES: usize>(
+        self,
+        text: &[u8],
+        starts: &[u32; STEP],
+        ends: &[u32; STEP],
+        (seed, tweaks): (u64, [u64; PIECES]),
+        keys: &mut [u64; STEP],
+    ) -> u8 {
+        let mut too_long = 0;
+        for at in 0..STEP {
+            let mut key = seed;
+            let (start, len) = (starts[at] as usize, (ends[at] - starts[at]) as usize);
+            let pieces = text[start..start + PIECES * PIECE].as_chunks().0;
+            for place in 0..PIECES {
+                key ^= self.mix(&pieces[place], len.saturating_sub(place * PIECE), tweaks[place]);
+            }
+            keys[at] = key;
+            too_long |= u8::from(len > PIECES * PIECE) << at;
+        }
+        too_long
+    }
 }
 
 /// Runs anywhere.
@@ -23,11 +63,9 @@ pub trait Mixer: Copy {
 pub struct Portable;
 
 impl Mixer for Portable {
-    fn mix(self, bytes: &Block, keep: &Block, tweak: u64) -> u64 {
-        let mut block = (u128::from_le_bytes(*bytes) & u128::from_le_bytes(*keep)
-            ^ u128::from(tweak))
-        .to_le_bytes()
-        .into();
+    fn mix(self, bytes: &Block, len: usize, tweak: u64) -> u64 {
+        let kept = u128::from_le_bytes(*bytes) & u128::from_le_bytes(*leading(len));
+        let mut block = (kept ^ u128::from(tweak)).to_le_bytes().into();
         ROUND_KEYS.iter().for_each(|&key| aes::hazmat::cipher_round(&mut block, &key.into()));
         u128::from_le_bytes(block.into()) as u64
     }
@@ -41,13 +79,13 @@ struct Native;
 #[cfg(target_arch = "x86_64")]
 impl Mixer for Native {
     #[inline(always)]
-    fn mix(self, bytes: &Block, keep: &Block, tweak: u64) -> u64 {
+    fn mix(self, bytes: &Block, len: usize, tweak: u64) -> u64 {
         use std::arch::x86_64::*;
         let load = bytemuck::cast::<Block, __m128i>;
         // SAFETY: these work on registers only, and `self` shows that AES is there.
         unsafe {
             let mut block = _mm_xor_si128(
-                _mm_and_si128(load(*bytes), load(*keep)),
+                _mm_and_si128(load(*bytes), load(*leading(len))),
                 _mm_cvtsi64_si128(tweak.cast_signed()),
             );
             for key in ROUND_KEYS {
@@ -58,15 +96,79 @@ impl Mixer for Native {
     }
 }
 
+/// Proof that it also has AVX2 and VAES, which mixes two pieces at once.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy)]
+struct Paired;
+
+#[cfg(target_arch = "x86_64")]
+impl Mixer for Paired {
+    #[inline(always)]
+    fn mix(self, bytes: &Block, len: usize, tweak: u64) -> u64 {
+        Native.mix(bytes, len, tweak)
+    }
+
+    #[inline(always)]
+    fn mix_spans<const PIECES: usize>(
+        self,
+        text: &[u8],
+        starts: &[u32; STEP],
+        ends: &[u32; STEP],
+        (seed, tweaks): (u64, [u64; PIECES]),
+        out: &mut [u64; STEP],
+    ) -> u8 {
+        use std::arch::x86_64::*;
+
+        use bytemuck::cast;
+        let last_start = text.len().checked_sub(PIECES * PIECE).expect("the text is padded");
+        // SAFETY: `self` shows that the instructions are there. Each load is of a piece of a span,
+        // after the assertion that no span starts past `last_start`. The stores fill `out`.
+        unsafe {
+            let (firsts, limit) = (cast(*starts), last_start.min(u32::MAX as usize) as u32);
+            let within = _mm256_cmpeq_epi32(_mm256_min_epu32(firsts, cast([limit; 8])), firsts);
+            assert!(_mm256_movemask_epi8(within) == -1);
+            let lens = _mm256_sub_epi32(cast(*ends), firsts);
+            let mut keys = [_mm256_set1_epi64x(seed.cast_signed()); 4];
+            // Span `at` is in the low half of a vector, and span `at + 4` in the high half.
+            for (at, key) in keys.iter_mut().enumerate() {
+                let len = _mm256_shuffle_epi8(lens, _mm256_set1_epi8(4 * at as i8));
+                // Volatile, or they would be taken out of `firsts`, which is slower than reading them.
+                let (low, high) = (
+                    (&raw const starts[at]).read_volatile(),
+                    (&raw const starts[at + 4]).read_volatile(),
+                );
+                for (place, tweak) in tweaks.into_iter().enumerate() {
+                    let piece = |start: u32| text.as_ptr().add(start as usize + place * PIECE);
+                    let bytes = _mm256_loadu2_m128i(piece(high).cast(), piece(low).cast());
+                    let offsets: Block = std::array::from_fn(|byte| (place * PIECE + byte) as u8);
+                    let kept = _mm256_and_si256(bytes, _mm256_cmpgt_epi8(len, cast([offsets; 2])));
+                    let mut block = _mm256_xor_si256(kept, cast([tweak, 0, tweak, 0]));
+                    for key in ROUND_KEYS {
+                        block = _mm256_aesenc_epi128(block, cast([key; 2]));
+                    }
+                    *key = _mm256_xor_si256(*key, block);
+                }
+            }
+            let first = _mm256_unpacklo_epi64(keys[0], keys[1]);
+            let second = _mm256_unpacklo_epi64(keys[2], keys[3]);
+            let too_long = _mm256_cmpgt_epi32(lens, _mm256_set1_epi32((PIECES * PIECE) as i32));
+            let out = out.as_mut_ptr().cast::<__m256i>();
+            out.write_unaligned(_mm256_permute2x128_si256::<0x20>(first, second));
+            out.add(1).write_unaligned(_mm256_permute2x128_si256::<0x31>(first, second));
+            _mm256_movemask_ps(cast(too_long)) as u8
+        }
+    }
+}
+
 #[cfg(target_arch = "aarch64")]
 impl Mixer for Native {
     #[inline(always)]
-    fn mix(self, bytes: &Block, keep: &Block, tweak: u64) -> u64 {
+    fn mix(self, bytes: &Block, len: usize, tweak: u64) -> u64 {
         use std::arch::aarch64::*;
         // SAFETY: each load is of a whole 16-byte array, and `self` shows that AES is there.
         unsafe {
             // Arm adds a key before its round, where the standard adds it after.
-            let mut block = vandq_u8(vld1q_u8(bytes.as_ptr()), vld1q_u8(keep.as_ptr()));
+            let mut block = vandq_u8(vld1q_u8(bytes.as_ptr()), vld1q_u8(leading(len).as_ptr()));
             for key in [u128::from(tweak).to_le_bytes(), ROUND_KEYS[0], ROUND_KEYS[1]] {
                 block = vaesmcq_u8(vaeseq_u8(block, vld1q_u8(key.as_ptr())));
             }
@@ -90,9 +192,23 @@ fn run_native<W: Mixing>(work: W) -> W::Output {
     work.run(Native)
 }
 
-/// Does `work` with the fastest mixer that this processor has.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "aes,avx2,vaes")]
+fn run_paired<W: Mixing>(work: W) -> W::Output {
+    work.run(Paired)
+}
+
+/// Does `work` with the fastest mixer that this processor has, and that goes with `simd`.
 #[inline]
-pub fn with_mixer<W: Mixing>(work: W) -> W::Output {
+pub fn with_mixer<W: Mixing>(simd: SimdLevel, work: W) -> W::Output {
+    #[cfg(target_arch = "x86_64")]
+    if simd.level.as_avx2().is_some()
+        && is_x86_feature_detected!("aes")
+        && is_x86_feature_detected!("vaes")
+    {
+        // SAFETY: all three features were just detected.
+        return unsafe { run_paired(work) };
+    }
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("aes") && is_x86_feature_detected!("avx") {
         // SAFETY: both features were just detected.
@@ -103,5 +219,6 @@ pub fn with_mixer<W: Mixing>(work: W) -> W::Output {
         // SAFETY: the feature was just detected.
         return unsafe { run_native(work) };
     }
+    let _ = simd;
     work.run(Portable)
 }

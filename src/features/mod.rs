@@ -9,6 +9,7 @@ mod extract;
 pub(crate) mod hash;
 mod lists;
 mod mixer;
+mod normal;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -18,10 +19,11 @@ mod unicode;
 pub(crate) use class::is_space;
 pub(crate) use extract::{Extractor, GroupKeys};
 pub(crate) use lists::KeyLists;
+pub(crate) use normal::normalise;
 pub(crate) use settings::{ContextGroup, Group};
 pub use settings::{FeatureKind, FeatureOptions, FeatureSettings};
 pub(crate) use tokens::Tokens;
-pub(crate) use unicode::{first_char, normalise};
+pub(crate) use unicode::first_char;
 
 /// A record as the set of its active features, numbered by the model or counts that made it.
 pub type Instance = roaring::RoaringBitmap;

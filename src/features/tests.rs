@@ -23,7 +23,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn plain_tokens(text: &str) -> Vec<String> {
-    TOKEN.find_iter(&unicode::normalise(text)).map(|token| token.as_str().to_owned()).collect()
+    TOKEN.find_iter(&normalise(text)).map(|token| token.as_str().to_owned()).collect()
 }
 
 fn batch_of(texts: &[impl AsRef<str>]) -> Batch {

@@ -9,7 +9,8 @@ use fearless_simd::{Simd, dispatch};
 
 use super::bits::Mask;
 use super::blocks::{BLOCK, Shape, fold_ascii, fold_verbatim};
-use super::unicode::{WidePass, first_char, normalise, piece_ends};
+use super::normal::{NormalForms, piece_ends, stretch_around};
+use super::unicode::{WidePass, first_char};
 use super::{distinct, hash};
 use crate::input::Batch;
 use crate::simd::SimdLevel;
@@ -25,6 +26,7 @@ pub struct Tokens {
     shapes: Vec<Shape>,
     wide_blocks: Vec<u32>,
     wide_pass: WidePass,
+    normal_forms: NormalForms,
     start_mask: Mask,
     /// Each token's offset in `folded`, and then the length of the text.
     starts: Vec<u32>,
@@ -48,17 +50,17 @@ impl Tokens {
 
     pub fn scan(&mut self, simd: SimdLevel, batch: &Batch) {
         let (text, ends) = (batch.text(), batch.text_ends());
-        dispatch!(simd.level, simd => self.fold(simd, text));
+        self.fold(simd, text);
         let repaired = self.repair(text, ends);
         if let Some((text, _)) = &repaired {
-            dispatch!(simd.level, simd => self.fold(simd, text));
+            self.fold(simd, text);
         }
         let ends = repaired.as_ref().map_or(ends, |(_, ends)| ends);
         dispatch!(simd.level, simd => self.find_starts(simd, ends));
-        let (folded, starts) = (&self.folded[..], &self.starts[..=self.start_mask.count()]);
-        let keys =
-            &mut scratch(&mut self.keys, starts.len() + distinct::PADDING)[..starts.len() - 1];
-        hash::span_keys(folded, starts, keys, batch.upcoming);
+        let count = self.start_mask.count();
+        let folded = &self.folded[..self.starts[count] as usize + hash::PADDING];
+        let keys = &mut scratch(&mut self.keys, count + distinct::PADDING)[..count];
+        hash::span_keys(simd, folded, [&self.starts, &self.starts[1..]], keys, batch.upcoming);
     }
 
     /// The key of every token in the batch.
@@ -79,6 +81,13 @@ impl Tokens {
     /// The normalised text of a token.
     #[inline]
     pub fn text(&self, token: usize) -> &[u8] {
+        let (padded, len) = self.padded_text(token);
+        &padded[..len]
+    }
+
+    /// The normalised text from a token on, and the token's length.
+    #[inline]
+    pub fn padded_text(&self, token: usize) -> (&[u8], usize) {
         let span = &self.folded[self.starts[token] as usize..self.starts[token + 1] as usize];
         // The first byte is the token's even when it is zero: NUL is a token. Whether one space
         // follows cannot be predicted, so that is settled without a branch.
@@ -86,7 +95,7 @@ impl Tokens {
         while span[len - 1] == 0 && len > 1 {
             len -= 1;
         }
-        &span[..len]
+        (&self.folded[self.starts[token] as usize..], len)
     }
 
     /// Fills `stems` with a key for the first few characters of each token, which the forms of a
@@ -129,8 +138,9 @@ impl Tokens {
         self.original(start)..self.original(start + self.text(token).len())
     }
 
+    /// Folds the ASCII, and returns how many blocks have more than that.
     #[inline(always)]
-    fn fold<S: Simd>(&mut self, simd: S, text: &[u8]) {
+    fn fold_blocks<S: Simd>(&mut self, simd: S, text: &[u8]) -> usize {
         let (whole, rest) = text.as_chunks::<BLOCK>();
         let mut last = [b'\n'; BLOCK];
         last[..rest.len()].copy_from_slice(rest);
@@ -140,53 +150,63 @@ impl Tokens {
         self.shapes.resize(blocks, Shape::default());
         let wide_blocks = scratch(&mut self.wide_blocks, blocks);
 
-        let mut wide_count = 0;
-        let outputs = folded.as_chunks_mut().0.iter_mut().zip(&mut self.shapes);
-        for (index, (out, shape)) in outputs.enumerate() {
-            let wide;
-            let block = whole.get(index).unwrap_or(&last);
-            (*shape, wide) = if self.verbatim {
-                fold_verbatim(simd, block, out)
-            } else {
-                fold_ascii(simd, block, out)
-            };
-            wide_blocks[wide_count] = index as u32;
-            wide_count += usize::from(wide != 0);
+        let (mut wide_count, is_verbatim) = (0, self.verbatim);
+        let (outputs, shapes) = (folded.as_chunks_mut().0, &mut self.shapes[..]);
+        for (blocks, first) in [(whole, 0), (&[last][..], whole.len())] {
+            let outputs = outputs[first..].iter_mut().zip(&mut shapes[first..]);
+            for ((block, (out, shape)), index) in blocks.iter().zip(outputs).zip(first as u32..) {
+                let wide;
+                (*shape, wide) = if is_verbatim {
+                    fold_verbatim(simd, block, out)
+                } else {
+                    fold_ascii(simd, block, out)
+                };
+                wide_blocks[wide_count] = index;
+                wide_count += usize::from(wide != 0);
+            }
         }
-        self.wide_pass.run(simd, &wide_blocks[..wide_count], folded, &mut self.shapes);
+        wide_count
     }
 
-    /// The text and its record ends with the suspect words normalised, if that changes any.
+    fn fold(&mut self, simd: SimdLevel, text: &[u8]) {
+        let wide_count = dispatch!(simd.level, simd => self.fold_blocks(simd, text));
+        let Self { wide_pass, wide_blocks, folded, shapes, .. } = self;
+        dispatch!(simd.level, simd => wide_pass.run(simd, &wide_blocks[..wide_count], folded, shapes));
+    }
+
+    /// The text and its record ends with the suspects normalised, if that changes any.
     fn repair(&mut self, text: &[u8], ends: &[u32]) -> Option<(Vec<u8>, Vec<u32>)> {
         self.moves.iter_mut().for_each(Vec::clear);
-        let (mut new_text, mut new_ends) = (Vec::new(), Vec::new());
+        if self.wide_pass.suspects.is_empty() {
+            return None;
+        }
+        let mut new_text = Vec::with_capacity(text.len() + text.len() / 4);
+        let mut new_ends = Vec::with_capacity(ends.len());
         let mut copied = 0;
         let mut copy_up_to = |new_text: &mut Vec<u8>, from: usize, to: usize| {
             let passed = ends[new_ends.len()..].iter().take_while(|&&end| end as usize <= to);
             new_ends.extend(passed.map(|&end| (end as usize - from + new_text.len()) as u32));
             new_text.extend_from_slice(&text[from..to]);
         };
-        let mut checked = 0;
+        let (mut checked, has_sigma) = (0, memchr::memmem::find(text, "Σ".as_bytes()).is_some());
         for &suspect in &self.wide_pass.suspects {
             if suspect < checked {
                 continue;
             }
-            // Neither casing nor composition looks across white space.
-            let before = text[..suspect].iter().rposition(u8::is_ascii_whitespace);
-            let start = before.map_or(0, |space| space + 1);
-            let after = text[suspect..].iter().position(u8::is_ascii_whitespace);
-            checked = after.map_or(text.len(), |len| suspect + len);
-            let word = String::from_utf8_lossy(&text[start..checked]);
-            let normal = normalise(&word);
-            if normal.as_bytes() != &self.folded[start..checked] {
+            let Range { start, end } = stretch_around(text, suspect, has_sigma);
+            checked = end;
+            let normal = self.normal_forms.of(&text[start..end]);
+            if normal != &self.folded[start..end] {
                 copy_up_to(&mut new_text, copied, start);
                 let new_start = new_text.len();
                 if let Some(moves) = &mut self.moves {
-                    moves
-                        .extend(piece_ends(&word).map(|(new, old)| (new_start + new, start + old)));
+                    let stretch = String::from_utf8_lossy(&text[start..end]);
+                    moves.extend(
+                        piece_ends(&stretch).map(|(new, old)| (new_start + new, start + old)),
+                    );
                 }
-                new_text.extend_from_slice(normal.as_bytes());
-                copied = checked;
+                new_text.extend_from_slice(normal);
+                copied = end;
             }
         }
         if copied == 0 {
@@ -199,15 +219,18 @@ impl Tokens {
     #[inline(always)]
     fn find_starts<S: Simd>(&mut self, simd: S, ends: &[u32]) {
         let (shapes, mut after_word) = (&self.shapes[..], 0);
+        let len = ends.last().map_or(0, |&end| end as usize);
         self.start_mask.fill(
-            ends.last().map_or(0, |&end| end as usize),
-            #[inline(always)]
-            |block| {
-                let Shape { word, single } = shapes[block];
-                word & !(word << 1 | std::mem::replace(&mut after_word, word >> 63)) | single
-            },
+            simd,
+            len,
+            shapes[..len / BLOCK + 1].iter().map(
+                #[inline(always)]
+                |&Shape { word, single }| {
+                    word & !(word << 1 | std::mem::replace(&mut after_word, word >> 63)) | single
+                },
+            ),
+            &mut self.starts,
         );
-        self.start_mask.positions(simd, &mut self.starts);
         self.start_mask.ranks(ends, &mut self.record_ends);
     }
 }

@@ -1,42 +1,18 @@
 //! The tokeniser's pass over blocks that hold more than ASCII.
 //!
-//! Each character's flags are written under its bytes, and the rest is done on masks. Text that
+//! Each character's flags are put under its bytes, and the rest is done on masks. Text that
 //! lower-casing or NFC might change in a way that moves bytes is only noted here, as a suspect.
 
-use fearless_simd::{prelude::*, u8x64};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::{canonical_combining_class, compose, decompose_canonical};
+use fearless_simd::{prelude::*, u8x32, u8x64, u16x16};
 
 use super::blocks::{BLOCK, Shape, with_flag};
 use super::class;
+use super::normal::StablePairs;
 use crate::simd::set_bits;
 use crate::slices::scratch;
 
 static CLASSES: &[u8; class::TABLE_LEN] = include_bytes!(concat!(env!("OUT_DIR"), "/classes.bin"));
 static LOWER: &[u8; 2 << 16] = include_bytes!(concat!(env!("OUT_DIR"), "/lower.bin"));
-
-/// The definition that the fast passes must agree with: lower case, then NFC.
-pub fn normalise(text: &str) -> String {
-    text.to_lowercase().nfc().collect()
-}
-
-/// Cuts text into the least pieces that `normalise` treats apart, and gives where each ends: in the
-/// normalised text, and in this one.
-pub fn piece_ends(text: &str) -> impl Iterator<Item = (usize, usize)> {
-    let (mut start, mut normal_len) = (0, 0);
-    let following = text.char_indices().skip(1).map(|(at, c)| (at, Some(c)));
-    following.chain([(text.len(), None)]).filter_map(move |(end, next)| {
-        if next.is_some_and(|c| canonical_combining_class(c) != 0) {
-            return None;
-        }
-        let piece = normalise(&text[start..end]);
-        if piece.chars().next_back().zip(next).is_some_and(|(a, b)| compose(a, b).is_some()) {
-            return None;
-        }
-        (start, normal_len) = (end, normal_len + piece.len());
-        Some((normal_len, end))
-    })
-}
 
 /// The code point of the `LEN`-byte character that `bytes` starts with.
 #[inline(always)]
@@ -48,19 +24,36 @@ fn decode<const LEN: usize>(bytes: &[u8]) -> usize {
     sum(bytes[0].into(), &bytes[1..LEN]).wrapping_sub(sum(0xFF00 >> LEN & 0xFF, &[0x80; LEN][1..]))
 }
 
-/// Writes the flags of the `LEN`-byte characters. Those of three bytes also overwrite a fourth.
 #[inline(always)]
-fn classify<const LEN: usize>(leads: u64, text: &[u8; BLOCK + 4], out: &mut [u8; BLOCK + 4]) {
-    let written = LEN.next_power_of_two();
-    for at in set_bits(leads) {
-        let code = decode::<LEN>(&text[at..at + LEN]);
-        let flags = if LEN < 4 {
-            CLASSES[usize::from(code as u16)]
-        } else {
-            CLASSES.get(code).copied().unwrap_or(0)
-        };
-        out[at..at + written]
-            .copy_from_slice(&(u32::from(flags) * 0x0101_0101).to_le_bytes()[..written]);
+pub fn flags_of(c: char) -> u8 {
+    CLASSES.get(c as usize).copied().unwrap_or(0)
+}
+
+/// Sixteen pairs of bytes, the first of each in the low half.
+#[inline(always)]
+fn pairs<S: Simd>(simd: S, bytes: &[u8]) -> u16x16<S> {
+    u8x32::from_slice(simd, &bytes[..32]).bitcast()
+}
+
+/// Decodes the character that each even byte of a block is in, if it has two or three bytes. Every
+/// such character has an even byte, so none has to be searched for. `text` starts two bytes early.
+#[inline(always)]
+fn decode_evens<S: Simd>(simd: S, text: &[u8; 2 + BLOCK + 4], out: &mut [u16; BLOCK / 2]) {
+    for at in [0, 32] {
+        let window: [_; 5] = [
+            pairs(simd, &text[at..]),
+            pairs(simd, &text[at + 1..]),
+            pairs(simd, &text[at + 2..]),
+            pairs(simd, &text[at + 3..]),
+            pairs(simd, &text[at + 4..]),
+        ];
+        let starts_here = (window[2] & 0xC0).simd_eq(0xC0);
+        let started_before = (window[1] & 0xC0).simd_eq(0xC0);
+        let head = starts_here.select(window[2], started_before.select(window[1], window[0]));
+        let tail = starts_here.select(window[4], started_before.select(window[3], window[2]));
+        let of_two = ((head & 0x1F) << 6) | ((head >> 8) & 0x3F);
+        let codes = (head & 0x20).simd_eq(0).select(of_two, (of_two << 6) | (tail & 0x3F));
+        codes.store_slice(&mut out[at / 2..at / 2 + 16]);
     }
 }
 
@@ -92,21 +85,6 @@ pub fn first_char(bytes: &[u8]) -> char {
     char::from_u32(code as u32).unwrap_or_default()
 }
 
-/// Whether NFC neither composes nor reorders the character at `at` with the one before it.
-fn is_stable_pair(text: &[u8], at: usize) -> bool {
-    let Some(before) = text[..at].iter().rposition(|&byte| byte & 0xC0 != 0x80) else {
-        return true;
-    };
-    let (first, second) = (first_char(&text[before..]), first_char(&text[at..]));
-    let (mut last_part, mut parts) = (first, 0);
-    decompose_canonical(first, |part| last_part = part);
-    decompose_canonical(second, |_| parts += 1);
-    let order = canonical_combining_class(second);
-    parts == 1
-        && compose(first, second).is_none()
-        && (order == 0 || canonical_combining_class(last_part) <= order)
-}
-
 /// What a block needs to know of the last byte before it, as bit 0 of each field.
 #[derive(Clone, Copy)]
 struct Carry {
@@ -123,8 +101,10 @@ impl Carry {
 /// Scratch for the pass.
 #[derive(Default)]
 pub struct WidePass {
-    classes: Vec<u8>,
-    /// Offsets, in rising order, of characters whose word needs `normalise` to be sure of.
+    /// For each even byte, its character, and then that character's flags.
+    classes: Vec<u16>,
+    stable_pairs: StablePairs,
+    /// Offsets, in rising order, of characters that need `normalise` to be sure of.
     pub suspects: Vec<usize>,
 }
 
@@ -143,18 +123,21 @@ impl WidePass {
         if blocks.is_empty() {
             return;
         }
-        let classes = scratch(&mut self.classes, folded.len());
+        let classes = scratch(&mut self.classes, folded.len() / 2);
+        let mut first = [0; 2 + BLOCK + 4];
+        first[2..].copy_from_slice(&folded[..BLOCK + 4]);
         for &block in blocks {
             let start = block as usize * BLOCK;
-            let text: &[u8; BLOCK + 4] = folded[start..].first_chunk().expect("padded");
-            let out = classes[start..].first_chunk_mut().expect("padded");
-            let bytes = u8x64::from_slice(simd, &text[..BLOCK]);
-            let two = bytes.simd_ge(0xC0).to_bitmask();
-            let three = bytes.simd_ge(0xE0).to_bitmask();
-            let four = bytes.simd_ge(0xF0).to_bitmask();
-            classify::<3>(three & !four, text, out);
-            classify::<2>(two & !three, text, out);
-            classify::<4>(four, text, out);
+            let text = start.checked_sub(2).map_or(&first[..], |before| &folded[before..]);
+            let out = classes[start / 2..].first_chunk_mut().expect("padded");
+            decode_evens(simd, text.first_chunk().expect("padded"), out);
+        }
+        for &block in blocks {
+            let codes: &mut [u16; BLOCK / 2] =
+                classes[block as usize * BLOCK / 2..].first_chunk_mut().expect("padded");
+            for code in codes {
+                *code = CLASSES[usize::from(*code)].into();
+            }
         }
 
         let (mut carry, mut next_block) = (Carry::ASCII, 0);
@@ -165,7 +148,21 @@ impl WidePass {
             next_block = block + 1;
             let start = block as usize * BLOCK;
             let bytes = u8x64::from_slice(simd, &folded[start..start + BLOCK]);
-            let flags = u8x64::from_slice(simd, &classes[start..start + BLOCK]);
+            for at in set_bits(bytes.simd_ge(0xF0).to_bitmask()).map(|at| start + at) {
+                classes[at.div_ceil(2)..][..2].fill(flags_of(first_char(&folded[at..])).into());
+            }
+            // An odd byte that starts a character has the flags of the next even one.
+            let flags_from = {
+                #[inline(always)]
+                |at: usize| -> u8x32<S> {
+                    let classes = &classes[at / 2..][..17];
+                    let even = u16x16::from_slice(simd, &classes[..16]);
+                    let starts = (pairs(simd, &folded[at..]) & 0xC000).simd_eq(0xC000);
+                    (even | (starts.select(u16x16::from_slice(simd, &classes[1..]), even) << 8))
+                        .bitcast()
+                }
+            };
+            let flags = flags_from(start).combine(flags_from(start + 32));
             let wide = with_flag(bytes, 0x80);
             let lead = wide & with_flag(bytes, 0x40);
             let having = {
@@ -197,7 +194,7 @@ impl WidePass {
             for at in
                 set_bits(after_nonstarter | joins_previous & (joins_next << 1 | carry.joins_next))
             {
-                suspects |= u64::from(!is_stable_pair(folded, start + at)) << at;
+                suspects |= u64::from(!self.stable_pairs.has(folded, start + at)) << at;
             }
             for at in set_bits(suspects) {
                 self.suspects.push(start + at);

@@ -1,6 +1,6 @@
 //! One vector pass over plain lines, which finds their ends and whether they need a closer look.
 
-use fearless_simd::{mask8x64, prelude::*, u8x64};
+use fearless_simd::{mask8x32, prelude::*, u8x32};
 
 use crate::simd::set_bits;
 
@@ -17,19 +17,27 @@ pub struct Sightings {
 #[inline(always)]
 pub fn find_lines<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) -> Sightings {
     let whole = text.len().saturating_sub(2) / 64 * 64;
-    let (mut all, mut labels) = (u8x64::splat(simd, 0), mask8x64::splat(simd, false));
+    let (mut non_ascii, mut label_start) = (false, false);
     let mut found = [(0, 0); 128];
     for run in (0..whole).step_by(128 * 64) {
-        let mut count = 0;
-        for start in (run..whole.min(run + 128 * 64)).step_by(64) {
-            let window: &[u8; 64 + 2] = text[start..].first_chunk().expect("within the text");
-            let bytes = u8x64::from_slice(simd, &window[..64]);
-            all |= bytes;
-            labels |= bytes.simd_eq(b'_') & u8x64::from_slice(simd, &window[2..]).simd_eq(b'l');
-            let bits = bytes.simd_eq(b'\n').to_bitmask();
-            found[count % 128] = (start + 1, bits);
+        let (mut all, mut labels) = (u8x32::splat(simd, 0), mask8x32::splat(simd, false));
+        let (len, mut count) = ((whole - run).min(128 * 64), 0);
+        let blocks = text[run..run + len].as_chunks::<64>().0;
+        let two_on = text[run + 2..run + 2 + len].as_chunks::<64>().0;
+        for ((block, two_on), start) in blocks.iter().zip(two_on).zip((run + 1..).step_by(64)) {
+            let mut bits = 0;
+            for at in [0, 32] {
+                let bytes = u8x32::from_slice(simd, &block[at..at + 32]);
+                all |= bytes;
+                labels |= bytes.simd_eq(b'_')
+                    & u8x32::from_slice(simd, &two_on[at..at + 32]).simd_eq(b'l');
+                bits |= bytes.simd_eq(b'\n').to_bitmask() << at;
+            }
+            found[count % 128] = (start, bits);
             count += usize::from(bits != 0);
         }
+        non_ascii |= all.simd_ge(0x80).any_true();
+        label_start |= labels.any_true();
         for &(offset, bits) in &found[..count] {
             set_bits(bits).for_each(|at| ends.push((offset + at) as u32));
         }
@@ -37,7 +45,7 @@ pub fn find_lines<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) -> Sightin
     let rest = &text[whole..];
     ends.extend(memchr::memchr_iter(b'\n', rest).map(|at| (whole + at + 1) as u32));
     Sightings {
-        non_ascii: all.simd_ge(0x80).any_true() || !rest.is_ascii(),
-        label_start: labels.any_true() || rest.contains(&b'_'),
+        non_ascii: non_ascii || !rest.is_ascii(),
+        label_start: label_start || rest.contains(&b'_'),
     }
 }

@@ -54,7 +54,7 @@ impl Model {
     /// Fills `weights` with what a feature alone adds to each class, if the model knows it.
     pub(crate) fn feature_weights(&self, group: usize, key: u64, weights: &mut Vec<f64>) -> bool {
         let group = &self.groups[group];
-        let (_, row) =
+        let row =
             dispatch!(SimdLevel::current().level, simd => table::find(simd, &group.table, key));
         if row == NO_ROW {
             return false;

@@ -20,8 +20,8 @@ pub trait Task: Sync {
     /// What one chunk gives.
     type Output: Default + Send + 'static;
 
-    /// By default a batch and its scratch stay in the processor's nearest caches.
-    const BATCH_BYTES: usize = 24 << 10;
+    /// Large enough that each pass uses its tables many times before another pass evicts them.
+    const BATCH_BYTES: usize = 128 << 10;
 
     /// How many chunks' outputs may wait for an earlier input's, where threads take whole inputs.
     /// It is zero if outputs are too large for that to pay.

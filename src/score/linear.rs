@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{i16x16, i32x8, prelude::*, u32x8};
+use fearless_simd::{dispatch, i16x16, i32x8, prelude::*, u32x8};
 
 use super::Active;
 use super::wide::{Wide, WideScratch};
@@ -13,7 +13,7 @@ use crate::learn::weights::SHARED;
 use crate::model::LinearRows;
 use crate::model::rows::{ROWS_PER_STEP as STEP, STRIPE};
 use crate::model::table::NO_ROW;
-use crate::simd::prefetch;
+use crate::simd::{SimdLevel, prefetch};
 
 /// This many rows cannot overflow a 32-bit sum.
 const SAFE_ROWS: usize = 1 << 15;
@@ -70,6 +70,9 @@ fn rows_at<S: Simd, T>(items: &[T], rows: u32x8<S>) -> [&T; STEP] {
 pub trait Kernel {
     type Sums: AsRef<[i32]>;
 
+    /// The scores in a record.
+    fn width(&self) -> usize;
+
     /// Sums `rows[range]`, at most `SAFE_ROWS` of them, and counts the known ones.
     fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&Self::Sums, u32);
 
@@ -107,6 +110,11 @@ impl Kernel for Inline {
     type Sums = [i32; 2];
 
     #[inline(always)]
+    fn width(&self) -> usize {
+        2
+    }
+
+    #[inline(always)]
     fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&[i32; 2], u32) {
         let (mut leads, mut known) = (u32x8::splat(simd, 0).cast_signed(), 0);
         for at in range.clone().step_by(STEP) {
@@ -130,6 +138,11 @@ impl<'a, const N: usize> Narrow<'a, N> {
 
 impl<const N: usize> Kernel for Narrow<'_, N> {
     type Sums = [i32; N];
+
+    #[inline(always)]
+    fn width(&self) -> usize {
+        N
+    }
 
     #[inline(always)]
     fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&[i32; N], u32) {
@@ -159,11 +172,11 @@ pub struct Totals<'a> {
 fn add_records<S: Simd, K: Kernel>(
     simd: S,
     mut kernel: K,
-    width: usize,
     group: &LinearRows,
     active: Active,
     out: Totals,
 ) {
+    let width = kernel.width();
     let factor = |known: u32| group.scale / (known.max(1) as f32).sqrt();
     for ((range, scores), all_known) in
         active.records().zip(out.scores.chunks_exact_mut(width)).zip(out.known)
@@ -188,22 +201,26 @@ fn add_records<S: Simd, K: Kernel>(
 }
 
 /// Adds one group to each record's scores and to its number of known features.
-#[inline(always)]
-pub fn add_group<S: Simd>(
-    simd: S,
+pub fn add_group(
+    simd: SimdLevel,
     group: &LinearRows,
     scratch: &mut WideScratch,
     active: Active,
     out: Totals,
 ) {
-    match group.vectors.len() / SHARED {
-        2 => add_records(simd, Inline([0; 2]), 2, group, active, out),
-        4 => add_records(simd, Narrow::<4>::new(group), 4, group, active, out),
-        8 => add_records(simd, Narrow::<8>::new(group), 8, group, active, out),
-        16 => add_records(simd, Narrow::<16>::new(group), 16, group, active, out),
-        STRIPE if group.sparse.is_empty() => {
-            add_records(simd, Narrow::<STRIPE>::new(group), STRIPE, group, active, out)
-        }
-        width => add_records(simd, Wide::new(group, width, scratch), width, group, active, out),
+    let width = group.vectors.len() / SHARED;
+    // Each kernel is compiled by itself, and so has the registers to itself.
+    macro_rules! add_with {
+        ($kernel:expr) => {
+            dispatch!(simd.level, simd => add_records(simd, $kernel, group, active, out))
+        };
+    }
+    match width {
+        2 => add_with!(Inline([0; 2])),
+        4 => add_with!(Narrow::<4>::new(group)),
+        8 => add_with!(Narrow::<8>::new(group)),
+        16 => add_with!(Narrow::<16>::new(group)),
+        STRIPE if group.sparse.is_empty() => add_with!(Narrow::<STRIPE>::new(group)),
+        _ => add_with!(Wide::new(group, width, scratch)),
     }
 }

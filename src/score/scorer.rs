@@ -115,9 +115,9 @@ impl<'m> Scorer<'m> {
         let mut ids = Vec::new();
         for (group, keys) in self.model.groups.iter().zip(features) {
             for &key in keys.of(record) {
-                let (id, row) =
-                    dispatch!(self.simd.level, simd => table::find(simd, &group.table, key));
-                ids.extend((row != table::NO_ROW).then_some(group.first_id + id as u32));
+                let id =
+                    dispatch!(self.simd.level, simd => table::number_of(simd, &group.table, key));
+                ids.extend(id.map(|id| group.first_id + id as u32));
             }
         }
         ids.sort_unstable();
@@ -233,7 +233,7 @@ impl<'m> Scorer<'m> {
                 let start = range_of(&active.ends, run.start).start;
                 let active = Active { rows: &active.items, start, ends: &active.ends[run.clone()] };
                 let out = Totals { scores: logits, known: &mut self.known };
-                linear::add_group(simd, rows, &mut self.wide, active, out);
+                linear::add_group(self.simd, rows, &mut self.wide, active, out);
             }
         }
         for ((logits, &known), best) in

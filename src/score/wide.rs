@@ -38,6 +38,11 @@ impl Kernel for Wide<'_> {
     type Sums = Vec<i32>;
 
     #[inline(always)]
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline(always)]
     fn sum<S: Simd>(&mut self, simd: S, rows: &[u32], range: Range<usize>) -> (&Vec<i32>, u32) {
         let WideScratch { dense, sparse, cells, sums } = &mut *self.scratch;
         let (dense, sparse) =
@@ -69,13 +74,14 @@ impl Kernel for Wide<'_> {
 
         // Rows differ in length, so their cells are first copied to one list in whole vectors.
         let (mut multiples, mut cell_count) = ([0; SHARED], 0);
+        let cells = scratch(cells, (sparse_count + 1) * STEP);
         for &offset in &sparse[..sparse_count] {
             let Some([len, parts, rest @ ..]) = self.words.get(offset as usize..) else { continue };
             let parts: [i16; SHARED] = bytemuck::cast(*parts);
             multiples = [multiples[0] + i32::from(parts[0]), multiples[1] + i32::from(parts[1])];
             match rest.first_chunk::<STEP>() {
                 Some(first) if *len as usize <= STEP => {
-                    scratch(cells, cell_count + STEP)[cell_count..].copy_from_slice(first);
+                    cells[cell_count..cell_count + STEP].copy_from_slice(first);
                     cell_count += *len as usize;
                 }
                 _ => add_cells(columns, &rest[..rest.len().min(*len as usize)]),
@@ -90,9 +96,10 @@ impl Kernel for Wide<'_> {
                 columns.as_chunks_mut::<STRIPE>().0,
             );
             let last = self.stripes.len() - sums.len();
-            let rows: [_; STEP] = std::array::from_fn(|at| {
-                &self.stripes[last.min(firsts[at] as usize)..][..sums.len()]
-            });
+            let mut rows = [&self.stripes[..sums.len()]; STEP];
+            for at in 0..STEP {
+                rows[at] = &self.stripes[last.min(firsts[at] as usize)..][..sums.len()];
+            }
             for stripe in 0..sums.len() {
                 add_rows(simd, &mut sums[stripe], std::array::from_fn(|at| &rows[at][stripe]));
             }
@@ -112,10 +119,9 @@ impl Kernel for Wide<'_> {
 
 #[inline(always)]
 fn add_cells(columns: &mut [i32], cells: &[u32]) {
-    for &cell in cells {
-        let SparseCell { class, weight } = bytemuck::cast(cell);
-        if let Some(sum) = columns.get_mut(usize::from(class)) {
-            *sum = sum.wrapping_add(weight.into());
-        }
+    let Some(last) = columns.len().checked_sub(1) else { return };
+    for &SparseCell { class, weight } in bytemuck::cast_slice(cells) {
+        let sum = &mut columns[usize::from(class).min(last)];
+        *sum = sum.wrapping_add(weight.into());
     }
 }

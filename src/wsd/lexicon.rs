@@ -57,7 +57,7 @@ impl<'m> Lexicon<'m> {
     }
 
     fn row(&self, key: u64) -> u32 {
-        dispatch!(self.simd.level, simd => table::find(simd, self.buckets, key).1)
+        dispatch!(self.simd.level, simd => table::find(simd, self.buckets, key))
     }
 
     /// The word that has exactly this form.
