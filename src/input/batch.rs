@@ -100,7 +100,7 @@ impl Batch {
         self.add_text("\n");
     }
 
-    /// Lets `write` append ASCII names with newlines after them, and takes them back if it fails.
+    /// Lets `write` append UTF-8 names with newlines after them, and takes them back if it fails.
     #[inline]
     pub fn try_add_features(&mut self, write: impl FnOnce(&mut Vec<u8>) -> bool) -> bool {
         let len = self.text.items.len();
