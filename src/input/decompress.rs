@@ -2,11 +2,11 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 
 use super::blocks::Blocks;
+use super::odometer::Odometer;
 use crate::ahead::Ahead;
 use crate::compression::Compression;
 use crate::timing::Stage;
@@ -68,7 +68,7 @@ fn job_len(file: &[u8]) -> Option<usize> {
 pub fn decompress_frames(
     mut file: Bytes,
     threads: usize,
-    consumed: Arc<AtomicU64>,
+    odometer: Arc<Odometer>,
 ) -> Option<Blocks> {
     job_len(&file).filter(|&len| threads > 1 && len < file.len())?;
     let mut jobs = Ahead::new(threads);
@@ -76,7 +76,7 @@ pub fn decompress_frames(
         while !file.is_empty() && !jobs.is_full() {
             // From a large or a damaged frame on, the file is one stream.
             let frames = Blocks::from_bytes(file.split_to(job_len(&file).unwrap_or(file.len())));
-            let frames = counted(frames, consumed.clone());
+            let frames = odometer.clone().count(frames);
             jobs.push(move || decompress(frames, Compression::Zstd)?.preload(PRELOAD_BYTES));
         }
         crate::timing::within(Stage::Waiting, || jobs.pop())
@@ -85,13 +85,6 @@ pub fn decompress_frames(
         decoded
             .flat_map(|job| job.unwrap_or_else(|error| Blocks::new(std::iter::once(Err(error))))),
     ))
-}
-
-/// The same blocks, with their sizes added to `consumed` as they are taken.
-pub fn counted(blocks: Blocks, consumed: Arc<AtomicU64>) -> Blocks {
-    Blocks::new(blocks.inspect(move |block| {
-        consumed.fetch_add(block.as_ref().map_or(0, Bytes::len) as u64, Ordering::Relaxed);
-    }))
 }
 
 fn explain(error: io::Error, compression: Compression) -> io::Error {

@@ -16,6 +16,7 @@ pub(crate) mod folder;
 pub(crate) mod json;
 mod memory;
 mod newlines;
+mod odometer;
 mod options;
 mod origin;
 pub(crate) mod packed;

@@ -13,7 +13,8 @@ use same_file::Handle;
 use super::blocks::Blocks;
 use super::decompress;
 use super::memory::Columns;
-use crate::store::mapping;
+use super::odometer::Odometer;
+use crate::store::mapping::{self, Mapped};
 use crate::timing::Stage;
 use crate::{Error, Result};
 
@@ -31,7 +32,8 @@ pub enum Input {
 }
 
 enum Opened {
-    Whole(Bytes),
+    /// The bytes, and their map if they are a file's.
+    Whole(Bytes, Option<Mapped>),
     Stream(Blocks),
 }
 
@@ -96,37 +98,38 @@ impl Input {
                 // Files that the kernel makes up as they are read claim to be empty.
                 let mappable = |metadata: Metadata| metadata.is_file() && metadata.len() > 0;
                 if mappable(file.metadata()?) {
-                    Opened::Whole(mapping::map(&file)?)
+                    let map = Mapped::new(&file)?;
+                    Opened::Whole(Bytes::from_owner(map.clone()), Some(map))
                 } else {
                     widen_pipe(&file);
                     Opened::Stream(Blocks::from_reader(Stage::Read, file))
                 }
             }
-            Self::Named(_, bytes) => Opened::Whole(bytes.clone()),
+            Self::Named(_, bytes) => Opened::Whole(bytes.clone(), None),
             Self::Columns(_) => return Err(io::Error::other("a file is needed here, not columns")),
         })
     }
 
     /// The decompressed contents. `consumed` counts the stored bytes as they are taken.
     pub(crate) fn blocks(&self, threads: usize, consumed: Arc<AtomicU64>) -> io::Result<Blocks> {
-        let stored = match self.open()? {
-            Opened::Whole(bytes) => {
-                match decompress::decompress_frames(bytes.clone(), threads, consumed.clone()) {
-                    Some(blocks) => return Ok(blocks),
-                    None => Blocks::from_bytes(bytes),
-                }
+        match self.open()? {
+            Opened::Whole(bytes, map) => {
+                let odometer = Odometer::new(consumed, map, threads);
+                decompress::decompress_frames(bytes.clone(), threads, odometer.clone())
+                    .map_or_else(|| decompressed(odometer.count(Blocks::from_bytes(bytes))), Ok)
             }
-            Opened::Stream(blocks) => blocks,
-        };
-        decompressed(decompress::counted(stored, consumed))
+            Opened::Stream(blocks) => {
+                decompressed(Odometer::new(consumed, None, threads).count(blocks))
+            }
+        }
     }
 
     /// All of the decompressed contents, on a page boundary. A plain file is only mapped.
     pub(crate) fn read_whole(&self) -> io::Result<Bytes> {
         let blocks = match self.open()? {
-            Opened::Whole(bytes) => {
+            Opened::Whole(bytes, map) => {
                 let mut blocks = Blocks::from_bytes(bytes.clone());
-                if matches!(self, Self::Path(_)) && decompress::detect(&mut blocks)?.is_none() {
+                if map.is_some() && decompress::detect(&mut blocks)?.is_none() {
                     return Ok(bytes);
                 }
                 blocks

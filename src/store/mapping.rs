@@ -2,18 +2,48 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use memmap2::{Mmap, MmapMut};
 
-/// Maps a whole regular file.
-#[allow(unsafe_code)]
-pub fn map(file: &File) -> io::Result<Bytes> {
-    // SAFETY: the map is read-only, and sound for as long as nobody rewrites the file in place.
-    // This crate replaces files by renaming, and its manual asks the same of other programs.
-    let map = unsafe { Mmap::map(file)? };
-    ask_for_huge_pages(&map);
-    Ok(Bytes::from_owner(map))
+/// A whole regular file, mapped for reading.
+#[derive(Clone)]
+pub struct Mapped(Arc<Mmap>);
+
+impl AsRef<[u8]> for Mapped {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Mapped {
+    #[allow(unsafe_code)]
+    pub fn new(file: &File) -> io::Result<Self> {
+        // SAFETY: the map is read-only, and sound for as long as nobody rewrites the file in place.
+        // This crate replaces files by renaming, and its manual asks the same of other programs.
+        let map = unsafe { Mmap::map(file)? };
+        // Only a hint: lookups are quicker with fewer address translations.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self(map.into()))
+    }
+
+    /// Takes pages out of this process, so that they do not count as its memory.
+    #[allow(unsafe_code)]
+    pub fn release(&self, range: Range<usize>) {
+        assert!(range.end <= self.0.len());
+        // SAFETY: the map is a shared one of a file, so its pages read back as they were.
+        #[cfg(unix)]
+        let _ = unsafe {
+            self.0.unchecked_advise_range(
+                memmap2::UncheckedAdvice::DontNeed,
+                range.start,
+                range.len(),
+            )
+        };
+    }
 }
 
 /// A copy of `parts`, joined, that starts on a page boundary as a mapped file does.
@@ -26,13 +56,6 @@ pub fn aligned_copy(parts: &[impl AsRef<[u8]>]) -> io::Result<Bytes> {
     Ok(Bytes::from_owner(map))
 }
 
-fn ask_for_huge_pages(map: &Mmap) {
-    // Only a hint: lookups are quicker with fewer address translations.
-    #[cfg(target_os = "linux")]
-    let _ = map.advise(memmap2::Advice::HugePage);
-    let _ = map;
-}
-
 /// Maps part of a file that has no name, for writing.
 #[allow(unsafe_code)]
 pub fn map_private_file(file: &File, start: u64, len: usize) -> io::Result<MmapMut> {
@@ -42,7 +65,7 @@ pub fn map_private_file(file: &File, start: u64, len: usize) -> io::Result<MmapM
 
 /// Takes pages of a map from `map_private_file` out of this process. They stay in the file.
 #[allow(unsafe_code)]
-pub fn release(map: &MmapMut, range: std::ops::Range<usize>) {
+pub fn release(map: &MmapMut, range: Range<usize>) {
     // SAFETY: the map is a shared one of a file, so its pages read back as they were.
     #[cfg(unix)]
     let _ = unsafe {
