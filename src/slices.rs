@@ -76,6 +76,24 @@ impl<T: Copy> Lists<T> {
     }
 }
 
+impl<T: Copy + Default> Lists<T> {
+    /// Deals items out to `len` lists, by the number that each comes with, and keeps their order.
+    pub fn grouped(len: usize, items: impl Iterator<Item = (usize, T)> + Clone) -> Self {
+        let (mut ends, mut total) = (vec![0u32; len], 0u32);
+        items.clone().for_each(|(list, _)| ends[list] += 1);
+        for end in &mut ends {
+            let size = std::mem::replace(end, total);
+            total = total.checked_add(size).expect("fewer than 2³² items");
+        }
+        let mut all = vec![T::default(); total as usize];
+        items.for_each(|(list, item)| {
+            all[ends[list] as usize] = item;
+            ends[list] += 1;
+        });
+        Self { items: all, ends }
+    }
+}
+
 impl<'a, T: Copy> FromIterator<&'a [T]> for Lists<T> {
     fn from_iter<I: IntoIterator<Item = &'a [T]>>(source: I) -> Self {
         let mut lists = Self::default();

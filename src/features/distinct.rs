@@ -58,10 +58,10 @@ impl Displaced {
     #[cold]
     fn exchange_among_many(&mut self, key: u64, old: u64) -> bool {
         if self.len == self.few.len() + 1 {
-            // Clearing takes as long as the set is large, so it is not left larger than it was used.
+            // Clearing takes as long as the set is large, so a huge one is not kept for long.
             let used = self.many.len();
             self.many.clear();
-            self.many.shrink_to(4 * used);
+            self.many.shrink_to(4 * used + (1 << 14));
         }
         self.many.insert(old);
         self.many.contains(&key)

@@ -8,9 +8,10 @@ mod weights;
 mod write;
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 pub use describe::{Description, GroupDescription};
-pub(crate) use weights::centre;
+pub(crate) use weights::{MeanWeight, centre};
 
 use self::header::Header;
 use self::rows::Line;
@@ -20,6 +21,7 @@ use crate::learn::Method;
 use crate::learn::counts::{Cell, Label, MAX_LABELS};
 use crate::learn::exact::ExactRule;
 use crate::learn::held_out::Link;
+use crate::learn::knn::postings::Postings;
 use crate::learn::knn::trie::{Feature, Node, Trie};
 use crate::learn::weights::SHARED;
 use crate::store::{Array, MODEL, Sections, damaged};
@@ -38,6 +40,8 @@ pub struct Model {
     pub(crate) prior: Vec<f32>,
     costs: Array<f64>,
     neighbours: Option<(Array<Node>, Array<Feature>, Array<Cell>)>,
+    /// Made from `neighbours` when they are first searched.
+    postings: Arc<OnceLock<Option<Postings>>>,
     pub(crate) groups: Vec<ModelGroup>,
 }
 
@@ -149,8 +153,21 @@ impl Model {
             ))
         };
         let neighbours = (header.method == Method::Knn).then(trie).transpose()?;
-        let model = Self { version, header, sections, bias, prior, costs, neighbours, groups };
-        require(model.trie().is_none_or(|trie| trie.is_sound()), "its records do not form a tree")?;
+        let model = Self {
+            version,
+            header,
+            sections,
+            bias,
+            prior,
+            costs,
+            neighbours,
+            postings: Arc::default(),
+            groups,
+        };
+        require(
+            model.bare_trie().is_none_or(|trie| trie.is_sound()),
+            "its records do not form a tree",
+        )?;
         Ok(model)
     }
 
@@ -169,7 +186,13 @@ impl Model {
     }
 
     pub(crate) fn trie(&self) -> Option<Trie<'_>> {
-        self.neighbours.as_ref().map(|(nodes, features, votes)| Trie { nodes, features, votes })
+        let trie = self.bare_trie()?;
+        Some(Trie { postings: self.postings.get_or_init(|| Postings::of(trie)).as_ref(), ..trie })
+    }
+
+    fn bare_trie(&self) -> Option<Trie<'_>> {
+        let (nodes, features, votes) = self.neighbours.as_ref()?;
+        Some(Trie { nodes, features, votes, postings: None })
     }
 
     pub(crate) fn link(&self) -> Link {

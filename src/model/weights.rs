@@ -1,40 +1,97 @@
 //! Reads a model's weights back, one feature at a time, to explain what it does.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
 use super::rows::{SPARSE, SparseCell};
 use super::table::{self, NO_ROW};
 use super::{GroupRows, LinearRows, Model};
 use crate::learn::Method;
+use crate::learn::counts::row_at;
 use crate::learn::held_out::Link;
+use crate::learn::weights::SHARED;
 use crate::simd::SimdLevel;
 use crate::store::arrays::{take, take_lists};
 
+/// A row of weights as it is stored: multiples of the shared vectors, plus weights for the classes
+/// from the first on, plus weights for some others.
+#[derive(Default)]
+struct StoredRow<'a> {
+    shared: [f64; SHARED],
+    dense: &'a [i16],
+    sparse: &'a [SparseCell],
+    /// The second class's lead, if there are only two.
+    lead: i16,
+}
+
 impl LinearRows {
-    fn expand(&self, row: u32, weights: &mut [f64]) -> Option<()> {
-        let width = self.vectors.len() / 2;
-        if width == 2 {
-            *weights.get_mut(1)? = (row.cast_signed() >> 16).into();
+    fn stored(&self, row: u32) -> Option<StoredRow<'_>> {
+        let width = self.vectors.len() / SHARED;
+        Some(if width == 2 {
+            StoredRow { lead: (row >> 16) as i16, ..Default::default() }
         } else if row < SPARSE {
-            let stored = bytemuck::cast_slice::<_, i16>(&self.dense).get(row as usize * width..)?;
-            weights.iter_mut().zip(stored).for_each(|(weight, &stored)| *weight = stored.into());
+            let rest = bytemuck::cast_slice::<_, i16>(&self.dense).get(row as usize * width..)?;
+            StoredRow { dense: rest.get(..width)?, ..Default::default() }
         } else {
             let [len, parts, cells @ ..] = self.sparse.get((row - SPARSE) as usize..)? else {
                 return None;
             };
-            let [first, second] = bytemuck::cast::<_, [i16; 2]>(*parts).map(f32::from);
-            for (class, weight) in weights.iter_mut().enumerate() {
-                *weight =
-                    (first * self.vectors[class] + second * self.vectors[width + class]).into();
-            }
-            for SparseCell { class, weight } in
-                cells.iter().take(*len as usize).map(|&cell| bytemuck::cast(cell))
-            {
-                *weights.get_mut(usize::from(class))? += f64::from(weight);
+            let shared = bytemuck::cast::<_, [i16; SHARED]>(*parts).map(f64::from);
+            let sparse = bytemuck::cast_slice(cells.get(..*len as usize)?);
+            StoredRow { shared, sparse, ..Default::default() }
+        })
+    }
+}
+
+/// Reads the mean weight that a group's rows give to some classes.
+pub(crate) struct MeanWeight<'m> {
+    model: &'m Model,
+    rows: &'m GroupRows,
+    classes: Range<usize>,
+    /// Of each shared vector, over those classes.
+    shared: [f64; SHARED],
+}
+
+impl<'m> MeanWeight<'m> {
+    pub fn new(model: &'m Model, group: usize, classes: Range<usize>) -> Self {
+        let (rows, mut shared) = (&model.groups[group].rows, [0.0; SHARED]);
+        if let GroupRows::Linear(LinearRows { vectors, .. }) = rows {
+            for (sum, vector) in shared.iter_mut().zip(vectors.chunks(vectors.len() / SHARED)) {
+                *sum = vector[classes.clone()].iter().map(|&value| f64::from(value)).sum();
             }
         }
-        weights.iter_mut().for_each(|weight| *weight *= f64::from(self.scale));
-        Some(())
+        Self { model, rows, classes, shared }
+    }
+
+    /// What a feature with this row adds, by itself.
+    pub fn of(&self, row: u32) -> f64 {
+        let Self { model, classes, .. } = self;
+        let sum = match self.rows {
+            GroupRows::Linear(rows) => {
+                let StoredRow { shared, dense, sparse, lead } =
+                    rows.stored(row).unwrap_or_default();
+                let dense = dense.get(classes.clone()).unwrap_or_default().iter().copied();
+                let sparse = sparse.iter().filter(|cell| classes.contains(&cell.class.into()));
+                let own = dense.chain(sparse.map(|cell| cell.weight)).map(i64::from).sum::<i64>()
+                    + i64::from(lead) * i64::from(classes.contains(&1));
+                let shared = shared[0] * self.shared[0] + shared[1] * self.shared[1];
+                (own as f64 + shared) * f64::from(rows.scale)
+            }
+            GroupRows::Counts(cells) => {
+                let (rule, cells) = (model.exact_rule(), row_at(cells, row));
+                let mut cells = cells[cells.partition_point(|cell| cell.class() < classes.start)..]
+                    .iter()
+                    .peekable();
+                let mut score = |class| match cells.next_if(|cell| cell.class() == class) {
+                    Some(cell) => rule.score(class, (1, cell.count().into()), 1),
+                    None => rule.score(class, (0, 0), 1),
+                };
+                classes.clone().map(&mut score).sum()
+            }
+            GroupRows::Numbered => 0.0,
+        };
+        sum / classes.len() as f64
     }
 }
 
@@ -51,40 +108,10 @@ impl Model {
             && !matches!(self.link(), Link::PerLabel { relative: false, .. })
     }
 
-    /// Fills `weights` with what a feature alone adds to each class, if the model knows it.
-    pub(crate) fn feature_weights(&self, group: usize, key: u64, weights: &mut Vec<f64>) -> bool {
-        let group = &self.groups[group];
-        let row =
-            dispatch!(SimdLevel::current().level, simd => table::find(simd, &group.table, key));
-        if row == NO_ROW {
-            return false;
-        }
-        weights.clear();
-        weights.resize(self.labels().len(), 0.0);
-        match &group.rows {
-            GroupRows::Linear(rows) => drop(rows.expand(row, weights)),
-            GroupRows::Numbered => return false,
-            GroupRows::Counts(cells) => {
-                let rule = self.exact_rule();
-                weights
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(class, weight)| *weight = rule.score(class, (0, 0), 1));
-                for cell in crate::learn::counts::row_at(cells, row)
-                    .iter()
-                    .filter(|cell| cell.class() < rule.labels.len())
-                {
-                    weights[cell.class()] = rule.score(cell.class(), (1, cell.count().into()), 1);
-                }
-            }
-        }
-        true
-    }
-
     /// For each label, the named features that favour it most over the others, the strongest first.
     pub fn strongest_features(&self, most: usize) -> Vec<Vec<String>> {
-        let (mut strongest, mut weights) =
-            (vec![Vec::<(f64, String)>::new(); self.labels().len()], Vec::new());
+        let classes = self.labels().len();
+        let (mut strongest, mut weights) = (vec![Vec::<(f64, String)>::new(); classes], Vec::new());
         let sections =
             |group| self.sections.all(format!("names{group}")).map(move |bytes| (group, bytes));
         for (group, bytes) in (0..self.groups.len()).flat_map(sections) {
@@ -93,10 +120,18 @@ impl Model {
                 take::<u64>(bytes).unwrap_or_default(),
                 take_lists::<u8>(bytes).unwrap_or_default(),
             );
+            let readers = Vec::from_iter(
+                (0..classes).map(|class| MeanWeight::new(self, group, class..class + 1)),
+            );
             for (&key, name) in keys.iter().zip(names.iter()) {
-                if !self.feature_weights(group, key, &mut weights) {
+                let table = &self.groups[group].table;
+                let row =
+                    dispatch!(SimdLevel::current().level, simd => table::find(simd, table, key));
+                if row == NO_ROW {
                     continue;
                 }
+                weights.clear();
+                weights.extend(readers.iter().map(|reader| reader.of(row)));
                 // The paper's scores grow with frequency alone, so they are first made shares.
                 let total = if self.method().gives_probabilities() || self.method() == Method::Sbfc1
                 {

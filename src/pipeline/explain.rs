@@ -14,15 +14,20 @@ pub enum ExplainStyle {
     Json,
 }
 
-/// A model, and what adds a record's explanation, which a bad one lacks, to a chunk's output.
-struct Explain<'m, T>(&'m Model, &'m (dyn Fn(&mut Vec<T>, Option<Explanation>) + Sync));
+struct Explain<'m, T> {
+    model: &'m Model,
+    /// How many features are wanted on each side.
+    most: usize,
+    /// Adds a record's explanation, which a bad one lacks, to a chunk's output.
+    add: &'m (dyn Fn(&mut Vec<T>, Option<Explanation>) + Sync),
+}
 
 impl<'m, T: Send + 'static> Task for Explain<'m, T> {
     type Worker = Classifier<'m>;
     type Output = Vec<T>;
 
     fn worker(&self) -> Classifier<'m> {
-        self.0.classifier()
+        self.model.classifier()
     }
 
     fn batch(
@@ -31,8 +36,8 @@ impl<'m, T: Send + 'static> Task for Explain<'m, T> {
         batch: &Batch,
         out: &mut Vec<T>,
     ) -> Result<()> {
-        classifier.explain_batch(batch, |record, explanation| {
-            self.1(out, (!batch.is_bad(record)).then_some(explanation));
+        classifier.explain_batch(batch, self.most, |record, explanation| {
+            (self.add)(out, (!batch.is_bad(record)).then_some(explanation));
         });
         Ok(())
     }
@@ -45,9 +50,9 @@ impl<T: Send + 'static> Explain<'_, T> {
         options: &RunOptions,
         consume: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<Summary> {
-        self.0.check_explainable()?;
+        self.model.check_explainable()?;
         let streams =
-            Streams::open(inputs, options.reading(Labels::Optional, Some(self.0.settings())))?;
+            Streams::open(inputs, options.reading(Labels::Optional, Some(self.model.settings())))?;
         Ok(run(&self, streams, options, consume)?.0)
     }
 }
@@ -71,7 +76,9 @@ impl Model {
             }
             out.push(b'\n');
         };
-        let summary = Explain(self, &write).run(inputs, options, |text| output.push(text))?;
+        let most = if let ExplainStyle::Text(most) = style { most } else { usize::MAX };
+        let summary = Explain { model: self, most, add: &write }
+            .run(inputs, options, |text| output.push(text))?;
         output.finish()?;
         Ok(summary)
     }
@@ -83,10 +90,14 @@ impl Model {
         options: &RunOptions,
     ) -> Result<(Vec<Option<Explanation>>, Summary)> {
         let mut all = Vec::new();
-        let summary = Explain(self, &Vec::push).run(inputs, options, |more| {
-            all.extend(more);
-            Ok(())
-        })?;
+        let summary = Explain { model: self, most: usize::MAX, add: &Vec::push }.run(
+            inputs,
+            options,
+            |more| {
+                all.extend(more);
+                Ok(())
+            },
+        )?;
         Ok((all, summary))
     }
 }

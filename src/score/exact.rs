@@ -1,41 +1,74 @@
 //! The kernel for the rules that score straight from counts.
 
+use std::ops::Range;
+
 use crate::learn::counts::{Cell, row_at};
 use crate::learn::exact::ExactRule;
 use crate::model::table::NO_ROW;
+use crate::simd::prefetch;
+use crate::slices::scratch;
+
+/// A class's number of features is kept above the sum of their counts, so one addition does both.
+const TOTAL_BITS: u32 = 96;
+/// Rows that must be readable past a record's.
+pub const PADDING: usize = 16;
 
 /// One record's sums by class: how many of its features the class had, and their counts.
 #[derive(Default)]
 pub struct ExactSums {
-    sums: Vec<(u64, u128)>,
+    sums: Vec<u128>,
+    /// The cells of short rows.
+    cells: Vec<Cell>,
     pub known: u32,
+}
+
+#[inline(always)]
+fn add_cells(sums: &mut [u128], cells: &[Cell]) {
+    for cell in cells {
+        if let Some(sum) = sums.get_mut(cell.class()) {
+            *sum = sum.wrapping_add(1 << TOTAL_BITS | u128::from(cell.count()));
+        }
+    }
 }
 
 impl ExactSums {
     pub fn start(&mut self, classes: usize) {
         self.sums.clear();
-        self.sums.resize(classes, (0, 0));
+        self.sums.resize(classes, 0);
         self.known = 0;
     }
 
-    pub fn add(&mut self, cells: &[Cell], rows: &[u32]) {
-        for &offset in rows {
-            self.known += u32::from(offset != NO_ROW);
-            for cell in row_at(cells, offset) {
-                if let Some((present, total)) = self.sums.get_mut(cell.class()) {
-                    *present += 1;
-                    *total += u128::from(cell.count());
+    /// Adds the stored rows that `rows[range]` give the offsets of.
+    #[inline(always)]
+    pub fn add(&mut self, stored: &[Cell], rows: &[u32], range: Range<usize>) {
+        const SHORT: usize = 24;
+        const RUN: usize = 64;
+        // A loop over each row would end with a mispredicted branch, so rows are first joined.
+        let cells = scratch(&mut self.cells, (RUN + 1) * SHORT);
+        let later = &rows[range.start + PADDING..range.end + PADDING];
+        for (rows, later) in rows[range].chunks(RUN).zip(later.chunks(RUN)) {
+            let mut count = 0;
+            for (&offset, &later) in rows.iter().zip(later) {
+                (0..=SHORT).step_by(8).for_each(|at| prefetch(stored, later as usize + at));
+                self.known += u32::from(offset != NO_ROW);
+                match stored.get(offset as usize..).and_then(<[_]>::first_chunk::<{ SHORT + 1 }>) {
+                    Some([len, row @ ..]) if len.count() <= SHORT as u64 => {
+                        cells[count..count + SHORT].copy_from_slice(row);
+                        count += len.count() as usize;
+                    }
+                    _ => add_cells(&mut self.sums, row_at(stored, offset)),
                 }
             }
+            add_cells(&mut self.sums, &cells[..count]);
         }
     }
 
     /// Fills `scores` and returns the best class, the first on a tie.
     pub fn finish(&self, rule: ExactRule, bias: &[f32], scores: &mut Vec<f64>) -> usize {
         scores.clear();
-        scores.extend(
-            self.sums.iter().enumerate().map(|(class, &sums)| rule.score(class, sums, self.known)),
-        );
+        scores.extend(self.sums.iter().enumerate().map(|(class, &sum)| {
+            rule.score(class, ((sum >> TOTAL_BITS) as u64, sum % (1 << TOTAL_BITS)), self.known)
+        }));
         scores.iter_mut().zip(bias).for_each(|(score, &bias)| *score += f64::from(bias));
         (0..scores.len())
             .fold(0, |best, class| if scores[class] > scores[best] { class } else { best })

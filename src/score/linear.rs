@@ -17,7 +17,7 @@ use crate::simd::{SimdLevel, prefetch};
 
 /// This many rows cannot overflow a 32-bit sum.
 const SAFE_ROWS: usize = 1 << 15;
-pub const PREFETCH_AHEAD: usize = 6 * STEP;
+pub const PREFETCH_AHEAD: usize = 12 * STEP;
 /// Rows that must be readable past the last record's.
 pub const PADDING: usize = STEP + PREFETCH_AHEAD;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f32x8, prelude::*};
 
 use super::Active;
-use super::exact::ExactSums;
+use super::exact::{self, ExactSums};
 use super::linear::{self, Totals};
 use super::scores::{Scores, Values};
 use super::wide::WideScratch;
@@ -18,7 +18,7 @@ use crate::timing::{Stage, within};
 
 /// Records are scored in runs whose scores fill about this many floats, to stay in cache.
 const RUN_FLOATS: usize = 2048;
-const PADDING: usize = table::PADDING + linear::PADDING;
+const PADDING: usize = table::PADDING + linear::PADDING + exact::PADDING;
 
 /// A model and the scratch to score with it. Each thread has its own.
 pub struct Scorer<'m> {
@@ -145,6 +145,11 @@ impl<'m> Scorer<'m> {
         });
     }
 
+    /// The rows of a group's loaded keys.
+    pub fn rows(&self, group: usize) -> &[u32] {
+        &self.active[group].items
+    }
+
     /// The scores of the first loaded record.
     pub fn first(&mut self) -> Scores<'_> {
         self.score_run(0..1);
@@ -181,7 +186,8 @@ impl<'m> Scorer<'m> {
         self.exact.start(self.model.labels().len());
         for (group, active) in self.model.groups.iter().zip(&self.active) {
             if let GroupRows::Counts(cells) = &group.rows {
-                self.exact.add(cells, active.get(run.start));
+                let range = range_of(&active.ends, run.start);
+                dispatch!(self.simd.level, _ => self.exact.add(cells, &active.items, range));
             }
         }
         self.known[0] = self.exact.known;

@@ -2,12 +2,14 @@
 //! distance is the sum of the gain ratios of the features that differ.
 
 mod gain;
+pub mod postings;
 pub mod trie;
 
 use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
+use self::postings::Postings;
 use self::trie::{END, Feature, Node, Search, Trie};
 use super::Fitting;
 use super::counts::{Cell, SampleRecord, add_cell, class_cells, push_row};
@@ -74,8 +76,14 @@ pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     paths.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
     let neighbours = build(&paths, features)?;
 
-    let trie =
-        Trie { nodes: &neighbours.nodes, features: &neighbours.features, votes: &neighbours.votes };
+    let trie = Trie {
+        nodes: &neighbours.nodes,
+        features: &neighbours.features,
+        votes: &neighbours.votes,
+        postings: None,
+    };
+    let postings = Postings::of(trie);
+    let trie = Trie { postings: postings.as_ref(), ..trie };
     let leave_out = |search: &mut Search, (at, record): (usize, &SampleRecord)| {
         search.query = path(at);
         let class = search.classify(trie, fitting.counts.labels().len(), 1);

@@ -5,7 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::learn::counts::Cell;
+use super::postings::Postings;
+use crate::learn::counts::{Cell, row_at};
 
 /// Set in the `feature` of a node that ends a record. The other bits are the offset of its votes.
 pub const END: u32 = 1 << 31;
@@ -34,6 +35,8 @@ pub struct Trie<'a> {
     pub features: &'a [Feature],
     /// For each record: a cell that holds how many follow, and its labels' counts.
     pub votes: &'a [Cell],
+    /// What is searched in place of the nodes, if that is quicker.
+    pub postings: Option<&'a Postings>,
 }
 
 /// A node whose children from `next` on are still to be visited.
@@ -55,6 +58,9 @@ pub struct Search {
     /// Its features' ranks, and the weight of all before each.
     ranks: Vec<(u32, u64)>,
     stack: Vec<Branch>,
+    /// From postings: scratch, and every record's distance and votes.
+    changes: Vec<u64>,
+    distances: Vec<(u64, u32)>,
     nearest: Vec<u32>,
     /// By class.
     pub votes: Vec<u64>,
@@ -71,7 +77,7 @@ impl Trie<'_> {
         }) && self.nodes.is_sorted_by_key(|node| node.children)
     }
 
-    fn feature(&self, feature: u32) -> Feature {
+    pub(super) fn feature(&self, feature: u32) -> Feature {
         self.features
             .get(feature as usize)
             .copied()
@@ -100,10 +106,9 @@ impl Search {
         }
     }
 
-    /// Adds the votes of the nearest records that are at least `least` away. Returns how far.
-    fn add_ring(&mut self, trie: Trie, least: u64) -> u64 {
+    /// Lists the nearest records that are at least `least` away, by their paths. Returns how far.
+    fn walk(&mut self, trie: Trie, least: u64) -> u64 {
         let mut best = u64::MAX;
-        self.nearest.clear();
         self.descend(trie, 0, 0, 0);
         while let Some(branch) = self.stack.last_mut() {
             branch.next += u32::from(branch.next == branch.matched);
@@ -139,9 +144,21 @@ impl Search {
                 self.nearest.push(node.feature - END);
             }
         }
-        for cell in
-            self.nearest.iter().flat_map(|&offset| crate::learn::counts::row_at(trie.votes, offset))
-        {
+        best
+    }
+
+    /// Adds the votes of the nearest records that are at least `least` away. Returns how far.
+    fn add_ring(&mut self, trie: Trie, least: u64) -> u64 {
+        self.nearest.clear();
+        let best = if trie.postings.is_some() {
+            let far_enough = self.distances.iter().map(|record| record.0).filter(|&it| it >= least);
+            let best = far_enough.min().unwrap_or(u64::MAX);
+            self.nearest.extend(self.distances.iter().filter(|it| it.0 == best).map(|it| it.1));
+            best
+        } else {
+            self.walk(trie, least)
+        };
+        for cell in self.nearest.iter().flat_map(|&offset| row_at(trie.votes, offset)) {
             if let Some(votes) = self.votes.get_mut(cell.class()) {
                 *votes += cell.count();
             }
@@ -160,6 +177,10 @@ impl Search {
     pub fn classify(&mut self, trie: Trie, classes: usize, least: u64) -> usize {
         self.query.retain(|&feature| (feature as usize) < trie.features.len());
         self.query.sort_unstable();
+        self.query.dedup();
+        if let Some(postings) = trie.postings {
+            postings.measure(trie, &self.query, &mut self.changes, &mut self.distances);
+        }
         self.ranks.clear();
         let mut before = 0;
         for Feature { rank, weight } in self.query.iter().map(|&feature| trie.feature(feature)) {
