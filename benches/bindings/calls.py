@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import fasttext_new
@@ -13,16 +12,12 @@ from peers.fasttext import FastTextNew
 from peers.report import Table
 from peers.sbfc import DEFAULT_NGRAMS, Sbfc
 from peers.timing import best_times, pinned, seconds
+from peers.workloads import lines_of
 
 import sbfc
 
 _SHORT_SETS = ("trec50", "clinc150", "banking77")
 _CALLS = 100_000
-
-
-def lines_of(path: Path) -> list[str]:
-    """New strings each time, since Python keeps the UTF-8 of one that has been asked for it."""
-    return path.read_bytes().decode().split("\n")[:-1]
 
 
 def _column_rates(name: str, runs: int) -> list[float]:

@@ -24,8 +24,6 @@ from pyspark.sql.pandas.functions import arrow_udf, pandas_udf
 
 import sbfc.spark
 
-from .calls import lines_of
-
 _SETS = ("imdb", "20news")
 _WORKERS = 2
 _FILES, _FILE_MB = 8, 100
@@ -57,7 +55,9 @@ def _documents(name: str) -> Path:
     """Parquet files of a set's test texts that have a kilobyte or more."""
 
     def write(folder: Path) -> None:
-        texts = [text for text in lines_of(workloads.test_text(name)) if len(text) >= 1000]
+        texts = [
+            text for text in workloads.lines_of(workloads.test_text(name)) if len(text) >= 1000
+        ]
         table = pa.table({"text": texts * round(_FILE_MB * workloads.MB / sum(map(len, texts)))})
         folder.mkdir()
         for number in range(_FILES):

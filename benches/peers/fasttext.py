@@ -87,3 +87,6 @@ class FastTextCommand(Tool):
         empty = cached_bytes("workloads/empty.txt", list)
         loading = min(predict(empty), predict(empty))
         return lambda: predict(text) - loading
+
+    def load_and_predict(self, model: Path, text: Path, labels: Path) -> float:
+        return process_seconds("fasttext", "predict", model, text, output=labels)

@@ -29,16 +29,16 @@ def as_jsonl(text: Path) -> Path:
     return cached_bytes(f"workloads/{text.stem}.jsonl", lambda: map(dump, _records(text)))
 
 
-def as_csv(text: Path) -> Path:
-    """A header, and cells quoted where they need it."""
+def as_table(text: Path, extension: str) -> Path:
+    """CSV or TSV with a header, and cells quoted where they need it."""
 
     def write(out: Path) -> None:
         with out.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, _FIELDS)
+            writer = csv.DictWriter(file, _FIELDS, delimiter="," if extension == "csv" else "\t")
             writer.writeheader()
             writer.writerows(_records(text))
 
-    return cached(f"workloads/{text.stem}.csv", write)
+    return cached(f"workloads/{text.stem}.{extension}", write)
 
 
 def as_parquet(text: Path) -> Path:

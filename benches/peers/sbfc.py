@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
@@ -51,7 +52,7 @@ class Sbfc(Tool):
 
     def train_command(self) -> list[str]:
         """The command that trains on stdin, less its output."""
-        return self._command("train", TRAINING_THREADS) + self._method
+        return self.command("train", TRAINING_THREADS) + self._method
 
     def inspect(self, model: Path) -> bytes:
         """What a model says of itself, as JSON."""
@@ -59,7 +60,7 @@ class Sbfc(Tool):
 
     def training_serial_share(self, records: Path) -> tuple[float, float]:
         """Train once, and return the seconds and the serial share that `--stats` reports."""
-        command = [*self._command("train", TRAINING_THREADS), "--stats", str(records)]
+        command = [*self.command("train", TRAINING_THREADS), "--stats", str(records)]
         stats = subprocess.check_output(
             [*command, "-o", self.scratch_model()], stderr=subprocess.STDOUT, text=True
         )
@@ -74,16 +75,13 @@ class Sbfc(Tool):
         return model
 
     def predictor(self, model: Path, text: Path, labels: Path, threads: int = 1) -> Timer:
-        def run() -> float:
-            # Freeing the last run's labels is no part of this one.
-            labels.unlink(missing_ok=True)
-            return process_seconds(*self.predict_command(model, threads), text, "-o", labels)
-
-        return run
+        # To stdout, as the peers write: with `-o`, sbfc alone would wait for the disk.
+        command = [*self.predict_command(model, threads), str(text)]
+        return partial(process_seconds, *command, output=labels)
 
     def predict_command(self, model: Path, threads: int) -> list[str]:
         """The command that labels stdin on stdout."""
-        return [*self._command("predict", threads), str(model)]
+        return [*self.command("predict", threads), str(model)]
 
     def tagger(self, model: Path, source: Path, output: Path, threads: int, *flags: str) -> Timer:
         """A timer for tagging a file or a folder."""
@@ -97,15 +95,15 @@ class Sbfc(Tool):
     def tag_command(self, model: Path, source: Path, output: Path, threads: int) -> list[str]:
         """The command that tags every shard, finished or not."""
         paths = ["-m", str(model), str(source), "-o", str(output)]
-        return [*self._command("tag", threads), *paths, "--force"]
+        return [*self.command("tag", threads), *paths, "--force"]
 
     def pack(self, text: Path, packed: Path) -> None:
         """Write a text's instances, with default features."""
-        process_seconds(*self._command("pack", TRAINING_THREADS), text, "-o", packed)
+        process_seconds(*self.command("pack", TRAINING_THREADS), text, "-o", packed)
 
     def profile(self, model: Path, source: Path, threads: int, *flags: str) -> ProfileRun:
         """The profile's figures for `threads` threads."""
-        command = [*self._command("profile", threads), "--repeats", "1", "--json", *flags]
+        command = [*self.command("profile", threads), "--repeats", "1", "--json", *flags]
         output = subprocess.check_output([*command, model, source])
         runs: list[ProfileRun] = json.loads(output)["runs"]
         return next(run for run in runs if run["threads"] == threads)
@@ -122,5 +120,13 @@ class Sbfc(Tool):
         scores: dict[str, float] = json.loads(output)
         return scores
 
-    def _command(self, subcommand: str, threads: int) -> list[str]:
-        return [self._binary, subcommand, "--threads", str(threads), "--quiet"]
+    def command(self, subcommand: str, threads: int, *arguments: str | Path) -> list[str]:
+        """A quiet command line."""
+        return [
+            self._binary,
+            subcommand,
+            "--threads",
+            str(threads),
+            "--quiet",
+            *map(str, arguments),
+        ]

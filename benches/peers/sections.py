@@ -1,4 +1,4 @@
-"""Compare sbfc with fastText and Vowpal Wabbit, and print Markdown tables."""
+"""The command line that the comparison and the grid share."""
 
 import argparse
 import gc
@@ -8,45 +8,35 @@ import os
 import platform
 import re
 import subprocess
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from . import accuracy, fasttext, formats, headroom, learners, memory, predict, scaling, tag, train
+from . import fasttext
 from .corpora import SINGLE_LABEL_SETS
 from .options import Options
+from .report import Table
 from .sbfc import Sbfc
 from .vowpal import VowpalWabbit
 
-_SECTIONS = {
-    "predict": predict.tables,
-    "train": train.tables,
-    "accuracy": accuracy.tables,
-    "learners": learners.tables,
-    "svm": learners.svm_tables,
-    "labels": learners.many_label_tables,
-    "scaling": scaling.tables,
-    "formats": formats.tables,
-    "tag": tag.tables,
-    "headroom": headroom.tables,
-    "memory": memory.tables,
-}
+Sections = Mapping[str, Callable[[Options], Iterable[Table]]]
 
 _ENVIRONMENT = """environment:
-  SBFC_DATA       the data: text/SET/{train,test}.txt.zst, parallel/europarl-*.zst
-                  and as-published/a9a{,.t}
+  SBFC_DATA       the data: text/SET/{train,test}.txt.zst, parallel/europarl-*.zst,
+                  as-published/ and wsd/
   SBFC_BIN        the binary to measure (default: build it with cargo)
-  SBFC_BENCH_DIR  where work files are kept, about 12 GB (default: target/peers)
+  SBFC_BENCH_DIR  where work files are kept, up to 16 GB (default: target/peers)
 """
 
 
-def _arguments() -> argparse.Namespace:
+def _arguments(name: str, description: str | None, sections: Sections) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="benches/compare",
-        description=__doc__,
+        prog=name,
+        description=description,
         epilog=_ENVIRONMENT,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("sections", nargs="*", metavar="SECTION", help=f"{', '.join(_SECTIONS)} (default: all)")
+    add("sections", nargs="*", metavar="SECTION", help=f"{', '.join(sections)} (default: all)")
     add("--sets", metavar="A,B", default=",".join(SINGLE_LABEL_SETS), help="only these sets")
     add("--json", metavar="FILE", type=Path, help="also write the results here")
     add("--runs", metavar="N", type=int, default=3, help="keep the best of N timings (default: 3)")
@@ -56,11 +46,11 @@ def _arguments() -> argparse.Namespace:
         metavar="X",
         type=float,
         default=1,
-        help="multiply the size of the formats, tag and headroom workloads (default: 1)",
+        help="multiply the size of the grid's, tag's and headroom's workloads (default: 1)",
     )
     arguments = parser.parse_args()
     arguments.sets = arguments.sets.split(",")
-    for given, known in ((arguments.sections, _SECTIONS), (arguments.sets, SINGLE_LABEL_SETS)):
+    for given, known in ((arguments.sections, sections), (arguments.sets, SINGLE_LABEL_SETS)):
         if unknown := [name for name in given if name not in known]:
             parser.error(f"unknown name {unknown[0]!r}; choose from {', '.join(known)}")
     if arguments.runs < 1:
@@ -77,15 +67,15 @@ def _cpu() -> str:
     return f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
 
 
-def _compare(arguments: argparse.Namespace) -> None:
+def _run(arguments: argparse.Namespace, sections: Sections) -> None:
     options = Options(arguments.sets, arguments.runs, arguments.whole, arguments.scale)
     versions = {
         tool.name: tool.version() for tool in (Sbfc(), *fasttext.installed(), VowpalWabbit())
     }
     print(f"{_cpu()}. {', '.join(map(' '.join, versions.items()))}.\n", flush=True)
     tables: list[dict[str, object]] = []
-    for section in arguments.sections or _SECTIONS:
-        for table in _SECTIONS[section](options):
+    for section in arguments.sections or sections:
+        for table in sections[section](options):
             if table.rows:
                 print(table.markdown(), flush=True)
                 tables.append({"section": section, **table.json()})
@@ -94,10 +84,11 @@ def _compare(arguments: argparse.Namespace) -> None:
         arguments.json.write_text(json.dumps(results, indent=2) + "\n")
 
 
-if __name__ == "__main__":
+def main(name: str, description: str | None, sections: Sections) -> None:
+    """Runs the sections that the command line asks for."""
     # Collections set off by a peer's many small results would be charged to that peer.
     gc.disable()
     try:
-        _compare(_arguments())
+        _run(_arguments(name, description, sections), sections)
     except (OSError, subprocess.CalledProcessError) as error:
-        raise SystemExit(f"compare: {error}") from error
+        raise SystemExit(f"{name}: {error}") from error

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from .cache import cached, work_path
-from .timing import Timer
+from .timing import Timer, seconds
 
 TRAINING_THREADS = 2
 
@@ -26,6 +26,10 @@ class Tool(ABC):
     @abstractmethod
     def predictor(self, model: Path, text: Path, labels: Path) -> Timer:
         """A timer for writing to `labels` one label for each line of `text`, on one thread."""
+
+    def load_and_predict(self, model: Path, text: Path, labels: Path) -> float:
+        """The seconds that `predictor`'s job takes, with all that it leaves out."""
+        return seconds(lambda: self.predictor(model, text, labels)())
 
     def model(self, set_name: str, ngrams: int) -> Path:
         """A trained model, kept between runs. Tools with one file format share it."""

@@ -1,5 +1,6 @@
 """A set's tokens and pairs as sparse vectors, so that two SVMs can be given the same ones."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
@@ -10,7 +11,9 @@ from scipy.sparse import csr_matrix, diags
 
 from .cache import cached_bytes
 from .corpora import labelled, records
-from .short_texts import features
+
+# Close to sbfc's tokens for English.
+_TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
 def vectors(name: str) -> tuple[Path, Path]:
@@ -33,12 +36,17 @@ def vectors(name: str) -> tuple[Path, Path]:
     )
 
 
+def _features(text: bytes) -> list[object]:
+    tokens = _TOKEN.findall(text.decode(errors="replace").lower())
+    return list(dict.fromkeys([*tokens, *pairwise(tokens)]))
+
+
 def _present(name: str) -> tuple[np.ndarray, csr_matrix]:
     ids: dict[object, int] = {}
     names, rows = [], []
     for label, text in records(labelled(name, "train")):
         names.append(label)
-        rows.append(sorted(ids.setdefault(feature, len(ids)) for feature in features(text)))
+        rows.append(sorted(ids.setdefault(feature, len(ids)) for feature in _features(text)))
     ends = np.cumsum([0, *map(len, rows)])
     present = csr_matrix((np.ones(ends[-1]), np.concatenate(rows), ends))
     return np.unique(names, return_inverse=True)[1], present

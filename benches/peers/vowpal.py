@@ -2,7 +2,7 @@
 
 import importlib.metadata
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pylibvw
@@ -31,14 +31,18 @@ class VowpalWabbit(Tool):
         options = ["-b", "22"]
         options += ["--binary"] if classes == 2 else ["--oaa", str(classes)]
         options += ["--ngram", str(ngrams)] if ngrams > 1 else []
-        return _run("-d", _training_input(set_name), "-f", model, *options)
+        return _run("-d", training_input(set_name), "-f", model, *options)
 
     def predictor(self, model: Path, text: Path, labels: Path) -> Timer:
-        converted = cached_bytes(
-            f"vowpal/{text.name}", lambda: (_example(b"", line) for _, line in records(text))
-        )
         # The model carries its n-gram length.
-        return lambda: _run("-t", "-i", model, "-d", converted, "-p", labels)
+        return partial(_run, "-t", "-i", model, "-d", converted(text), "-p", labels)
+
+
+def converted(text: Path) -> Path:
+    """A text's lines as examples."""
+    return cached_bytes(
+        f"vowpal/{text.stem}.vw", lambda: (_example(b"", line) for _, line in records(text))
+    )
 
 
 def _run(*arguments: str | Path) -> float:
@@ -54,13 +58,15 @@ def _class_ids(set_name: str) -> dict[bytes, int]:
     return dict(zip(labels, ids, strict=True))
 
 
-def _training_input(set_name: str) -> Path:
+def training_input(set_name: str) -> Path:
+    """A set's training file as examples."""
+
     def examples() -> Iterator[bytes]:
         ids = _class_ids(set_name)
         for label, text in records(labelled(set_name, "train")):
             yield _example(b"%d " % ids[label], text)
 
-    return cached_bytes(f"vowpal/{set_name}.train.txt", examples)
+    return cached_bytes(f"vowpal/{set_name}.train.vw", examples)
 
 
 def _example(label: bytes, text: bytes) -> bytes:

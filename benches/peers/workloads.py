@@ -26,6 +26,11 @@ def count_lines(path: Path) -> int:
     return path.read_bytes().count(b"\n")
 
 
+def lines_of(path: Path) -> list[str]:
+    """New strings each time, since Python keeps the UTF-8 of one that has been asked for it."""
+    return path.read_bytes().decode().split("\n")[:-1]
+
+
 def check_lines(tool: str, output: Path, expected: int) -> None:
     """Stop unless a tool wrote a line for each record: one that gave up early would look fast."""
     if (found := count_lines(output)) != expected:
