@@ -43,6 +43,7 @@ impl Interrupt {
 
     /// Runs `work` with its data-parallel steps on threads of their own, which heed this flag.
     /// rayon's global pool would not do in a process that forks, as a child has none of its threads.
+    #[doc(hidden)]
     pub fn in_pool<T: Send>(
         &self,
         threads: usize,

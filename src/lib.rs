@@ -62,14 +62,19 @@ pub use model::{Description, GroupDescription, Model};
 pub use output::annotate::Sidecar;
 pub use output::{Output, PredictOptions};
 pub use pipeline::tag::{
-    LabelSummary, ModelSummary, Quantiles, Share, SpreadJob, TagOptions, TagPart, TagSummary, tag,
+    LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag,
 };
-pub use pipeline::{Collector, Comparison, ExplainStyle, compare};
+pub use pipeline::{Collector, Profile, ProfileRun, StageTimes, Workload, profile};
+pub use pipeline::{Comparison, ExplainStyle, compare};
 pub use pipeline::{
     OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train,
 };
-pub use pipeline::{Profile, ProfileRun, StageTimes, Workload, profile};
-pub use report::{Table, printable};
 pub use score::{Classifier, Contribution, Explanation, Scores};
-pub use simd::SimdLevel;
 pub use timing::Stage;
+// Hidden items serve the command, the Python package and the tests, which are other crates.
+#[doc(hidden)]
+pub use {
+    pipeline::tag::{SpreadJob, TagPart},
+    report::{Table, printable},
+    simd::SimdLevel,
+};

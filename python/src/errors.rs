@@ -22,7 +22,9 @@ pub fn exception(error: sbfc::Error) -> PyErr {
 /// Bad records that were passed over are never passed over in silence.
 pub fn warn_skipped(py: Python<'_>, summary: &sbfc::Summary) -> PyResult<()> {
     let Some(first) = &summary.first_skipped else { return Ok(()) };
-    let message =
-        format!("skipped bad records: {}; the first is {}", summary.skipped, first.brief());
+    warn(py, format!("skipped bad records: {}; the first is {}", summary.skipped, first.brief()))
+}
+
+pub fn warn(py: Python<'_>, message: String) -> PyResult<()> {
     PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(message)?, 1)
 }

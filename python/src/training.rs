@@ -1,23 +1,20 @@
 //! `sbfc.train` and `sbfc.count`
 
 use pyo3::prelude::*;
-use sbfc::Method;
 use sbfc_command::args::{FeatureArgs, RunArgs};
-use sbfc_command::train::TrainingArgs;
+use sbfc_command::train::{MethodArgs, label_warning};
 
 use crate::counts::Counts;
 use crate::data::labelled;
-use crate::errors::warn_skipped;
+use crate::errors::{warn, warn_skipped};
 use crate::jobs;
 use crate::model::Model;
 use crate::options::{Keywords, parse};
 
 #[derive(clap::Args)]
 struct TrainKeywords {
-    #[arg(long, value_enum, default_value_t)]
-    method: Method,
     #[command(flatten)]
-    training: TrainingArgs,
+    training: MethodArgs,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -41,12 +38,13 @@ pub fn train(
     sample_weight: Option<&Bound<'_, PyAny>>,
     options: Option<&Keywords>,
 ) -> PyResult<Model> {
-    let TrainKeywords { method, training, run } = parse(options)?;
-    let (py, what, options) = (data.py(), training.options(method), run.options());
+    let TrainKeywords { training, run } = parse(options)?;
+    let (py, what, options) = (data.py(), training.options(), run.options());
     let inputs = labelled(data, labels, sample_weight, &options)?;
     let trained =
         jobs::run_in_pool(py, options, move |options| sbfc::train(&inputs, &what, options))?;
     warn_skipped(py, &trained.summary)?;
+    label_warning(&trained.model).map_or(Ok(()), |message| warn(py, message))?;
     Ok(Model::new(py, trained.model))
 }
 

@@ -26,6 +26,7 @@ pub(crate) mod parser;
 mod second_look;
 mod source;
 mod sparse;
+pub(crate) mod stored;
 mod stream;
 pub(crate) mod table;
 mod text;

@@ -75,7 +75,7 @@ pub enum Rows {
 
 /// One class's weight in a sparse row.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct Weight {
     pub class: u32,
     pub weight: f32,

@@ -54,6 +54,7 @@ pub struct GroupDescription {
 
 impl Model {
     /// Two of its labels that differ only in letter case or Unicode spelling, as if by mistake.
+    #[doc(hidden)]
     pub fn alike_labels(&self) -> Option<[&str; 2]> {
         let mut seen = rustc_hash::FxHashMap::default();
         let mut names = self.labels().iter().map(|label| &label.name[..]);

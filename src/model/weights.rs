@@ -108,10 +108,31 @@ impl Model {
             && !matches!(self.link(), Link::PerLabel { relative: false, .. })
     }
 
+    /// What a feature with this row adds to each class, by itself.
+    fn weights_of(&self, group: usize, row: u32, weights: &mut [f64]) {
+        let GroupRows::Linear(rows) = &self.groups[group].rows else {
+            for (class, weight) in weights.iter_mut().enumerate() {
+                *weight = MeanWeight::new(self, group, class..class + 1).of(row);
+            }
+            return;
+        };
+        let StoredRow { shared, dense, sparse, lead } = rows.stored(row).unwrap_or_default();
+        let (first, second) = rows.vectors.split_at(rows.vectors.len() / SHARED);
+        for (weight, (&first, &second)) in weights.iter_mut().zip(first.iter().zip(second)) {
+            *weight = shared[0] * f64::from(first) + shared[1] * f64::from(second);
+        }
+        let sparse = sparse.iter().map(|cell| (cell.class.into(), cell.weight));
+        for (class, own) in dense.iter().copied().enumerate().chain(sparse).chain([(1, lead)]) {
+            weights.get_mut(class).into_iter().for_each(|weight| *weight += f64::from(own));
+        }
+        weights.iter_mut().for_each(|weight| *weight *= f64::from(rows.scale));
+    }
+
     /// For each label, the named features that favour it most over the others, the strongest first.
     pub fn strongest_features(&self, most: usize) -> Vec<Vec<String>> {
         let classes = self.labels().len();
-        let (mut strongest, mut weights) = (vec![Vec::<(f64, String)>::new(); classes], Vec::new());
+        let (mut strongest, mut weights) =
+            (vec![Vec::<(f64, String)>::new(); classes], vec![0.0; classes]);
         let sections =
             |group| self.sections.all(format!("names{group}")).map(move |bytes| (group, bytes));
         for (group, bytes) in (0..self.groups.len()).flat_map(sections) {
@@ -120,9 +141,6 @@ impl Model {
                 take::<u64>(bytes).unwrap_or_default(),
                 take_lists::<u8>(bytes).unwrap_or_default(),
             );
-            let readers = Vec::from_iter(
-                (0..classes).map(|class| MeanWeight::new(self, group, class..class + 1)),
-            );
             for (&key, name) in keys.iter().zip(names.iter()) {
                 let table = &self.groups[group].table;
                 let row =
@@ -130,8 +148,7 @@ impl Model {
                 if row == NO_ROW {
                     continue;
                 }
-                weights.clear();
-                weights.extend(readers.iter().map(|reader| reader.of(row)));
+                self.weights_of(group, row, &mut weights);
                 // The paper's scores grow with frequency alone, so they are first made shares.
                 let total = if self.method().gives_probabilities() || self.method() == Method::Sbfc1
                 {

@@ -82,6 +82,7 @@ impl<'m> LineWriter<'m> {
 
 impl PredictOptions {
     /// Fills `classes` with those that a record gets from its `scores` by `model`, the best first.
+    #[doc(hidden)]
     pub fn choose(&self, model: &Model, scores: &Scores, classes: &mut Vec<usize>) {
         match (self.k, self.threshold) {
             (Some(k), _) => scores.top(k.get(), classes),
@@ -97,6 +98,7 @@ impl PredictOptions {
 
 impl Model {
     /// Refuses a threshold that is not a probability, or scores that are not.
+    #[doc(hidden)]
     pub fn check_threshold(&self, threshold: f64) -> Result<()> {
         if !self.method().gives_probabilities() {
             return Err(Error::Options(format!(

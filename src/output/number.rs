@@ -1,5 +1,11 @@
 //! Scores as text.
 
+/// A score as it is written.
+#[inline]
+pub fn rounded(score: f64) -> f64 {
+    (score * 1e6).round() / 1e6
+}
+
 /// Appends a score that is not negative, with six decimals.
 #[inline]
 pub fn push_score(out: &mut Vec<u8>, score: f64) {

@@ -193,6 +193,7 @@ impl<'a> Output<'a> {
     }
 
     /// Writes `contents` and completes the output.
+    #[doc(hidden)]
     pub fn finish_with(mut self, contents: impl Into<Bytes>) -> Result<()> {
         self.push(contents)?;
         self.finish()

@@ -24,6 +24,7 @@ impl Model {
 
 impl<'m> Classifier<'m> {
     /// A classifier that uses the given vector instructions.
+    #[doc(hidden)]
     pub fn with_simd(model: &'m Model, simd: SimdLevel) -> Self {
         let extractor = Extractor::new(model.settings(), simd);
         Self { extractor, scorer: Scorer::new(model, simd), single: Batch::default() }

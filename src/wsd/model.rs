@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::options::FeatureSet;
 use crate::features::{ContextGroup, FeatureKind, FeatureSettings};
+use crate::input::stored::{is_of_kind, read_sections};
 use crate::model::table::Bucket;
-use crate::store::{Area, Array, Kind, MODEL, SENSES, Sections, damaged};
+use crate::output::stored::write_pieces;
+use crate::store::{Area, Array, MODEL, SENSES, Sections, damaged};
 use crate::{Error, Input, Method, Model, Output, Result};
 
 /// Classifiers start on cache lines.
@@ -103,15 +105,9 @@ fn part(bytes: &[u8], start: u64, len: u64) -> Option<&[u8]> {
     bytes.get(usize::try_from(start).ok()?..)?.get(..usize::try_from(len).ok()?)
 }
 
-/// Whether a file is of this kind, whole or damaged.
-pub(crate) fn is_of_kind(path: &Path, kind: Kind) -> bool {
-    // A pipe can be read only once.
-    let blocks = || Input::Path(path.into()).blocks(1, Default::default());
-    path.is_file() && blocks().and_then(|mut it| it.starts_with(&kind.magic)).unwrap_or(false)
-}
-
 impl SenseModel {
     /// Whether a file holds a sense model, whole or damaged.
+    #[doc(hidden)]
     pub fn is_at(path: &Path) -> bool {
         is_of_kind(path, SENSES)
     }
@@ -158,10 +154,7 @@ impl SenseModel {
     /// Maps a sense model's file and verifies all of its checksums.
     pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
         let input = Input::Path(path.into());
-        let file = input.read_whole().map_err(Error::io(&input))?;
-        let sections =
-            Sections::parse(SENSES, &file).map_err(|problem| Error::file(&input, problem))?;
-        Self::from_sections(input.to_string(), sections)
+        Self::from_sections(input.to_string(), read_sections(&input, SENSES)?)
     }
 
     fn from_sections(name: String, sections: Sections) -> Result<Self> {
@@ -194,7 +187,7 @@ impl SenseModel {
 
     /// Writes the model to `output` and finishes it.
     pub fn write(&self, output: Output) -> Result<()> {
-        crate::output::stored::write_pieces(self.sections.pieces(SENSES), output)
+        write_pieces(self.sections.pieces(SENSES), output)
     }
 
     /// What it is, and what it was trained on.

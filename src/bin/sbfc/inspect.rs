@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
 use sbfc::wsd::SenseModel;
+use sbfc::wsd::parallel::InducedModel;
 use sbfc::{Description, Model, Result, Table};
 
 use crate::status::{counted, print, print_json};
@@ -73,7 +74,24 @@ fn senses_text(model: &SenseModel) -> String {
     lines.join("\n")
 }
 
+fn print_induced(model: &InducedModel, is_json: bool) -> Result<()> {
+    let (words, translations) = (model.words(), model.translations());
+    if is_json {
+        let about =
+            serde_json::json!({"method": "induced", "words": words, "translations": translations});
+        return print_json(&about);
+    }
+    let (words, translations) =
+        (counted(words as u64, "word"), counted(translations as u64, "translation"));
+    print(format_args!(
+        "method      induced\nknows       {words}, {translations}\nfile        all checksums match"
+    ))
+}
+
 pub fn run(args: Args) -> Result<()> {
+    if InducedModel::is_at(&args.model) {
+        return print_induced(&InducedModel::open(&args.model)?, args.json);
+    }
     if SenseModel::is_at(&args.model) {
         let model = SenseModel::open(&args.model)?;
         return if args.json { print_json(model.about()) } else { print(senses_text(&model)) };

@@ -7,6 +7,7 @@ mod count;
 mod eval;
 mod explain;
 mod inspect;
+mod manual;
 mod pack;
 mod predict;
 mod profile;
@@ -18,13 +19,20 @@ mod wsd;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 // Counting grows many large tables, and this allocator reuses their pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A streaming text classifier with nothing to tune
+///
+/// `sbfc train` makes a model from labelled records, such as lines of `__label__NAME text`.
+/// `sbfc predict` then gives each line of a text a label, and `sbfc tag` adds labels to the records
+/// of a whole corpus. Input is read from files, folders or stdin, plain or compressed.
+///
+/// Results go to stdout, and all else to stderr. The exit status is 2 for a wrong option, and 1 for
+/// any other failure.
 #[derive(Parser)]
 #[command(name = "sbfc", version, max_term_width = 100)]
 enum Command {
@@ -41,6 +49,9 @@ enum Command {
     Align(align::Args),
     #[command(subcommand)]
     Wsd(wsd::Command),
+    Completions(manual::CompletionArgs),
+    /// Print the manual page, for `man -l -`
+    Man,
 }
 
 impl Command {
@@ -55,7 +66,7 @@ impl Command {
             | Self::Tag(tag::Args { run, .. })
             | Self::Align(align::Args { run, .. })
             | Self::Pack(pack::Args { run, .. }) => run.stats(),
-            Self::Inspect(_) | Self::Profile(_) => None,
+            Self::Inspect(_) | Self::Profile(_) | Self::Completions(_) | Self::Man => None,
             Self::Wsd(command) => command.stats(),
         }
     }
@@ -74,6 +85,8 @@ impl Command {
             Self::Profile(args) => profile::run(args),
             Self::Align(args) => align::run(args),
             Self::Wsd(command) => wsd::run(command),
+            Self::Completions(args) => manual::completions(args, Self::command()),
+            Self::Man => manual::man(Self::command()),
         }
     }
 }

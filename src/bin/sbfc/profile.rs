@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use sbfc::{Error, Input, Method, PredictOptions, Result, TagOptions, Workload};
+use sbfc::{Error, Input, PredictOptions, Result, TagOptions, Workload};
 
 use crate::args::{RunArgs, output};
 use crate::status::{print, print_json};
-use crate::train::TrainingArgs;
+use crate::train::MethodArgs;
 
 /// Time a job at 1, 2, 4 … threads, and name what holds it back
 #[derive(clap::Args)]
@@ -39,11 +39,8 @@ pub struct Args {
     /// Also write them as a page, with charts
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// The rule that turns records into a classifier
-    #[arg(long, value_enum, default_value_t, help_heading = "Training")]
-    method: Method,
     #[command(flatten)]
-    training: TrainingArgs,
+    training: MethodArgs,
     #[command(flatten)]
     pub run: RunArgs,
 }
@@ -52,8 +49,8 @@ fn workload(args: &Args) -> Result<(Workload, &[PathBuf])> {
     let usage = |problem: &str| Err(Error::Options(problem.into()));
     match &args.paths[..] {
         [_, _] if args.train => usage("--train takes one input, and no model"),
-        input if args.train => Ok((Workload::Train(args.training.options(args.method)), input)),
-        _ if args.training.options(args.method) != Default::default() => {
+        input if args.train => Ok((Workload::Train(args.training.options()), input)),
+        _ if args.training.options() != Default::default() => {
             usage("options for training need --train")
         }
         [] => usage("name a model and an input, or give --train"),

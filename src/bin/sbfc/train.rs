@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
-use sbfc::{FitOptions, Method, Result, TrainOptions};
+use sbfc::{FitOptions, Method, Model, Result, TrainOptions};
 
 use crate::args::{FeatureArgs, InputArgs, RunArgs, output};
 use crate::status::counted;
@@ -16,13 +16,26 @@ pub struct Args {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+    #[command(flatten)]
+    training: MethodArgs,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training")]
+pub struct MethodArgs {
     /// The rule that turns records into a classifier
-    #[arg(long, value_enum, default_value_t, help_heading = "Training")]
+    #[arg(long, value_enum, default_value_t)]
     method: Method,
     #[command(flatten)]
     training: TrainingArgs,
-    #[command(flatten)]
-    pub run: RunArgs,
+}
+
+impl MethodArgs {
+    pub fn options(&self) -> TrainOptions {
+        self.training.options(self.method)
+    }
 }
 
 #[derive(clap::Args)]
@@ -54,11 +67,19 @@ impl TrainingArgs {
     }
 }
 
+/// What to say if two labels differ as if by mistake.
+pub fn label_warning(model: &Model) -> Option<String> {
+    let [first, second] = model.alike_labels()?;
+    Some(format!(
+        "the labels {first:?} and {second:?} are separate classes. Spell them alike if they mean the same"
+    ))
+}
+
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
     let inputs = args.input.inputs()?;
     let output = output(Some(&args.output), &inputs)?;
-    let trained = sbfc::train(&inputs, &args.training.options(args.method), &options)?;
+    let trained = sbfc::train(&inputs, &args.training.options(), &options)?;
     trained.model.write(output)?;
 
     let model = trained.model.describe();
@@ -75,10 +96,8 @@ pub fn run(args: Args) -> Result<()> {
         .held_out_accuracy
         .map(|accuracy| format!("held-out accuracy {:.1}%", 100.0 * accuracy));
     status.finish_with(what, &trained.summary, estimate);
-    if let Some([first, second]) = trained.model.alike_labels() {
-        crate::status::say(format_args!(
-            "sbfc: the labels {first:?} and {second:?} are separate classes. Spell them alike if they mean the same"
-        ));
+    if let Some(warning) = label_warning(&trained.model) {
+        crate::status::say(format_args!("sbfc: {warning}"));
     }
     if model.method == Method::Knn {
         crate::status::say(

@@ -17,7 +17,7 @@ use super::held_out::{Candidate, HeldOutScores, per_label, temperature};
 use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
 use super::{ESTIMATED_RECORDS, Fitting};
 use crate::Result;
-use crate::slices::bounds;
+use crate::slices::Lists;
 
 /// The cost of an error, and the lower one that suits noisy labels.
 const COST: f32 = 1.0;
@@ -175,25 +175,13 @@ pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
 
 /// The machines' weights for some columns, as a row for each.
 fn by_column(machines: &[Machine], columns: std::ops::Range<u32>, scale: f32) -> LinearRun {
-    let each_weight = |each: &mut dyn FnMut(usize, Weight)| {
-        for (machine, class) in machines.iter().zip(0..) {
-            let first = machine.weights.partition_point(|it| it.0 < columns.start);
-            for &(column, weight) in
-                machine.weights[first..].iter().take_while(|it| it.0 < columns.end)
-            {
-                each((column - columns.start) as usize, Weight { class, weight: weight * scale });
-            }
-        }
-    };
-    let mut lens = vec![0; columns.len()];
-    each_weight(&mut |row, _| lens[row] += 1);
-    let mut next = bounds(0, lens);
-    let mut run = LinearRun { shared: vec![[0.0; 2]; columns.len()], ..Default::default() };
-    run.cells.items.resize(next[columns.len()], bytemuck::Zeroable::zeroed());
-    run.cells.ends.extend(next[1..].iter().map(|&end| end as u32));
-    each_weight(&mut |row, weight| {
-        run.cells.items[next[row]] = weight;
-        next[row] += 1;
+    let weights = machines.iter().zip(0..).flat_map(|(machine, class)| {
+        let [first, end] =
+            [columns.start, columns.end].map(|at| machine.weights.partition_point(|it| it.0 < at));
+        machine.weights[first..end].iter().map(move |&(column, weight)| {
+            ((column - columns.start) as usize, Weight { class, weight: weight * scale })
+        })
     });
-    run
+    let cells = Lists::grouped(columns.len(), weights);
+    LinearRun { cells, shared: vec![[0.0; 2]; columns.len()] }
 }

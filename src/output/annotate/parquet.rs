@@ -14,6 +14,7 @@ use parquet::file::properties::WriterProperties;
 use super::{Annotator, Judged, Piece, already_has};
 use crate::input::parquet::ParquetFile;
 use crate::output::Output;
+use crate::output::number::rounded;
 use crate::score::{Judge, Verdict, Verdicts};
 use crate::timing::{Stage, within};
 
@@ -38,9 +39,7 @@ impl TagColumn {
         let all = || records.iter().map(|&record| verdicts.of(record as usize));
         // Rounded as in the text formats, so that every format gives the same figures.
         let scores = |score: &dyn Fn(Verdict) -> f64| -> ArrayRef {
-            Arc::new(Float64Array::from_iter_values(
-                all().map(|verdict| (score(verdict) * 1e6).round() / 1e6),
-            ))
+            Arc::new(Float64Array::from_iter_values(all().map(|verdict| rounded(score(verdict)))))
         };
         let labels = StringArray::from_iter_values(all().map(|verdict| &self.labels[verdict.best]));
         let mut arrays = vec![Arc::new(labels), scores(&|verdict| verdict.score)];

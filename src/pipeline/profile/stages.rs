@@ -98,6 +98,7 @@ fn diagnose(totals: &Totals, threads: usize, seconds: f64) -> (Stage, &'static s
 impl StageTimes {
     /// Times `run`, a call to this library that uses `threads` threads. Nothing else in the
     /// process should be at work meanwhile.
+    #[doc(hidden)]
     pub fn measure<T>(threads: usize, run: impl FnOnce() -> T) -> (T, Self) {
         let (watch, started, processor) =
             (Stopwatch::running(), Instant::now(), processor_seconds(true));

@@ -77,6 +77,7 @@ fn judges<'a>(models: &'a [(String, Model)], options: &TagOptions) -> Result<Vec
 
 impl TagOptions {
     /// For each model, the classes whose scores are written besides the best one's.
+    #[doc(hidden)]
     pub fn shown_classes(&self, models: &[(String, Model)]) -> Result<Vec<Vec<usize>>> {
         Ok(judges(models, self)?.into_iter().map(|judge| judge.tracked).collect())
     }

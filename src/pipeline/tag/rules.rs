@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::output::number::rounded;
 use crate::score::{Judge, Verdicts};
 use crate::{Error, Result};
 
@@ -104,10 +105,8 @@ impl Rule {
                     Test::Best { class, is } => (verdict.best == class) == is,
                     Test::Score { tracked, orders, bound } => {
                         // The score as it is written, so that the output never contradicts a rule.
-                        let score = (tracked.map_or(verdict.score, |place| verdict.tracked[place])
-                            * 1e6)
-                            .round()
-                            / 1e6;
+                        let score =
+                            rounded(tracked.map_or(verdict.score, |place| verdict.tracked[place]));
                         orders.contains(&score.total_cmp(&bound))
                     }
                 }

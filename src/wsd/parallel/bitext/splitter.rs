@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use crate::features::{Tokens, is_space};
-use crate::input::Batch;
-use crate::simd::SimdLevel;
+use crate::features::is_space;
+use crate::wsd::describe::Tokenised;
 
 /// What the numbers in links count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,16 +15,10 @@ pub enum Splitting {
 }
 
 /// Scratch for cutting sentences.
+#[derive(Default)]
 pub struct Splitter {
-    batch: Batch,
-    tokens: Tokens,
+    text: Tokenised,
     spans: Vec<Range<usize>>,
-}
-
-impl Default for Splitter {
-    fn default() -> Self {
-        Self { batch: Batch::default(), tokens: Tokens::with_spans(), spans: Vec::new() }
-    }
 }
 
 impl Splitter {
@@ -35,10 +28,8 @@ impl Splitter {
         match splitting {
             Splitting::Tokens => {
                 // Text that is past the limit for a record has no tokens.
-                if self.batch.hold(text).is_ok() {
-                    self.tokens.scan(SimdLevel::current(), &self.batch);
-                    self.spans.extend((0..self.tokens.keys().len()).map(|at| self.tokens.span(at)));
-                }
+                let count = self.text.load(text).map_or(0, <[_]>::len);
+                self.spans.extend((0..count).map(|at| self.text.tokens.span(at)));
             }
             Splitting::Spaces => {
                 let words = text.split(is_space).filter(|word| !word.is_empty());

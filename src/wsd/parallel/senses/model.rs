@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::WordNet;
 use super::em::Estimate;
+use crate::input::stored::{is_of_kind, read_sections};
 use crate::output::stored::write_pieces;
 use crate::store::{Array, INDUCED, Sections, damaged};
 use crate::wsd::parallel::align::{KeptAligner, text_section};
@@ -75,16 +76,15 @@ pub fn sections<'a>(
 
 impl InducedModel {
     /// Whether a file holds this kind of model, whole or damaged.
+    #[doc(hidden)]
     pub fn is_at(path: &Path) -> bool {
-        crate::wsd::model::is_of_kind(path, INDUCED)
+        is_of_kind(path, INDUCED)
     }
 
     /// Reads a model's file and verifies all of its checksums.
     pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
         let input = Input::Path(path.into());
-        let file = input.read_whole().map_err(Error::io(&input))?;
-        let sections = Sections::parse(INDUCED, &file).map_err(|it| Error::file(&input, it))?;
-        Self::from_sections(input, sections)
+        Self::from_sections(&input, read_sections(&input, INDUCED)?)
     }
 
     pub(super) fn from_sections(name: impl Display, sections: Sections) -> Result<Self> {
@@ -115,6 +115,16 @@ impl InducedModel {
     /// Writes the model to `output` and finishes it.
     pub fn write(&self, output: Output) -> Result<()> {
         write_pieces(self.sections.pieces(INDUCED), output)
+    }
+
+    /// How many words it has senses for.
+    pub fn words(&self) -> usize {
+        self.items.len()
+    }
+
+    /// How many foreign words it has seen as their translations.
+    pub fn translations(&self) -> usize {
+        self.translations.len()
     }
 
     /// An item's sense keys in WordNet's order. Only a noun has more than its first.
