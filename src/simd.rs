@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, prelude::*, u32x8};
 
 /// A set of vector instructions that this processor has.
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +82,41 @@ fn prefetch_address(address: *const u8) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+/// Whether one instruction looks bytes up in a table.
+#[inline(always)]
+pub(crate) fn has_byte_shuffle(simd: impl Simd) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return simd.level().as_sse4_2().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    !simd.level().is_fallback()
+}
+
+/// A bit for each byte that passes a test, without vectors.
+#[inline(always)]
+pub(crate) fn bits_where(bytes: &[u8; 64], test: impl Fn(u8) -> bool) -> u64 {
+    let mut flags = [0; 64];
+    flags.iter_mut().zip(bytes).for_each(|(flag, &byte)| *flag = u8::from(test(byte)));
+    // One multiplication gathers eight flags in its top byte.
+    let gather =
+        |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    std::hint::black_box(&flags)
+        .as_chunks()
+        .0
+        .iter()
+        .rev()
+        .fold(0, |bits, flags| bits << 8 | gather(flags))
+}
+
+/// The items at these positions, or the last in place of any that is out of range.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn items_at<S: Simd, T>(items: &[T], positions: u32x8<S>) -> [&T; 8] {
+    let last = items.len().checked_sub(1).expect("there is an item");
+    let positions = positions.min(last.min(u32::MAX as usize) as u32).to_array();
+    // SAFETY: every position was just limited to the last index of `items`.
+    std::array::from_fn(|at| unsafe { items.get_unchecked(positions[at] as usize) })
 }
 
 /// The positions of the set bits, lowest first.

@@ -19,7 +19,7 @@ _OUTPUTS = ("--scores", "-k 5 --scores", "--threshold 0.5")
 
 def tables(options: Options) -> Iterator[Table]:
     """The base cell, with one option changed."""
-    note = "The peers keep words and pairs, and have no nearest neighbours."
+    note = "The peers have words and pairs. Other features, and `knn`, are other jobs."
     rates = race.table("Methods, features and outputs", note)
     training = Table(
         "Their training", f"Seconds for {race.BASE_SET}, on two cores.", {"s": "{:.2f}"}
@@ -31,7 +31,12 @@ def tables(options: Options) -> Iterator[Table]:
         training.add(f"`{option}`", min(train() for _ in range(options.runs)))
         is_knn = option.endswith("knn")
         job = race.ours(model, workloads.sample(text, 1) if is_knn else text)
-        race.add(rates, {f"`{option}`": job}, [] if is_knn else peers, options)
+        race.add(
+            rates,
+            {f"`{option}`": job},
+            peers if option.startswith("--method") and not is_knn else [],
+            options,
+        )
 
     predict = sbfc.command("predict", 1, sbfc.model(race.BASE_SET), text)
     labels, size = race.labels_of(Sbfc.name), workloads.megabytes(text)

@@ -2,6 +2,8 @@
 
 use fearless_simd::{mask8x32, prelude::*, u8x32, u8x64};
 
+use crate::simd::{bits_where, has_byte_shuffle};
+
 /// Bytes in a block.
 pub const BLOCK: usize = 64;
 
@@ -17,6 +19,13 @@ pub struct Shape {
 /// Which bytes are among `members`, whose low four bits must differ.
 #[inline(always)]
 fn among<S: Simd, const N: usize>(bytes: u8x32<S>, members: &[u8; N]) -> mask8x32<S> {
+    if !has_byte_shuffle(bytes.simd) {
+        let mut found = mask8x32::splat(bytes.simd, false);
+        for &member in members {
+            found |= bytes.simd_eq(member);
+        }
+        return found;
+    }
     // Only the member that has a byte's low bits can equal it.
     let mut by_low_bits: [u8; 32] = std::array::from_fn(|at| !at as u8);
     for &member in members {
@@ -36,6 +45,9 @@ pub fn with_flag<S: Simd>(bytes: u8x64<S>, flag: u8) -> u64 {
 /// which the shape leaves out.
 #[inline(always)]
 pub fn fold_ascii<S: Simd>(simd: S, block: &[u8; BLOCK], folded: &mut [u8; BLOCK]) -> (Shape, u64) {
+    if simd.level().is_fallback() {
+        return fold_ascii_plainly(block, folded);
+    }
     let (mut word, mut space, mut wide) = (0, 0, 0);
     for at in [0, 32] {
         let bytes = u8x32::from_slice(simd, &block[at..at + 32]);
@@ -50,6 +62,17 @@ pub fn fold_ascii<S: Simd>(simd: S, block: &[u8; BLOCK], folded: &mut [u8; BLOCK
         wide |= bytes.cast_signed().simd_lt(0).to_bitmask() << at;
     }
     (Shape { word, single: !(word | wide | space) }, wide)
+}
+
+#[inline(always)]
+fn fold_ascii_plainly(block: &[u8; BLOCK], folded: &mut [u8; BLOCK]) -> (Shape, u64) {
+    let is_space = |byte| (byte == b' ') | (b'\t'..=b'\r').contains(&byte);
+    for (out, &byte) in folded.iter_mut().zip(block) {
+        *out = if is_space(byte) { 0 } else { byte.to_ascii_lowercase() };
+    }
+    let word = bits_where(block, |byte| byte.is_ascii_alphanumeric() | (byte == b'_'));
+    let wide = bits_where(block, |byte| !byte.is_ascii());
+    (Shape { word, single: !(word | wide | bits_where(block, is_space)) }, wide)
 }
 
 /// For ready-made features: zeroes the newlines between their names, and changes nothing else.

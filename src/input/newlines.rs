@@ -16,7 +16,8 @@ pub struct Sightings {
 /// branch for each, so the blocks that have newlines are listed first, without one.
 #[inline(always)]
 pub fn find_lines<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) -> Sightings {
-    let whole = text.len().saturating_sub(2) / 64 * 64;
+    // Without vectors, the plain search at the end takes all of the text.
+    let whole = if simd.level().is_fallback() { 0 } else { text.len().saturating_sub(2) / 64 * 64 };
     let (mut non_ascii, mut label_start) = (false, false);
     let mut found = [(0, 0); 128];
     for run in (0..whole).step_by(128 * 64) {

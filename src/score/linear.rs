@@ -13,7 +13,7 @@ use crate::learn::weights::SHARED;
 use crate::model::LinearRows;
 use crate::model::rows::{ROWS_PER_STEP as STEP, STRIPE};
 use crate::model::table::NO_ROW;
-use crate::simd::{SimdLevel, prefetch};
+use crate::simd::{SimdLevel, items_at, prefetch};
 
 /// This many rows cannot overflow a 32-bit sum.
 const SAFE_ROWS: usize = 1 << 15;
@@ -54,16 +54,6 @@ pub fn add_rows<S: Simd, const N: usize>(simd: S, sums: &mut [i32; N], rows: [&[
             (i32x8::from_slice(simd, &sums[at..at + 8]) + wide).store_slice(&mut sums[at..at + 8]);
         }
     }
-}
-
-/// The rows with these numbers.
-#[inline(always)]
-#[allow(unsafe_code)]
-fn rows_at<S: Simd, T>(items: &[T], rows: u32x8<S>) -> [&T; STEP] {
-    let last = items.len().checked_sub(1).expect("the row of zeros is always there");
-    let rows = rows.min(last.min(u32::MAX as usize) as u32).to_array();
-    // SAFETY: every row number was just limited to the last index of `items`.
-    std::array::from_fn(|at| unsafe { items.get_unchecked(rows[at] as usize) })
 }
 
 /// Sums rows of one layout.
@@ -154,7 +144,7 @@ impl<const N: usize> Kernel for Narrow<'_, N> {
                 }
             }
             let rows = step(simd, rows, at, range.end);
-            add_rows(simd, &mut sums, rows_at(self.0, rows));
+            add_rows(simd, &mut sums, items_at(self.0, rows));
             known += count_known(rows);
         }
         self.1 = sums;

@@ -52,11 +52,13 @@ impl Bucket {
     /// The row of a fingerprint: the least of those that match, or else the last lane's.
     #[inline(always)]
     fn row_of<S: Simd>(&self, simd: S, fingerprint: u32) -> u32 {
-        let last = u32x8::from_slice(simd, &[0, 1, 2, 3, 4, 5, 6, 7]).simd_eq(MISS as u32);
-        let matches = u32x8::from_slice(simd, &self.fingerprints).simd_eq(fingerprint) | last;
-        // Taking one away makes `NO_ROW` the greatest, and `SPILLED` the next.
-        let rows = matches.select(u32x8::from_slice(simd, &self.rows), u32x8::splat(simd, NO_ROW));
-        (rows - 1).reduce_min().wrapping_add(1)
+        let lanes = u32x8::from_slice(simd, &self.fingerprints).simd_eq(fingerprint).to_bitmask();
+        if lanes & lanes.wrapping_sub(1) == 0 {
+            return self.rows[(lanes | 1 << MISS).trailing_zeros() as usize % LANES];
+        }
+        std::hint::cold_path();
+        let rows = set_bits(lanes | 1 << MISS).map(|lane| self.rows[lane % LANES]);
+        rows.filter(|&row| row != NO_ROW).min().unwrap_or(NO_ROW)
     }
 }
 
