@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
-from . import fasttext, workloads
+from . import chart, fasttext, workloads
 from .cache import work_path
 from .options import Options
 from .report import Row, Table
@@ -19,12 +19,12 @@ _TEXTS = {
     "repeated test text": workloads.repeated,
     "text that does not repeat": workloads.unrepeated,
 }
-_FEATURES = {"words": 1, "words and pairs": 2}
+_FEATURES = {"words and pairs": 2, "words": 1}
 _RATIO = "sbfc / fastest peer"
 
 
 def tables(options: Options) -> Iterator[Table]:
-    """One table for each kind of text and of features."""
+    """One table for each kind of text and of features, and a chart of the first kind."""
     peers = [*fasttext.installed(), VowpalWabbit()]
     columns = {tool.name: "{:,.0f}" for tool in (Sbfc(), *peers)} | {_RATIO: "{:.1f}x"}
     note = (
@@ -32,12 +32,18 @@ def tables(options: Options) -> Iterator[Table]:
         "sbfc is timed as a whole process; the peers without start-up, loading or conversion"
     )
     note += "." if options.whole else f", on {_SAMPLE_MB} MB of evenly spaced runs of lines."
+    panels: dict[str, Table] = {}
     for (text, workload), (features, ngrams) in product(_TEXTS.items(), _FEATURES.items()):
         table = Table(f"Classifying {text}: {features}", note, columns)
         for name in options.among(workloads.WORKLOAD_SETS):
             table.rows[name] = _rates(name, ngrams, workload(name), peers, options)
         table.summarise("Geometric mean", geometric_mean, table.rows)
+        panels.setdefault(features.capitalize(), table)
         yield table
+    if all(table.rows for table in panels.values()):
+        title = "MB/s classified on one core, and sbfc's lead over the faster peer"
+        tools = (Sbfc.name, fasttext.FastTextNew().name, VowpalWabbit.name)
+        work_path("classifying.svg").write_text(chart.svg(title, panels, tools))
 
 
 def _rates(name: str, ngrams: int, text: Path, peers: Sequence[Tool], options: Options) -> Row:

@@ -138,3 +138,9 @@ def test_a_bad_record_stops_the_call_or_keeps_its_place(model):
 def test_a_mistake_is_named(model, call, kind, message):
     with pytest.raises(kind, match=message):
         call(model)
+
+
+def test_labels_that_differ_in_letter_case_are_pointed_out():
+    with pytest.warns(UserWarning, match='"Spam" and "spam" are separate classes'):
+        model = sbfc.train(["buy now", "cheap pills", "see you"], ["Spam", "spam", "ham"])
+    assert len(model.labels) == 3

@@ -4,6 +4,8 @@
 mod common;
 
 mod commands;
+#[cfg(unix)]
+mod docs;
 mod pipes;
 mod profile;
 mod resume;

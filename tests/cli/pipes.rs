@@ -25,6 +25,27 @@ fn unless_it_hangs<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static)
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_large_file_does_not_stay_in_memory() {
+    use std::io::Read;
+
+    const SIZE: usize = 160 << 20;
+    let scratch = Scratch::new();
+    let line = format!("{:99}\n", "rain");
+    scratch.write("large.txt", line.repeat(SIZE / line.len()));
+    let mut command = scratch.command("predict -q --threads 1 topics.sbfc large.txt");
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    // With a tenth of its labels unread, the command has yet to end.
+    let (mut stdout, mut labels) = (child.stdout.take().unwrap(), vec![0; SIZE / 100 * 8 / 10 * 9]);
+    stdout.read_exact(&mut labels).unwrap();
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    stdout.read_to_end(&mut labels).unwrap();
+    assert!(child.wait().unwrap().success() && labels == b"weather\n".repeat(SIZE / 100));
+    let peak_kib = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+    assert!(peak_kib.parse::<usize>().unwrap() << 10 < SIZE / 3 * 2, "{peak_kib} KiB");
+}
+
+#[test]
 fn each_line_is_answered_before_the_next_is_written() {
     let here = Scratch::new();
     for threads in [1, 3] {

@@ -260,6 +260,32 @@ fn sparse_formats_agree_and_refuse_real_values() {
 }
 
 #[test]
+fn bare_words_are_the_features_that_words_with_a_value_are() {
+    let words = ["a", "Rain", "7", "007", "0", "0x", "é", "x0", "10"];
+    let spaces = ["", "n", "fifteen_letters", "a_name_of_more_letters"];
+    let lines = |value: &str| {
+        let (mut random, mut text) = (Random(5), String::new());
+        for _ in 0..400 {
+            text += ["1 ", "2 ", "3 "][random.below(3)];
+            for _ in 0..=random.below(3) {
+                text = text + "|" + spaces[random.below(spaces.len())];
+                for _ in 0..[0, 1, 3, 600][random.skewed(4)] {
+                    text = text
+                        + [" ", "\t", "  "][random.skewed(3)]
+                        + words[random.skewed(9)]
+                        + value;
+                }
+                text += ["", " "][random.below(2)];
+            }
+            text += "\n";
+        }
+        text
+    };
+    let [bare, valued] = ["", ":1"].map(|it| train_on(lines(it), format(Format::Vw)).unwrap());
+    assert!(bare.describe().features > 20 && bare.to_bytes() == valued.to_bytes());
+}
+
+#[test]
 fn a_column_and_its_value_make_one_feature() {
     let model = train_on("a,b,left\nb,a,right.\n", format(Format::Timbl)).unwrap();
     assert!(

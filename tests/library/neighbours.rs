@@ -96,3 +96,30 @@ fn the_search_finds_the_votes_that_a_full_scan_does() {
         assert!(checked > 280);
     }
 }
+
+#[test]
+fn long_texts_get_the_label_of_their_nearest_record() {
+    let texts = |seed, count| {
+        let mut random = Random(seed);
+        let text = |_| BTreeSet::from_iter((0..20 + random.below(60)).map(|_| random.skewed(150)));
+        Vec::from_iter((0..count).map(text))
+    };
+    let line =
+        |words: &BTreeSet<usize>| String::from_iter(words.iter().map(|it| format!(" w{it}")));
+    // With a label for each record, an answer says which record was found.
+    let training = texts(1, 60);
+    let lines =
+        training.iter().zip(0..).map(|(words, at)| format!("__label__{at}{}\n", line(words)));
+    let mut what = method(Method::Knn);
+    what.features.ngrams = Some(1);
+    let model = sbfc::train(&[Input::bytes(lines.collect::<String>())], &what, &threads(1));
+    let model = model.unwrap().model;
+    // Each known word then has a gain ratio of 1, so a distance is a count of words.
+    let known: BTreeSet<usize> = training.iter().flatten().copied().collect();
+    let mut classifier = model.classifier();
+    for query in texts(2, 200).iter().chain(&training) {
+        let found: usize = classifier.classify(&line(query)).unwrap().label().parse().unwrap();
+        let distance = |words| (query & &known).symmetric_difference(words).count();
+        assert_eq!(Some(distance(&training[found])), training.iter().map(distance).min());
+    }
+}

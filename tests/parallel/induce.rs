@@ -110,3 +110,9 @@ fn a_file_of_version_1_opens_and_a_damaged_one_does_not() {
         }
     }
 }
+
+#[test]
+fn inspect_describes_an_induced_model() {
+    let about = crate::folder().json("inspect v1.induced.zst --json");
+    assert_eq!(about, serde_json::json!({"method": "induced", "words": 4, "translations": 3}));
+}
