@@ -14,7 +14,7 @@ use super::unicode::{WidePass, first_char};
 use super::{distinct, hash};
 use crate::input::Batch;
 use crate::simd::SimdLevel;
-use crate::slices::scratch;
+use crate::slices::{Lists, scratch};
 
 /// The tokens of the last batch, and the scratch that found them.
 #[derive(Default)]
@@ -27,6 +27,8 @@ pub struct Tokens {
     wide_blocks: Vec<u32>,
     wide_pass: WidePass,
     normal_forms: NormalForms,
+    /// The batch's records with the suspects normalised, if that changed any.
+    repaired: Lists<u8>,
     start_mask: Mask,
     /// Each token's offset in `folded`, and then the length of the text.
     starts: Vec<u32>,
@@ -49,14 +51,15 @@ impl Tokens {
     }
 
     pub fn scan(&mut self, simd: SimdLevel, batch: &Batch) {
-        let (text, ends) = (batch.text(), batch.text_ends());
+        let (text, mut ends) = (batch.text(), batch.text_ends());
         self.fold(simd, text);
-        let repaired = self.repair(text, ends);
-        if let Some((text, _)) = &repaired {
-            self.fold(simd, text);
+        let mut repaired = std::mem::take(&mut self.repaired);
+        if self.repair(text, ends, &mut repaired) {
+            self.fold(simd, &repaired.items);
+            ends = &repaired.ends;
         }
-        let ends = repaired.as_ref().map_or(ends, |(_, ends)| ends);
         dispatch!(simd.level, simd => self.find_starts(simd, ends));
+        self.repaired = repaired;
         let count = self.start_mask.count();
         let folded = &self.folded[..self.starts[count] as usize + hash::PADDING];
         let keys = &mut scratch(&mut self.keys, count + distinct::PADDING)[..count];
@@ -174,14 +177,14 @@ impl Tokens {
         dispatch!(simd.level, simd => wide_pass.run(simd, &wide_blocks[..wide_count], folded, shapes));
     }
 
-    /// The text and its record ends with the suspects normalised, if that changes any.
-    fn repair(&mut self, text: &[u8], ends: &[u32]) -> Option<(Vec<u8>, Vec<u32>)> {
+    /// Fills `repaired` with the records, if normalising the suspects changes any.
+    fn repair(&mut self, text: &[u8], ends: &[u32], repaired: &mut Lists<u8>) -> bool {
         self.moves.iter_mut().for_each(Vec::clear);
         if self.wide_pass.suspects.is_empty() {
-            return None;
+            return false;
         }
-        let mut new_text = Vec::with_capacity(text.len() + text.len() / 4);
-        let mut new_ends = Vec::with_capacity(ends.len());
+        repaired.clear();
+        let Lists { items: new_text, ends: new_ends } = repaired;
         let mut copied = 0;
         let mut copy_up_to = |new_text: &mut Vec<u8>, from: usize, to: usize| {
             let passed = ends[new_ends.len()..].iter().take_while(|&&end| end as usize <= to);
@@ -197,7 +200,7 @@ impl Tokens {
             checked = end;
             let normal = self.normal_forms.of(&text[start..end]);
             if normal != &self.folded[start..end] {
-                copy_up_to(&mut new_text, copied, start);
+                copy_up_to(new_text, copied, start);
                 let new_start = new_text.len();
                 if let Some(moves) = &mut self.moves {
                     let stretch = String::from_utf8_lossy(&text[start..end]);
@@ -210,10 +213,10 @@ impl Tokens {
             }
         }
         if copied == 0 {
-            return None;
+            return false;
         }
-        copy_up_to(&mut new_text, copied, text.len());
-        Some((new_text, new_ends))
+        copy_up_to(new_text, copied, text.len());
+        true
     }
 
     #[inline(always)]

@@ -33,7 +33,9 @@ pub struct Cutter {
 
 impl Cutter {
     pub fn new(blocks: Blocks, parser: Arc<dyn Parser>) -> Self {
-        Self { blocks, parser, open: BytesMut::new(), discarding: false, searched: 0 }
+        // Later buffers take this size too. With every size, the allocator would hold a page for each.
+        let open = BytesMut::with_capacity(64 << 10);
+        Self { blocks, parser, open, discarding: false, searched: 0 }
     }
 
     fn discard_open(&mut self, parts: &mut Vec<Part>) {

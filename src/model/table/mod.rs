@@ -8,7 +8,7 @@ mod build;
 use std::cell::Cell;
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{prelude::*, u32x8, u32x16};
+use fearless_simd::{prelude::*, u32x8};
 
 pub use self::build::build;
 use crate::simd::{prefetch, set_bits};
@@ -23,6 +23,8 @@ const SPILLED: u32 = u32::MAX;
 pub const NO_ROW: u32 = 0;
 /// Keys are looked up this many at a time.
 const STEP: usize = 8;
+/// After this many steps, spilled keys are followed up while their homes are still in cache.
+const RUN: usize = 128;
 const WORDS: usize = size_of::<Bucket>() / 8;
 /// How many keys ahead a bucket is fetched, from a table that stays in cache and from a larger one.
 const AHEAD: [usize; 2] = [16, 64];
@@ -160,27 +162,32 @@ pub fn find_rows<S: Simd>(simd: S, buckets: &[Bucket], keys: &[u64], rows: &mut 
 
     let (steps, rest) = keys.as_chunks::<STEP>();
     let cells = Cell::from_mut(&mut *rows).as_slice_of_cells();
-    let windows = cells.as_chunks::<STEP>().0.iter().zip(cells[ahead..].as_chunks::<STEP>().0);
-    for (keys, (rows, later)) in steps.iter().zip(windows) {
-        let mut homes = [&buckets[0]; STEP];
-        for at in 0..STEP {
-            prefetch(words, later[at].get() as usize);
-            // SAFETY: `find_homes` wrote this entry and nothing has replaced it. It is the offset
-            // of a `home`, which is below the number of buckets.
-            homes[at] = unsafe { &*words.as_ptr().add(rows[at].get() as usize).cast::<Bucket>() };
+    for (steps, first) in steps.chunks(RUN).zip((0..).step_by(RUN * STEP)) {
+        let (rows, later) =
+            (cells[first..].as_chunks::<STEP>().0, cells[first + ahead..].as_chunks::<STEP>().0);
+        let (mut spills, mut count) = ([(0, 0); RUN], 0);
+        for (step, (keys, (rows, later))) in steps.iter().zip(rows.iter().zip(later)).enumerate() {
+            let mut homes = [&buckets[0]; STEP];
+            for at in 0..STEP {
+                prefetch(words, later[at].get() as usize);
+                // SAFETY: `find_homes` wrote this entry and nothing has replaced it. It is the
+                // offset of a `home`, which is below the number of buckets.
+                homes[at] =
+                    unsafe { &*words.as_ptr().add(rows[at].get() as usize).cast::<Bucket>() };
+            }
+            let found = rows_of_step(simd, homes, keys);
+            rows.iter().zip(found).for_each(|(out, row)| out.set(row));
+            let spilled = u32x8::from_slice(simd, &found).simd_eq(SPILLED).to_bitmask();
+            spills[count % RUN] = (step as u8, spilled as u8);
+            count += usize::from(spilled != 0);
         }
-        rows.iter().zip(rows_of_step(simd, homes, keys)).for_each(|(out, row)| out.set(row));
+        for &(step, spilled) in &spills[..count] {
+            for at in set_bits(spilled.into()).map(|at| first + usize::from(step) * STEP + at) {
+                cells[at].set(find(simd, buckets, keys[at]));
+            }
+        }
     }
-    rows[steps.len() * STEP..][..rest.len()].fill(SPILLED);
-
-    for (rows, keys) in rows.as_chunks_mut::<64>().0.iter_mut().zip(keys.chunks(64)) {
-        let mut spilled = 0;
-        for at in (0..64).step_by(16) {
-            spilled |=
-                u32x16::from_slice(simd, &rows[at..at + 16]).simd_eq(SPILLED).to_bitmask() << at;
-        }
-        for at in set_bits(spilled) {
-            rows[at] = find(simd, buckets, keys[at]);
-        }
+    for (row, &key) in rows[steps.len() * STEP..].iter_mut().zip(rest) {
+        *row = find(simd, buckets, key);
     }
 }
