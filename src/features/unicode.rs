@@ -135,8 +135,10 @@ impl WidePass {
         for &block in blocks {
             let codes: &mut [u16; BLOCK / 2] =
                 classes[block as usize * BLOCK / 2..].first_chunk_mut().expect("padded");
-            for code in codes {
-                *code = CLASSES[usize::from(*code)].into();
+            // Stores are what limits this loop, so four flags go in one.
+            for codes in codes.as_chunks_mut::<4>().0 {
+                let add = |all: u64, &code: &u16| all << 16 | u64::from(CLASSES[usize::from(code)]);
+                *codes = bytemuck::cast(codes.iter().rev().fold(0, add));
             }
         }
 
