@@ -44,11 +44,13 @@ pub trait Framing {
 }
 
 impl<'a> Cursor<'a> {
-    /// Takes whole lines: `budget` bytes and the rest of the line.
+    /// Takes the whole lines that fit in `budget` bytes, or else one. A long line never joins a full
+    /// batch, since scratch keeps the size of the largest.
     pub fn take_lines(&mut self, budget: usize) -> &'a [u8] {
-        let from = budget.min(self.rest.len());
-        let end =
-            memchr::memchr(b'\n', &self.rest[from..]).map_or(self.rest.len(), |at| from + at + 1);
+        let newline = self.rest.split_at_checked(budget).and_then(|(fitting, after)| {
+            memchr::memrchr(b'\n', fitting).or_else(|| Some(budget + memchr::memchr(b'\n', after)?))
+        });
+        let end = newline.map_or(self.rest.len(), |newline| newline + 1);
         self.rest.split_off(..end).expect("within the slice")
     }
 
