@@ -5,7 +5,7 @@ from html import escape
 
 from .report import Table
 
-_WIDTH, _LEFT, _PANEL, _LONGEST = 800, 116, 344, 250
+_WIDTH, _LEFT, _PANEL, _LONGEST = 800, 116, 344, 235
 _TOP, _BAR, _GAP = 78, 14, 14
 _COLOURS = ("#0b6bcb", "#d98324", "#8a94a0")
 
@@ -23,7 +23,7 @@ def _panel(table: Table, tools: Sequence[str], left: int, scale: float) -> Itera
     for name, row in table.rows.items():
         if left == _LEFT:
             yield _text(left - 8, top + _BAR * len(tools) / 2 + 3, name, 'text-anchor="end"')
-        lead = row[tools[0]] / max(row[peer] for peer in tools[1:])
+        lead = row[list(table.columns)[-1]]
         for tool, colour in zip(tools, _COLOURS, strict=True):
             words = f"{row[tool]:,.0f}" + (f" ({lead:.1f}x)" if tool == tools[0] else "")
             yield _bar(left, top, row[tool] * scale, colour)
@@ -33,7 +33,7 @@ def _panel(table: Table, tools: Sequence[str], left: int, scale: float) -> Itera
 
 
 def svg(title: str, panels: Mapping[str, Table], tools: Sequence[str]) -> str:
-    """Bars on one scale for three tools, of which the first is sbfc."""
+    """Bars on one scale for three tools. The first is sbfc, and the last column is its lead."""
     rows = [row for table in panels.values() for row in table.rows.values()]
     scale = _LONGEST / max(row[tool] for row in rows for tool in tools)
     height = _TOP + len(rows) // len(panels) * (_BAR * len(tools) + _GAP)
