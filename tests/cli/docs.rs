@@ -140,11 +140,12 @@ fn bash_completes_commands_options_and_values() {
 fn the_manual_page_has_every_command_with_its_options() {
     let scratch = Scratch::new();
     let page = scratch.ok("man").replace("\\-", "-");
+    let options = regex::Regex::new("--[a-z-]+").unwrap();
     for command in ["train", "predict", "tag", "wsd train", "wsd induce"] {
         let section = page.split(&format!(".SH \"SBFC {}\"", command.to_uppercase())).nth(1);
         let section = section.expect(command).split("\n.SH ").next().unwrap();
         let help = scratch.ok(&format!("{command} -h"));
-        for option in regex::Regex::new("--[a-z-]+").unwrap().find_iter(&help) {
+        for option in options.find_iter(&help) {
             assert!(section.contains(option.as_str()), "{command} {}", option.as_str());
         }
     }
