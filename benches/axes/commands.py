@@ -65,7 +65,7 @@ def _others() -> dict[str, tuple[_Line, Sequence[Path]]]:
         _out("answers"),
     )
     english, french = pair = largest_pair("fr")
-    sides = ["--source", english, "--target", french, "--links", _out("links")[1]]
+    sides: _Line = ["--source", english, "--target", french, "--links", _out("links")[1]]
     return {
         "inspect": (["inspect", model], [model]),
         "compare": (["compare", records], [records]),

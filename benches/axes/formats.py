@@ -23,10 +23,8 @@ _TEXT_MB = 50
 
 def _compressed(text: Path, tool: str) -> Path:
     """Copies of the compressed text, so that no window holds a repeat."""
-    stream = partial(subprocess.check_output, [tool, "-c", text])
-    return cached_bytes(
-        f"workloads/{text.stem}.twice.txt{_COMPRESSORS[tool]}", lambda: [stream()] * 2
-    )
+    name = f"workloads/{text.stem}.twice.txt{_COMPRESSORS[tool]}"
+    return cached_bytes(name, lambda: 2 * [subprocess.check_output((tool, "-c", text))])
 
 
 def _copied(name: str, size: int) -> Path:
@@ -94,7 +92,7 @@ def _feature_formats(options: Options) -> Table:
     peers = []
     if shutil.which("timbl"):
         few = _copied("dimin.test", 1)
-        timbl = ["timbl", "-f", training, "-t", few, "-o", peer_labels]
+        timbl = ("timbl", "-f", training, "-t", few, "-o", peer_labels)
         peers = [(partial(process_seconds, *timbl, quiet=True), megabytes(few))]
     for method in ("tuned", "knn"):
         job = race.ours(_trained(training, "--format", "columns", "--method", method), records)
