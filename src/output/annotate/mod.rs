@@ -24,13 +24,6 @@ pub struct Piece {
     pub rows: Vec<arrow_array::RecordBatch>,
 }
 
-impl Piece {
-    /// An empty one that grows through powers of two. The allocator holds a page for each size.
-    pub fn with_room() -> Self {
-        Self { bytes: Vec::with_capacity(16 << 10), ..Self::default() }
-    }
-}
-
 /// A batch and what the judges said of it.
 #[derive(Clone, Copy)]
 pub struct Judged<'a> {

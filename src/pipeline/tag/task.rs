@@ -101,8 +101,7 @@ impl<'a> Task for TagTask<'a> {
             routed.chunk_by(|a, b| a.0 == b.0).try_for_each(|same| {
                 records.clear();
                 records.extend(same.iter().map(|&(_, record)| record));
-                let piece = output.pieces.entry(same[0].0).or_insert_with(Piece::with_room);
-                self.annotator.add(judged, records, piece)
+                self.annotator.add(judged, records, output.pieces.entry(same[0].0).or_default())
             })
         })
         .map_err(|problem| Error::file(self.name, problem))
