@@ -9,6 +9,8 @@ use unicode_script::{Script, UnicodeScript};
 
 #[path = "src/features/class.rs"]
 mod class;
+#[path = "src/record/space.rs"]
+mod space;
 
 fn quick_check(c: char) -> IsNormalized {
     is_nfc_quick(iter::once(c))
@@ -36,7 +38,7 @@ fn flags(c: char) -> u8 {
         (class::WORD, (mark || matches!(category, Letter | Number)) && !unspaced),
         (class::UNSPACED, unspaced),
         (class::MARK, mark),
-        (class::SPACE, class::is_space(c)),
+        (class::SPACE, space::is_space(c)),
         (class::CHANGES, changes),
         (class::NONSTARTER, canonical_combining_class(c) != 0),
         (class::JOINS_PREVIOUS, quick_check(c) == IsNormalized::Maybe),
@@ -70,4 +72,5 @@ fn main() {
     fs::write(out.join("lower.bin"), lower.as_flattened()).expect("the build folder is writable");
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=src/features/class.rs");
+    println!("cargo::rerun-if-changed=src/record/space.rs");
 }

@@ -86,3 +86,8 @@ pub enum Fault {
     #[error("{0}")]
     Malformed(String),
 }
+
+/// The start of a piece of input, for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    format!("{:?}", text.chars().take(40).collect::<String>())
+}

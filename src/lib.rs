@@ -29,52 +29,48 @@
 
 #![warn(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
-mod ahead;
-#[cfg(target_arch = "x86_64")]
-mod avx2;
-mod compression;
+#[cfg(feature = "cli")]
+pub mod cli;
+mod container;
 mod error;
 mod eval;
 mod features;
 mod input;
-mod interrupt;
+mod jobs;
 mod learn;
-mod math;
 mod model;
 mod output;
-mod pipeline;
+mod record;
 mod report;
-mod score;
-mod simd;
-mod slices;
-mod store;
-mod timing;
+mod run;
+mod spill;
+mod storage;
+mod vector;
 pub mod wsd;
 
 pub use error::{Error, Fault, Result};
 pub use eval::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mistake};
 pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
-pub use input::{Column, Columns, Format, Input, MAX_RECORD_BYTES, ReadOptions};
-pub use interrupt::Interrupt;
-pub use learn::counts::{Counts, Label, MAX_LABELS};
-pub use learn::{FitOptions, Method};
+pub use input::{Column, Columns, Format, Input, ReadOptions};
+pub use jobs::tag::{LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag};
+pub use jobs::{Collector, Profile, ProfileRun, StageTimes, Workload, profile};
+pub use jobs::{Comparison, ExplainStyle, compare};
+pub use jobs::{OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train};
+pub use learn::FitOptions;
+pub use learn::counts::Counts;
+pub use model::counts::MAX_LABELS;
+pub use model::{Classifier, Contribution, Explanation, Scores};
 pub use model::{Description, GroupDescription, Model};
+pub use model::{Label, Method};
 pub use output::annotate::Sidecar;
 pub use output::{Output, PredictOptions};
-pub use pipeline::tag::{
-    LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag,
-};
-pub use pipeline::{Collector, Profile, ProfileRun, StageTimes, Workload, profile};
-pub use pipeline::{Comparison, ExplainStyle, compare};
-pub use pipeline::{
-    OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train,
-};
-pub use score::{Classifier, Contribution, Explanation, Scores};
-pub use timing::Stage;
+pub use record::MAX_RECORD_BYTES;
+pub use run::interrupt::Interrupt;
+pub use run::timing::Stage;
 // Hidden items serve the command, the Python package and the tests, which are other crates.
 #[doc(hidden)]
 pub use {
-    pipeline::tag::{SpreadJob, TagPart},
+    jobs::tag::{SpreadJob, TagPart},
     report::{Table, printable},
-    simd::SimdLevel,
+    vector::simd::SimdLevel,
 };

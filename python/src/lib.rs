@@ -15,10 +15,14 @@ use std::ffi::OsString;
 
 use pyo3::prelude::*;
 
+// Counting grows many large tables, and this allocator reuses their pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs the `sbfc` command, and returns its exit status.
 #[pyfunction]
 fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| sbfc_command::run(arguments))
+    py.detach(|| sbfc::cli::run(arguments))
 }
 
 #[pymodule]

@@ -9,7 +9,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyList, PyTuple};
 use sbfc::RunOptions;
-use sbfc_command::args::RunArgs;
+use sbfc::cli::args::RunArgs;
 
 use crate::errors::Error;
 

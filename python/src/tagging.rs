@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pythonize::pythonize;
+use sbfc::cli::args::RunArgs;
 use sbfc::{Input, RunOptions, TagOptions, TagPart};
-use sbfc_command::args::RunArgs;
 
 use crate::errors::{Error, exception};
 use crate::jobs;

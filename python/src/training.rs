@@ -1,8 +1,8 @@
 //! `sbfc.train` and `sbfc.count`
 
 use pyo3::prelude::*;
-use sbfc_command::args::{FeatureArgs, RunArgs};
-use sbfc_command::train::{MethodArgs, label_warning};
+use sbfc::cli::args::{FeatureArgs, RunArgs};
+use sbfc::cli::train::{MethodArgs, label_warning};
 
 use crate::counts::Counts;
 use crate::data::labelled;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::input::Batch;
+use crate::record::Batch;
 use crate::{Error, MAX_LABELS, Model, Result, Scores};
 
 /// Equal-width bins of the best label's probability. Calibration and coverage each join them.

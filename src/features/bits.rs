@@ -2,7 +2,7 @@
 
 use fearless_simd::{prelude::*, u32x8, u64x4};
 
-use crate::slices::scratch;
+use crate::vector::slices::scratch;
 
 /// The positions of the set bits of every byte value.
 static BIT_POSITIONS: [[u32; 8]; 256] = {
@@ -42,7 +42,7 @@ pub fn select<S: Simd>(items: u64x4<S>, bits: usize) -> u64x4<S> {
             }
             table
         };
-        let moved = crate::avx2::permute(avx2, items.to_array(), &ORDERS[bits]);
+        let moved = crate::vector::avx2::permute(avx2, items.to_array(), &ORDERS[bits]);
         return u64x4::from_slice(items.simd, &moved);
     }
     let (all, order) = (items.to_array(), &BIT_POSITIONS[bits]);

@@ -2,7 +2,7 @@
 
 use fearless_simd::{mask8x32, prelude::*, u8x32, u8x64};
 
-use crate::simd::{bits_where, has_byte_shuffle};
+use crate::vector::simd::{bits_where, has_byte_shuffle};
 
 /// Bytes in a block.
 pub const BLOCK: usize = 64;

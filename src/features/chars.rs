@@ -3,8 +3,8 @@
 use super::distinct;
 use super::hash::{self, span_keys};
 use super::tokens::Tokens;
-use crate::simd::{SimdLevel, Upcoming};
-use crate::slices::{ranges, scratch};
+use crate::vector::simd::{SimdLevel, Upcoming};
+use crate::vector::slices::{ranges, scratch};
 
 /// Short tokens are copied at this size, and their windows listed this many at a time.
 const STEP: usize = 16;

@@ -21,8 +21,3 @@ pub const NONSTARTER: u8 = 1 << 5;
 pub const JOINS_PREVIOUS: u8 = 1 << 6;
 /// NFC may compose it, or a part of it, with a later character.
 pub const JOINS_NEXT: u8 = 1 << 7;
-
-/// Unicode white space, and the byte-order mark, which joined files leave in mid-stream.
-pub fn is_space(c: char) -> bool {
-    c.is_whitespace() || c == '\u{FEFF}'
-}

@@ -10,8 +10,8 @@ use fearless_simd::{mask64x4, prelude::*, u64x4};
 use rustc_hash::FxHashSet;
 
 use super::bits::{positions_in_byte, select};
-use crate::simd::set_bits;
-use crate::slices::{Lists, ranges, scratch};
+use crate::vector::simd::set_bits;
+use crate::vector::slices::{Lists, ranges, scratch};
 
 /// The table is cleared before it has moved this far.
 const FEWEST_SLOTS: usize = 2048;

@@ -9,10 +9,10 @@ use super::distinct::Distinct;
 use super::hash::sequence_key;
 use super::settings::{FeatureKind, FeatureSettings, Group};
 use super::tokens::Tokens;
-use crate::input::Batch;
-use crate::simd::SimdLevel;
-use crate::slices::{Lists, range_of, scratch};
-use crate::timing::{Stage, within};
+use crate::record::Batch;
+use crate::run::timing::{Stage, within};
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::{Lists, range_of, scratch};
 
 /// One group's distinct keys for a batch, record after record.
 #[derive(Default)]

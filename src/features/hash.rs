@@ -5,7 +5,7 @@
 //! turns white space into zeros, so a token can be hashed from its start to the next token's start.
 
 use super::mixer::{Mixer, Mixing, PIECE, STEP, with_mixer};
-use crate::simd::{SimdLevel, Upcoming, set_bits};
+use crate::vector::simd::{SimdLevel, Upcoming, set_bits};
 
 /// The most pieces that are hashed without asking how long a token is.
 const MOST_EAGER: usize = 3;

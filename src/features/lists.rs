@@ -2,8 +2,8 @@
 
 use super::distinct::{Distinct, PADDING};
 use super::extract::GroupKeys;
-use crate::simd::SimdLevel;
-use crate::slices::Lists;
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::Lists;
 
 /// Turns lists of keys into what the scorer takes. Each worker owns one and reuses it.
 pub struct KeyLists {

@@ -4,7 +4,7 @@
 //! short token. The rounds are the standard's, so every implementation gives the same result.
 #![allow(unsafe_code)]
 
-use crate::simd::SimdLevel;
+use crate::vector::simd::SimdLevel;
 
 /// The bytes that are mixed at once.
 pub const PIECE: usize = 16;

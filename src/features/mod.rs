@@ -16,7 +16,6 @@ mod tests;
 mod tokens;
 mod unicode;
 
-pub(crate) use class::is_space;
 pub(crate) use extract::{Extractor, GroupKeys};
 pub(crate) use lists::KeyLists;
 pub(crate) use normal::normalise;

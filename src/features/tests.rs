@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::hash::{sequence_key, token_key};
 use super::*;
 use crate::SimdLevel;
-use crate::input::Batch;
+use crate::record::Batch;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]";
@@ -46,7 +46,9 @@ fn scan(
         assert_eq!(tokens.padded_keys()[at], token_key(tokens.text(at)));
         String::from_utf8(tokens.text(at).to_vec()).unwrap()
     };
-    crate::slices::ranges(tokens.record_ends()).map(|record| record.map(token).collect()).collect()
+    crate::vector::slices::ranges(tokens.record_ends())
+        .map(|record| record.map(token).collect())
+        .collect()
 }
 
 fn tokens_of(text: &str) -> Vec<String> {

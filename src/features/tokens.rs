@@ -12,9 +12,9 @@ use super::blocks::{BLOCK, Shape, fold_ascii, fold_verbatim};
 use super::normal::{NormalForms, piece_ends, stretch_around};
 use super::unicode::{WidePass, first_char};
 use super::{distinct, hash};
-use crate::input::Batch;
-use crate::simd::SimdLevel;
-use crate::slices::{Lists, scratch};
+use crate::record::Batch;
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::{Lists, scratch};
 
 /// The tokens of the last batch, and the scratch that found them.
 #[derive(Default)]

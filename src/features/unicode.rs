@@ -8,8 +8,8 @@ use fearless_simd::{prelude::*, u8x32, u8x64, u16x16};
 use super::blocks::{BLOCK, Shape, with_flag};
 use super::class;
 use super::normal::StablePairs;
-use crate::simd::set_bits;
-use crate::slices::scratch;
+use crate::vector::simd::set_bits;
+use crate::vector::slices::scratch;
 
 static CLASSES: &[u8; class::TABLE_LEN] = include_bytes!(concat!(env!("OUT_DIR"), "/classes.bin"));
 static LOWER: &[u8; 2 << 16] = include_bytes!(concat!(env!("OUT_DIR"), "/lower.bin"));

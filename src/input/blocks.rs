@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Read};
 use bytes::{Buf, Bytes};
 use crossbeam::channel::{self, Sender};
 
-use crate::timing::{Stage, within};
+use crate::run::timing::{Stage, within};
 
 /// The size of a block, and so of a unit of parallel work.
 pub const BLOCK_BYTES: usize = 1 << 19;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes, BytesMut};
 
-use super::batch::MAX_RECORD_BYTES;
 use super::blocks::{BLOCK_BYTES, Blocks};
 use super::parser::{Framing, Parser};
+use crate::record::MAX_RECORD_BYTES;
 
 /// A run of whole records.
 pub enum Part {

@@ -2,9 +2,9 @@
 
 use std::io;
 
-use super::batch::Batch;
 use super::parser::{Cursor, Parser};
 use crate::Fault;
+use crate::record::Batch;
 
 pub struct ColumnParser {
     /// C4.5 style, with commas and an optional full stop; otherwise white space separates.

@@ -7,9 +7,9 @@ use bytes::Bytes;
 
 use super::blocks::Blocks;
 use super::odometer::Odometer;
-use crate::ahead::Ahead;
-use crate::compression::Compression;
-use crate::timing::Stage;
+use crate::run::ahead::Ahead;
+use crate::run::timing::Stage;
+use crate::storage::compression::Compression;
 
 /// The largest window that `zstd --long` writes.
 const ZSTD_WINDOW_LOG: u32 = 31;
@@ -79,7 +79,7 @@ pub fn decompress_frames(
             let frames = odometer.clone().count(frames);
             jobs.push(move || decompress(frames, Compression::Zstd)?.preload(PRELOAD_BYTES));
         }
-        crate::timing::within(Stage::Waiting, || jobs.pop())
+        crate::run::timing::within(Stage::Waiting, || jobs.pop())
     });
     Some(Blocks::new(
         decoded

@@ -1,7 +1,7 @@
 //! Finds the text and label fields of structured records, and turns values into labels.
 
-use super::batch::Batch;
 use super::options::{Labels, Reading};
+use crate::record::Batch;
 
 /// The first name wins outright. Of the others, exactly one must be present.
 const TEXT_NAMES: &[&str] = &[
@@ -129,7 +129,7 @@ pub fn plain_number(value: &str) -> &str {
 #[inline]
 pub fn add_labels(batch: &mut Batch, value: &str, separator: Option<&str>) {
     let mut add = |label: &str| {
-        let label = label.trim_matches(crate::features::is_space);
+        let label = label.trim_matches(crate::record::is_space);
         let label = label.strip_prefix(super::text::LABEL_PREFIX).unwrap_or(label);
         if !label.is_empty() {
             batch.add_label(label);

@@ -4,12 +4,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::batch::{Batch, MAX_RECORD_BYTES};
 use super::blocks::BLOCK_BYTES;
 use super::fields::add_labels;
 use super::options::{Format, Labels, Reading};
 use super::origin::{Layout, Origin};
-use crate::simd::Upcoming;
+use crate::record::{Batch, MAX_RECORD_BYTES};
+use crate::vector::simd::Upcoming;
 use crate::{Fault, FeatureKind, FeatureSettings};
 
 /// The most rows in a unit of parallel work, however short they are.

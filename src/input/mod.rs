@@ -4,7 +4,6 @@
 
 #[cfg(feature = "parquet")]
 mod arrow;
-mod batch;
 pub(crate) mod blocks;
 pub(crate) mod chunks;
 mod columns;
@@ -15,7 +14,6 @@ pub(crate) mod fields;
 pub(crate) mod folder;
 pub(crate) mod json;
 mod memory;
-mod newlines;
 mod odometer;
 mod options;
 mod origin;
@@ -31,8 +29,6 @@ mod stream;
 pub(crate) mod table;
 mod text;
 
-pub(crate) use batch::Batch;
-pub use batch::MAX_RECORD_BYTES;
 pub use memory::{Column, Columns};
 pub use options::{Format, ReadOptions};
 pub(crate) use options::{Labels, Reading};

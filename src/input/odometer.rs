@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use bytes::Bytes;
 
 use super::blocks::{BLOCK_BYTES, Blocks};
-use crate::store::mapping::Mapped;
+use crate::storage::mapping::Mapped;
 
 /// Pages are given back this many bytes at a time, since each time interrupts every core.
 const STRETCH: usize = 8 << 20;

@@ -1,42 +1,53 @@
 //! How to read records. Everything here can be left out when the input makes it obvious.
 
-use std::fmt;
 use std::path::Path;
 
 use serde::Serialize;
 
-use crate::compression::Compression;
+use crate::storage::compression::Compression;
 
 /// A format of records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::Display,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
     /// A record on each line, with labels as __label__x
-    #[value(aliases = ["fasttext", "txt", "lines"])]
+    #[strum(to_string = "text", serialize = "fasttext", serialize = "txt", serialize = "lines")]
     Text,
     /// A JSON object on each line
-    #[value(aliases = ["json", "ndjson"])]
+    #[strum(to_string = "jsonl", serialize = "json", serialize = "ndjson")]
     Jsonl,
     /// Values separated by commas or semicolons
     Csv,
     /// Values separated by tabs
-    #[value(alias = "tab")]
+    #[strum(to_string = "tsv", serialize = "tab")]
     Tsv,
     /// Apache Parquet
-    #[value(alias = "pq")]
+    #[strum(to_string = "parquet", serialize = "pq")]
     Parquet,
     /// A label and then index:value pairs
-    #[value(aliases = ["svmlight", "svm"])]
+    #[strum(to_string = "libsvm", serialize = "svmlight", serialize = "svm")]
     Libsvm,
     /// Vowpal Wabbit's text format
-    #[value(alias = "vowpal")]
+    #[strum(to_string = "vw", serialize = "vowpal")]
     Vw,
     /// TiMBL's columns of symbols, with the class last
-    #[value(aliases = ["columns", "c45", "c4.5"])]
+    #[strum(to_string = "timbl", serialize = "columns", serialize = "c45", serialize = "c4.5")]
     Timbl,
     /// The instance stream that `sbfc pack` writes
-    #[value(alias = "pack")]
+    #[strum(to_string = "packed", serialize = "pack")]
     Packed,
     /// CoNLL-U, which only `sbfc wsd` reads
     Conllu,
@@ -47,48 +58,48 @@ impl Format {
     pub(crate) fn of_path(path: &Path) -> Option<Self> {
         let inner =
             if Compression::of_path(path).is_some() { Path::new(path.file_stem()?) } else { path };
-        clap::ValueEnum::from_str(inner.extension()?.to_str()?, true).ok()
-    }
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        clap::ValueEnum::to_possible_value(self)
-            .map_or(Ok(()), |value| f.write_str(value.get_name()))
+        inner.extension()?.to_str()?.parse().ok()
     }
 }
 
 /// How to read records.
-#[derive(Clone, Debug, Default, Serialize, clap::Args)]
-#[command(next_help_heading = "Reading", about = None, long_about = None)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "cli", command(next_help_heading = "Reading", about = None, long_about = None))]
 pub struct ReadOptions {
     /// The format of the input [default: from the extension or the first record]
-    #[arg(long, value_enum, ignore_case = true, hide_possible_values = false)]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_enum, ignore_case = true, hide_possible_values = false)
+    )]
     pub format: Option<Format>,
     /// The field with the text: a name, a path such as meta.title, or a column number from 1.
     /// Several are joined in order
-    #[arg(long = "text-field", value_name = "NAME", value_delimiter = ',')]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long = "text-field", value_name = "NAME", value_delimiter = ',')
+    )]
     pub text_fields: Vec<String>,
     /// The field with the label or labels
-    #[arg(long, value_name = "NAME")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub label_field: Option<String>,
     /// The field with each record's weight: 2 counts it twice in training, and 0 leaves it out
-    #[arg(long, value_name = "NAME")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub weight_field: Option<String>,
     /// What separates several labels in one field
-    #[arg(long, value_name = "TEXT", aliases = ["label-sep", "label-delimiter"])]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TEXT", aliases = ["label-sep", "label-delimiter"]))]
     pub label_separator: Option<String>,
     /// The text encoding, such as latin1 or shift_jis [default: UTF-8, or UTF-16 with a byte-order mark]
-    #[arg(long, value_name = "NAME")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub encoding: Option<String>,
     /// What separates the cells of a table [default: found from its first rows]
-    #[arg(long, value_name = "CHAR")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "CHAR"))]
     pub delimiter: Option<char>,
     /// Whether a table has a header row [default: found from its first rows]
-    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true))]
     pub header: Option<bool>,
     /// In LIBSVM and Vowpal Wabbit input, count every value other than 0 as 1
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub ignore_values: bool,
 }
 

@@ -14,8 +14,8 @@ use super::sparse::SparseParser;
 use super::table::Table;
 use super::text::TextParser;
 use super::{HEAD_BYTES, decode};
+use crate::container::PACKED;
 use crate::features::{FeatureKind, FeatureSettings};
-use crate::store::PACKED;
 
 /// How a stream's records are laid out, for those who write them out again.
 pub enum Layout {

@@ -5,14 +5,13 @@ use std::io;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::batch::Batch;
 use super::blocks::Blocks;
 use super::parser::{Cursor, Framing, Parser};
 use crate::Fault;
+use crate::container::{PACKED, damaged};
 use crate::features::{FeatureSettings, Instance};
-use crate::slices::Lists;
-use crate::store::arrays::{take, take_bytes, take_lists};
-use crate::store::{PACKED, damaged};
+use crate::record::Batch;
+use crate::spill::arrays::{take, take_bytes, take_lists};
 
 /// The most bytes in a block, which only a record of tens of millions of features can reach.
 pub const MAX_BLOCK_BYTES: usize = 1 << 30;
@@ -198,14 +197,4 @@ impl Framing for PackedParser {
     fn check_rest(&self, rest: &[u8]) -> io::Result<()> {
         if rest.is_empty() { Ok(()) } else { Err(broken("it is cut short")) }
     }
-}
-
-/// Features that came ready made, in place of text.
-#[derive(Default)]
-pub struct GivenFeatures {
-    /// By group: each record's features, as positions in `keys`.
-    pub ids: Vec<Lists<u32>>,
-    pub keys: Vec<u64>,
-    /// One for each key, unless the job ignores labels.
-    pub names: Lists<u8>,
 }

@@ -13,12 +13,12 @@ use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask};
 use parquet::basic::Compression;
 
 use super::arrow::each_value;
-use super::batch::{Batch, MAX_RECORD_BYTES};
 use super::blocks::BLOCK_BYTES;
 use super::fields::{Fields, add_labels, column};
 use super::options::Reading;
 use crate::Fault;
-use crate::timing::{Stage, within};
+use crate::record::{Batch, MAX_RECORD_BYTES};
+use crate::run::timing::{Stage, within};
 
 /// A column, as the names that lead to it through structs.
 pub type ColumnPath = Vec<String>;

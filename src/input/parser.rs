@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::batch::Batch;
 use crate::Fault;
+use crate::record::Batch;
 
 /// How far a run of whole records has been parsed.
 pub struct Cursor<'a> {
@@ -34,7 +34,7 @@ pub trait Framing {
 
     /// The most bytes that one record can take.
     fn limit(&self) -> usize {
-        super::MAX_RECORD_BYTES
+        crate::MAX_RECORD_BYTES
     }
 
     /// Checks what is left at the end of the stream.
@@ -86,9 +86,4 @@ pub fn lines_of(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
         let end = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
         bytes.split_off(..end).filter(|line| !line.is_empty())
     })
-}
-
-/// The start of a piece of input, for a message.
-pub fn excerpt(text: &str) -> String {
-    format!("{:?}", text.chars().take(40).collect::<String>())
 }

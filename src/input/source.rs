@@ -14,8 +14,8 @@ use super::blocks::Blocks;
 use super::decompress;
 use super::memory::Columns;
 use super::odometer::Odometer;
-use crate::store::mapping::{self, Mapped};
-use crate::timing::Stage;
+use crate::run::timing::Stage;
+use crate::storage::mapping::{self, Mapped};
 use crate::{Error, Result};
 
 /// A source of records, compressed or not.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Input;
-use crate::store::{Kind, Sections};
+use crate::container::{Kind, Sections};
 use crate::{Error, Result};
 
 /// Whether a file is of this kind, whole or damaged.

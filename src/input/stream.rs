@@ -6,17 +6,18 @@ use std::sync::atomic::AtomicU64;
 
 use bytes::Bytes;
 
-use super::batch::Batch;
 use super::blocks::Blocks;
 use super::chunks::{Cutter, Part};
 use super::options::{Format, Reading};
 use super::origin::{self, Origin};
 use super::parser::{Cursor, Parser};
 use super::source::Input;
-use crate::compression::Compression;
-use crate::simd::Upcoming;
-use crate::store::{COUNTS, MODEL, mapping};
-use crate::timing::{Stage, within};
+use crate::container::{COUNTS, MODEL};
+use crate::record::Batch;
+use crate::run::timing::{Stage, within};
+use crate::storage::compression::Compression;
+use crate::storage::mapping;
+use crate::vector::simd::Upcoming;
 use crate::{Error, Fault, FeatureSettings, Result};
 
 /// Whole records of one stream.

@@ -4,10 +4,10 @@ use std::io;
 
 use memchr::memmem::Finder;
 
-use super::batch::Batch;
-use super::newlines::Sightings;
 use super::parser::{Cursor, Parser};
-use crate::features::is_space;
+use crate::record::Batch;
+use crate::record::Sightings;
+use crate::record::is_space;
 
 pub const LABEL_PREFIX: &str = "__label__";
 

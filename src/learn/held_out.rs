@@ -1,37 +1,8 @@
 //! Scores of training records that a fit did not see, and what is learned from them: an estimate
 //! of accuracy and, for multi-label data, each label's own probability and a cut.
 
-use serde::{Deserialize, Serialize};
-
-use crate::slices::Lists;
-
-/// How class scores become probabilities.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Link {
-    /// Exactly one label is right.
-    Softmax,
-    /// Each label is right or wrong by itself, with the log-odds `slope · evidence + offset`.
-    PerLabel {
-        /// The evidence is the log-odds of the label's softmax, and not its score as it stands.
-        relative: bool,
-        slope: f32,
-        offset: f32,
-        /// A record gets the labels with at least this probability.
-        cut: f32,
-    },
-}
-
-/// The log-odds of a softmax probability, kept finite.
-#[inline]
-pub fn log_odds(probability: f64) -> f64 {
-    libm::log(probability.max(1e-30) / (1.0 - probability).max(1e-6))
-}
-
-#[inline]
-pub fn sigmoid(log_odds: f64) -> f64 {
-    1.0 / (1.0 + libm::exp(-log_odds))
-}
+use crate::model::link::{Link, log_odds, sigmoid};
+use crate::vector::slices::Lists;
 
 /// One class of one held-out record.
 #[derive(Clone, Copy)]
@@ -72,7 +43,7 @@ fn softmax(record: &[Candidate], scale: f64) -> Vec<f64> {
     let best = record.iter().map(|candidate| candidate.score).fold(f32::MIN, f32::max);
     let odds: Vec<f64> = record
         .iter()
-        .map(|candidate| crate::math::exp((candidate.score - best) * scale as f32).into())
+        .map(|candidate| crate::vector::math::exp((candidate.score - best) * scale as f32).into())
         .collect();
     let total: f64 =
         odds.iter().zip(record).map(|(odds, candidate)| odds * f64::from(candidate.weight)).sum();

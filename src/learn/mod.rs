@@ -11,17 +11,17 @@ mod selection;
 mod statistics;
 mod svm;
 mod tuned;
-pub(crate) mod weights;
 
-pub use options::{FitOptions, Method};
+pub use options::FitOptions;
 use rayon::prelude::*;
 
-use self::counts::{Counts, Label, SampleLimits, SampleRecord};
-use self::held_out::{HeldOutScores, Link};
+use self::counts::{Counts, SampleLimits, SampleRecord};
+use self::held_out::HeldOutScores;
 use self::sampled::Sampled;
 use self::selection::Selection;
 use self::statistics::GroupStatistics;
-use self::weights::Weights;
+use crate::model::weights::Weights;
+use crate::model::{Link, Method, log_sizes};
 use crate::{Error, Result};
 
 /// Enough held-out records to tell accuracy within a point.
@@ -163,9 +163,4 @@ impl<'a> Learner<'a> {
         };
         learners.par_iter().zip(&fittings).map(alone).collect()
     }
-}
-
-/// Scores whose softmax is each label's share of the training records.
-pub(crate) fn log_sizes(labels: &[Label]) -> Vec<f32> {
-    labels.iter().map(|label| libm::log(label.weight()) as f32).collect()
 }

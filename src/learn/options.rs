@@ -1,64 +1,7 @@
-//! The methods, and what can be asked of them.
+//! What can be asked of a method.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
+use crate::model::Method;
 use crate::{Error, Result};
-
-/// A rule that turns training records into a classifier.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Method {
-    /// Count rules, weighted by what works on held-out training records
-    #[default]
-    Tuned,
-    /// One linear support vector machine for each label; it holds all records in memory
-    Svm,
-    /// Multinomial naive Bayes
-    Nb,
-    /// Nearest neighbours, as in TiMBL; the model holds every training record's features
-    Knn,
-    /// The SBFC paper's rule: sbfc1 times sbfc2
-    Sbfc,
-    /// How many of a record's features a label has been seen with
-    Sbfc1,
-    /// The sum, over a record's features, of the share of the label's records that had each
-    Sbfc2,
-    /// Always the most frequent label
-    Baseline,
-}
-
-impl Method {
-    /// Whether its scores are probabilities.
-    pub fn gives_probabilities(self) -> bool {
-        !matches!(self, Self::Sbfc | Self::Sbfc1 | Self::Sbfc2)
-    }
-
-    /// Whether its model holds weights, and not counts.
-    pub(crate) fn is_linear(self) -> bool {
-        matches!(self, Self::Tuned | Self::Svm | Self::Baseline)
-    }
-
-    /// Whether it learns from the records themselves, which counts do not hold.
-    pub(crate) fn needs_records(self) -> bool {
-        matches!(self, Self::Svm | Self::Knn)
-    }
-
-    pub(crate) fn refuse_counts(self) -> Error {
-        Error::Data(format!(
-            "`{self}` learns from the records themselves, and counts do not hold them. Train on the records, or on a packed stream"
-        ))
-    }
-}
-
-impl fmt::Display for Method {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        clap::ValueEnum::to_possible_value(self)
-            .map_or(Ok(()), |value| f.write_str(value.get_name()))
-    }
-}
 
 /// How to fit a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -10,10 +10,11 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::counts::{Block, Cell, Counts, ONE, class_cells, row_records};
-use crate::slices::{Lists, bounds};
-use crate::store::arrays::stow_fields;
-use crate::store::{Parked, working_bytes};
+use super::counts::{Block, Counts};
+use crate::model::counts::{Cell, ONE, class_cells, row_records};
+use crate::spill::arrays::stow_fields;
+use crate::spill::{Parked, working_bytes};
+use crate::vector::slices::{Lists, bounds};
 use crate::{Error, Result};
 
 /// Rows are ordered by the logarithm of their records, up to this, so that busy ones share pages.

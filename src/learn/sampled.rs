@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::counts::{Cell, SampleRecord, SampledFeatures, Subset, class_cells};
+use super::counts::{SampleRecord, SampledFeatures, Subset};
 use super::rows::{Row, RowRun};
 use super::statistics::{GroupStatistics, RowSums};
 use crate::Result;
-use crate::slices::{Lists, range_of};
+use crate::model::counts::{Cell, class_cells};
+use crate::vector::slices::{Lists, range_of};
 
 /// The sample is cut short where its rows in one group would have more cells than this.
 const MOST_CELLS: usize = 4 << 20;

@@ -3,10 +3,10 @@
 use super::counts::Subset;
 use super::rows::{Row, RowRun};
 use super::statistics::{GroupStatistics, RowSums};
-use super::weights::{FeatureRun, Features};
 use crate::Result;
-use crate::store::arrays::Stow;
-use crate::store::{Parked, working_bytes};
+use crate::model::weights::{FeatureRun, Features};
+use crate::spill::arrays::Stow;
+use crate::spill::{Parked, working_bytes};
 
 /// Blocks are joined into runs of about this many features or more.
 const RUN_FEATURES: usize = 1 << 15;

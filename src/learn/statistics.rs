@@ -2,10 +2,11 @@
 
 use std::sync::Mutex;
 
-use super::counts::{Counts, amount};
+use super::counts::Counts;
 use super::rows::{Row, RowTable};
 use crate::Result;
-use crate::math::ln;
+use crate::model::counts::amount;
+use crate::vector::math::ln;
 
 /// Sums over a row, from which a record's own counts can be taken out again.
 #[derive(Clone, Copy)]

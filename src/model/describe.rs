@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::Model;
 use crate::features::{FeatureKind, FeatureSettings};
-use crate::learn::Method;
-use crate::learn::counts::Label;
+use crate::model::Label;
+use crate::model::Method;
 
 /// A model's settings, labels and sizes.
 #[derive(Clone, Debug, Serialize)]

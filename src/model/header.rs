@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::features::FeatureSettings;
-use crate::learn::Method;
-use crate::learn::counts::Label;
-use crate::learn::held_out::Link;
+use crate::model::Label;
+use crate::model::Link;
+use crate::model::Method;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Header {

@@ -1,30 +1,48 @@
 //! The stored model. Opening one maps it and checks it; its tables are then used where they lie.
 
+mod classifier;
+pub(crate) mod counts;
 mod describe;
+mod explain;
 mod header;
-pub(crate) mod rows;
+mod inspect;
+mod label;
+pub(crate) mod linear;
+pub(crate) mod link;
+mod method;
+pub(crate) mod neighbours;
+mod panel;
+mod scorer;
+mod scores;
 pub(crate) mod table;
-mod weights;
+pub(crate) mod weights;
 mod write;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+pub use classifier::Classifier;
 pub use describe::{Description, GroupDescription};
-pub(crate) use weights::{MeanWeight, centre};
+pub use explain::{Contribution, Explanation};
+pub(crate) use inspect::{MeanWeight, centre};
+pub use label::Label;
+pub(crate) use label::log_sizes;
+pub(crate) use link::Link;
+pub use method::Method;
+pub(crate) use panel::{Judge, Panel, Verdict, Verdicts};
+pub(crate) use scorer::Scorer;
+pub use scores::Scores;
 
 use self::header::Header;
-use self::rows::Line;
+use self::linear::rows::{self, Line};
 use self::table::Bucket;
+use crate::container::{Array, MODEL, Sections, damaged};
 use crate::features::FeatureSettings;
-use crate::learn::Method;
-use crate::learn::counts::{Cell, Label, MAX_LABELS};
-use crate::learn::exact::ExactRule;
-use crate::learn::held_out::Link;
-use crate::learn::knn::postings::Postings;
-use crate::learn::knn::trie::{Feature, Node, Trie};
-use crate::learn::weights::SHARED;
-use crate::store::{Array, MODEL, Sections, damaged};
+use crate::model::counts::ExactRule;
+use crate::model::counts::{Cell, MAX_LABELS};
+use crate::model::neighbours::postings::Postings;
+use crate::model::neighbours::trie::{Feature, Node, Trie};
+use crate::model::weights::SHARED;
 use crate::{Error, Input, Result};
 
 /// A trained classifier. It is read-only, and any number of threads can share it.
@@ -142,7 +160,7 @@ impl Model {
             has_bias && (header.method != Method::Nb || costs.len() == classes),
             "its bias does not fit its labels",
         )?;
-        let mut prior = crate::learn::log_sizes(&header.labels);
+        let mut prior = log_sizes(&header.labels);
         bias.resize(width, f32::NEG_INFINITY);
         prior.resize(width, f32::NEG_INFINITY);
         let trie = || {

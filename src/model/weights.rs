@@ -1,183 +1,101 @@
-//! Reads a model's weights back, one feature at a time, to explain what it does.
+//! What a method hands to the model writer.
 
-use std::ops::Range;
+use bytemuck::{Pod, Zeroable};
 
-use fearless_simd::dispatch;
+use super::Label;
+use super::Method;
+use super::counts::Cell;
+use super::link::Link;
+use crate::features::FeatureSettings;
+use crate::spill::arrays::stow_fields;
+use crate::spill::{Budget, Parked};
+use crate::vector::slices::Lists;
 
-use super::rows::{SPARSE, SparseCell};
-use super::table::{self, NO_ROW};
-use super::{GroupRows, LinearRows, Model};
-use crate::learn::Method;
-use crate::learn::counts::row_at;
-use crate::learn::held_out::Link;
-use crate::learn::weights::SHARED;
-use crate::simd::SimdLevel;
-use crate::store::arrays::{take, take_lists};
+/// How many class vectors the rows of a group share.
+pub const SHARED: usize = 2;
 
-/// A row of weights as it is stored: multiples of the shared vectors, plus weights for the classes
-/// from the first on, plus weights for some others.
-#[derive(Default)]
-struct StoredRow<'a> {
-    shared: [f64; SHARED],
-    dense: &'a [i16],
-    sparse: &'a [SparseCell],
-    /// The second class's lead, if there are only two.
-    lead: i16,
+/// A fitted classifier, before it is laid out for scoring.
+pub struct Weights {
+    pub method: Method,
+    pub settings: FeatureSettings,
+    pub labels: Vec<Label>,
+    pub records: u64,
+    /// The sum of their weights, if they had any.
+    pub weight: Option<f64>,
+    pub link: Link,
+    pub held_out_accuracy: Option<f64>,
+    /// By class: the score that a record starts from. Empty under the paper's rules.
+    pub bias: Vec<f32>,
+    /// By class, for naive Bayes: what each known feature takes from the score.
+    pub costs: Vec<f64>,
+    /// The training records, for `knn`.
+    pub neighbours: Option<super::neighbours::Neighbours>,
+    /// One for each group of features, or none at all.
+    pub groups: Vec<GroupWeights>,
+    /// Whether a small file matters more than speed.
+    pub is_compact: bool,
+    pub budget: Budget,
 }
 
-impl LinearRows {
-    fn stored(&self, row: u32) -> Option<StoredRow<'_>> {
-        let width = self.vectors.len() / SHARED;
-        Some(if width == 2 {
-            StoredRow { lead: (row >> 16) as i16, ..Default::default() }
-        } else if row < SPARSE {
-            let rest = bytemuck::cast_slice::<_, i16>(&self.dense).get(row as usize * width..)?;
-            StoredRow { dense: rest.get(..width)?, ..Default::default() }
-        } else {
-            let [len, parts, cells @ ..] = self.sparse.get((row - SPARSE) as usize..)? else {
-                return None;
-            };
-            let shared = bytemuck::cast::<_, [i16; SHARED]>(*parts).map(f64::from);
-            let sparse = bytemuck::cast_slice(cells.get(..*len as usize)?);
-            StoredRow { shared, sparse, ..Default::default() }
-        })
-    }
+/// One group's features and their rows.
+pub struct GroupWeights {
+    pub min_count: u64,
+    pub features: Features,
+    pub rows: Rows,
 }
 
-/// Reads the mean weight that a group's rows give to some classes.
-pub(crate) struct MeanWeight<'m> {
-    model: &'m Model,
-    rows: &'m GroupRows,
-    classes: Range<usize>,
-    /// Of each shared vector, over those classes.
-    shared: [f64; SHARED],
+/// The features that a model keeps.
+pub struct Features {
+    pub len: usize,
+    /// They cut the range of keys into equal parts.
+    pub runs: Vec<Parked<FeatureRun>>,
 }
 
-impl<'m> MeanWeight<'m> {
-    pub fn new(model: &'m Model, group: usize, classes: Range<usize>) -> Self {
-        let (rows, mut shared) = (&model.groups[group].rows, [0.0; SHARED]);
-        if let GroupRows::Linear(LinearRows { vectors, .. }) = rows {
-            for (sum, vector) in shared.iter_mut().zip(vectors.chunks(vectors.len() / SHARED)) {
-                *sum = vector[classes.clone()].iter().map(|&value| f64::from(value)).sum();
-            }
-        }
-        Self { model, rows, classes, shared }
-    }
-
-    /// What a feature with this row adds, by itself.
-    pub fn of(&self, row: u32) -> f64 {
-        let Self { model, classes, .. } = self;
-        let sum = match self.rows {
-            GroupRows::Linear(rows) => {
-                let StoredRow { shared, dense, sparse, lead } =
-                    rows.stored(row).unwrap_or_default();
-                let dense = dense.get(classes.clone()).unwrap_or_default().iter().copied();
-                let sparse = sparse.iter().filter(|cell| classes.contains(&cell.class.into()));
-                let own = dense.chain(sparse.map(|cell| cell.weight)).map(i64::from).sum::<i64>()
-                    + i64::from(lead) * i64::from(classes.contains(&1));
-                let shared = shared[0] * self.shared[0] + shared[1] * self.shared[1];
-                (own as f64 + shared) * f64::from(rows.scale)
-            }
-            GroupRows::Counts(cells) => {
-                let (rule, cells) = (model.exact_rule(), row_at(cells, row));
-                let mut cells = cells[cells.partition_point(|cell| cell.class() < classes.start)..]
-                    .iter()
-                    .peekable();
-                let mut score = |class| match cells.next_if(|cell| cell.class() == class) {
-                    Some(cell) => rule.score(class, (1, cell.count().into()), 1),
-                    None => rule.score(class, (0, 0), 1),
-                };
-                classes.clone().map(&mut score).sum()
-            }
-            GroupRows::Numbered => 0.0,
-        };
-        sum / classes.len() as f64
-    }
+/// Some features, in key order.
+#[derive(Clone, Default)]
+pub struct FeatureRun {
+    pub keys: Vec<u64>,
+    /// By key: the number of its row. Rows with low numbers are the most used.
+    pub rows: Vec<u32>,
+    /// The keys that have names.
+    pub named: Vec<u64>,
+    pub names: Lists<u8>,
 }
 
-/// Shifts scores so that their mean is zero. That changes no softmax.
-pub fn centre(scores: &mut [f64]) {
-    let mean = scores.iter().sum::<f64>() / scores.len() as f64;
-    scores.iter_mut().for_each(|score| *score -= mean);
+stow_fields!(FeatureRun { keys, rows, named, names });
+
+/// The rows that features point to, numbered through their runs.
+pub enum Rows {
+    /// A row's weight for a class is its cell, if it has one, plus its multiples of the vectors.
+    Linear { runs: Vec<Parked<LinearRun>>, vectors: [Vec<f32>; SHARED] },
+    /// The counts themselves, for rules that must be exact.
+    Counts(Vec<Parked<Lists<Cell>>>),
+    /// None: features only have numbers, which are below this.
+    Numbered(u32),
 }
 
-impl Model {
-    /// Whether only the differences between its classes' scores matter.
-    pub(crate) fn has_relative_scores(&self) -> bool {
-        self.method().gives_probabilities()
-            && !matches!(self.link(), Link::PerLabel { relative: false, .. })
-    }
+/// One class's weight in a sparse row.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct Weight {
+    pub class: u32,
+    pub weight: f32,
+}
 
-    /// What a feature with this row adds to each class, by itself.
-    fn weights_of(&self, group: usize, row: u32, weights: &mut [f64]) {
-        let GroupRows::Linear(rows) = &self.groups[group].rows else {
-            for (class, weight) in weights.iter_mut().enumerate() {
-                *weight = MeanWeight::new(self, group, class..class + 1).of(row);
-            }
-            return;
-        };
-        let StoredRow { shared, dense, sparse, lead } = rows.stored(row).unwrap_or_default();
-        let (first, second) = rows.vectors.split_at(rows.vectors.len() / SHARED);
-        for (weight, (&first, &second)) in weights.iter_mut().zip(first.iter().zip(second)) {
-            *weight = shared[0] * f64::from(first) + shared[1] * f64::from(second);
-        }
-        let sparse = sparse.iter().map(|cell| (cell.class.into(), cell.weight));
-        for (class, own) in dense.iter().copied().enumerate().chain(sparse).chain([(1, lead)]) {
-            weights.get_mut(class).into_iter().for_each(|weight| *weight += f64::from(own));
-        }
-        weights.iter_mut().for_each(|weight| *weight *= f64::from(rows.scale));
-    }
+/// Some sparse rows of weights.
+#[derive(Clone, Default)]
+pub struct LinearRun {
+    pub cells: Lists<Weight>,
+    /// By row: its multiples of the vectors.
+    pub shared: Vec<[f32; SHARED]>,
+}
 
-    /// For each label, the named features that favour it most over the others, the strongest first.
-    pub fn strongest_features(&self, most: usize) -> Vec<Vec<String>> {
-        let classes = self.labels().len();
-        let (mut strongest, mut weights) =
-            (vec![Vec::<(f64, String)>::new(); classes], vec![0.0; classes]);
-        let sections =
-            |group| self.sections.all(format!("names{group}")).map(move |bytes| (group, bytes));
-        for (group, bytes) in (0..self.groups.len()).flat_map(sections) {
-            let bytes = &mut &bytes[..];
-            let (keys, names) = (
-                take::<u64>(bytes).unwrap_or_default(),
-                take_lists::<u8>(bytes).unwrap_or_default(),
-            );
-            for (&key, name) in keys.iter().zip(names.iter()) {
-                let table = &self.groups[group].table;
-                let row =
-                    dispatch!(SimdLevel::current().level, simd => table::find(simd, table, key));
-                if row == NO_ROW {
-                    continue;
-                }
-                self.weights_of(group, row, &mut weights);
-                // The paper's scores grow with frequency alone, so they are first made shares.
-                let total = if self.method().gives_probabilities() || self.method() == Method::Sbfc1
-                {
-                    1.0
-                } else {
-                    weights.iter().sum::<f64>().sqrt()
-                };
-                centre(&mut weights);
-                for (best, weight) in
-                    strongest.iter_mut().zip(weights.iter().map(|weight| weight / total))
-                {
-                    if weight > 0.0
-                        && (best.len() < most || best.last().is_some_and(|last| weight > last.0))
-                    {
-                        best.insert(
-                            best.partition_point(|other| other.0 >= weight),
-                            (weight, self.feature_name(group, name)),
-                        );
-                        best.truncate(most);
-                    }
-                }
-            }
-        }
-        strongest.into_iter().map(|best| best.into_iter().map(|(_, name)| name).collect()).collect()
-    }
+stow_fields!(LinearRun { cells, shared });
 
-    /// A feature's text as it is shown. Character windows are bracketed, to tell them from tokens.
-    pub(crate) fn feature_name(&self, group: usize, name: &[u8]) -> String {
-        let name = String::from_utf8_lossy(name);
-        if group < self.settings().ngrams.into() { name.into() } else { format!("[{name}]") }
+impl LinearRun {
+    pub fn push(&mut self, cells: impl IntoIterator<Item = Weight>, shared: [f32; SHARED]) {
+        self.cells.items.extend(cells);
+        self.cells.close();
+        self.shared.push(shared);
     }
 }

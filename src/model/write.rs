@@ -1,13 +1,14 @@
 //! Lays fitted weights out as a model's sections.
 
 use super::header::{GroupHeader, Header};
-use super::rows::Layout;
-use super::{Model, rows, table};
+use super::linear::rows::{self, Layout};
+use super::{Model, table};
 use crate::Result;
+use crate::container::{MODEL, Sections};
 use crate::features::unicode_version;
-use crate::learn::weights::{FeatureRun, GroupWeights, Rows, Weights};
-use crate::store::arrays::Stow;
-use crate::store::{Area, Budget, MODEL, Sections};
+use crate::model::weights::{FeatureRun, GroupWeights, Rows, Weights};
+use crate::spill::arrays::Stow;
+use crate::spill::{Area, Budget};
 
 fn group_sections(
     budget: &Budget,

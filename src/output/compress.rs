@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use bytes::Bytes;
 
-use crate::compression::Compression;
-use crate::timing::{Stage, within};
+use crate::run::timing::{Stage, within};
+use crate::storage::compression::Compression;
 
 /// Frames are cut at this size, never by timing, so the bytes do not depend on the run.
 pub const FRAME_BYTES: usize = 2 << 20;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use super::number::push_score;
 use crate::model::Model;
-use crate::score::Scores;
+use crate::model::Scores;
 use crate::{Error, Result};
 
 /// What a line of predictions holds.

@@ -2,7 +2,6 @@
 
 pub(crate) mod annotate;
 mod compress;
-mod file;
 mod lines;
 pub(crate) mod number;
 mod packed;

@@ -5,13 +5,13 @@ use std::io;
 use rustc_hash::FxHashMap;
 
 use super::compress::zstd_frame;
+use crate::container::PACKED;
 use crate::features::{Extractor, FeatureSettings, Instance};
-use crate::input::Batch;
 use crate::input::packed::{BlockHeader, BlockStart, MAX_BLOCK_BYTES};
-use crate::simd::SimdLevel;
-use crate::slices::Lists;
-use crate::store::PACKED;
-use crate::store::arrays::{put, put_lists};
+use crate::record::Batch;
+use crate::spill::arrays::{put, put_lists};
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::Lists;
 
 /// A batch as one block, in a zstd frame of its own. Its dictionary holds only its own features.
 pub fn pack_block(settings: FeatureSettings, batch: &Batch, is_last: bool) -> io::Result<Vec<u8>> {

@@ -10,10 +10,10 @@ use bytes::Bytes;
 use same_file::Handle;
 
 use super::compress::{FRAME_BYTES, compress};
-use super::file::{PendingFile, write_at};
-use crate::ahead::Ahead;
-use crate::compression::Compression;
-use crate::timing::{Stage, within};
+use crate::run::ahead::Ahead;
+use crate::run::timing::{Stage, within};
+use crate::storage::compression::Compression;
+use crate::storage::file::{PendingFile, write_at};
 use crate::{Error, Input, Result};
 
 /// A file is written in runs of about this many bytes.

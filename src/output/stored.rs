@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::Output;
-use crate::store::{COUNTS, MODEL};
-use crate::timing::{Stage, within_pool};
+use crate::container::{COUNTS, MODEL};
+use crate::run::timing::{Stage, within_pool};
 use crate::{Counts, Model, Result};
 
 pub fn write_pieces(pieces: Vec<bytes::Bytes>, mut output: Output) -> Result<()> {

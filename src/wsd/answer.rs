@@ -10,9 +10,9 @@ use super::describe::Describer;
 use super::model::{About, Rule, SenseModel};
 use super::options::FeatureSet;
 use crate::features::ContextGroup;
-use crate::score::{Scorer, Scores};
-use crate::simd::SimdLevel;
-use crate::timing::Stage;
+use crate::model::{Scorer, Scores};
+use crate::run::timing::Stage;
+use crate::vector::simd::SimdLevel;
 use crate::{Error, Model, Output, Result, RunOptions, Summary};
 
 /// What a model says of a marked word.
@@ -35,7 +35,19 @@ impl Answer {
 }
 
 /// A layout of answers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum AnswerStyle {
     /// `item instance sense`, or `instance sense` for an all-words corpus
     #[default]

@@ -7,7 +7,7 @@ use super::options::FeatureSet;
 use super::syntax::{Word, name_key};
 use crate::features::hash::{scramble, sequence_key};
 use crate::features::{ContextGroup, FeatureSettings, Group, GroupKeys, KeyLists, Tokens};
-use crate::simd::SimdLevel;
+use crate::vector::simd::SimdLevel;
 
 /// How far the near words reach, in tokens.
 const NEAR: usize = 8;

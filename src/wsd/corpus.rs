@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::syntax::{Part, Word};
-use crate::features::{ContextGroup, is_space};
+use crate::features::ContextGroup;
+use crate::record::is_space;
 use crate::{Error, Fault, OnError, Output, Result, Summary};
 
 /// One marked occurrence of an ambiguous word.

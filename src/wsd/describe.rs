@@ -7,8 +7,8 @@ use super::corpus::Passage;
 use super::syntax::words_within;
 use crate::Result;
 use crate::features::{Tokens, first_char};
-use crate::input::Batch;
-use crate::simd::SimdLevel;
+use crate::record::Batch;
+use crate::vector::simd::SimdLevel;
 
 /// How far the wide context of a marked word reaches. It bounds the work on an endless passage.
 const FURTHEST: usize = 1000;

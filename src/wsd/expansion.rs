@@ -14,11 +14,12 @@ use tantivy::{Index, IndexWriter, Searcher, TantivyDocument, Term};
 use super::corpus::{Corpus, Passage};
 use super::describe::{Tokenised, is_word};
 use crate::features::Tokens;
-use crate::input::{Batch, Labels, Streams};
-use crate::pipeline::run::{Task, run};
-use crate::simd::SimdLevel;
-use crate::slices::ranges;
-use crate::timing::Stage;
+use crate::input::{Labels, Streams};
+use crate::jobs::task::{Task, run};
+use crate::record::Batch;
+use crate::run::timing::Stage;
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::ranges;
 use crate::{Error, FeatureSettings, Input, Result, RunOptions};
 
 /// How many documents a passage is expanded with.

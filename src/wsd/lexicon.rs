@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 use super::context::form_key;
 use crate::Result;
 use crate::features::hash::sequence_key;
-use crate::learn::weights::{FeatureRun, Features};
 use crate::model::table::{self, Bucket, NO_ROW};
-use crate::simd::SimdLevel;
-use crate::slices::scratch;
-use crate::store::{Area, Budget};
+use crate::model::weights::{FeatureRun, Features};
+use crate::spill::{Area, Budget};
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::scratch;
 
 /// In a row: some longer form starts with these tokens. The other bits are one more than the
 /// number of the form's word, or 0 if only longer forms are known.

@@ -10,11 +10,12 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::options::FeatureSet;
+use crate::container::{Array, MODEL, SENSES, Sections, damaged};
 use crate::features::{ContextGroup, FeatureKind, FeatureSettings};
 use crate::input::stored::{is_of_kind, read_sections};
 use crate::model::table::Bucket;
 use crate::output::stored::write_pieces;
-use crate::store::{Area, Array, MODEL, SENSES, Sections, damaged};
+use crate::spill::Area;
 use crate::{Error, Input, Method, Model, Output, Result};
 
 /// Classifiers start on cache lines.
@@ -142,7 +143,7 @@ impl SenseModel {
         sections.push("entries", entries);
         sections.push("names", names);
         sections.push_area("forms", forms);
-        let mut rules = vec![crate::model::rows::Line::zeroed(); end.div_ceil(ALIGNMENT)];
+        let mut rules = vec![crate::model::linear::rows::Line::zeroed(); end.div_ceil(ALIGNMENT)];
         let mut room: &mut [u8] = bytemuck::cast_slice_mut(&mut rules);
         for piece in pieces {
             room.split_off_mut(..piece.len()).expect("room was made").copy_from_slice(&piece);

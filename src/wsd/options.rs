@@ -1,7 +1,5 @@
 //! What can be asked of training.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::wordnet::FirstSenses;
@@ -9,7 +7,21 @@ use crate::Method;
 use crate::features::ContextGroup::{self, *};
 
 /// Which features describe a word's context.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FeatureSet {
@@ -36,12 +48,6 @@ impl FeatureSet {
             Self::UmdDocexp => &[Places, Wide, Expansion],
             Self::Paper => &[Places, Tags, Translations],
         }
-    }
-}
-
-impl fmt::Display for FeatureSet {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        clap::ValueEnum::to_possible_value(self).map_or(Ok(()), |it| f.write_str(it.get_name()))
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::corpus::{Corpus, Place};
 use super::read::Source;
 use super::read::key::{Fit, Key, fields};
-use crate::input::parser::excerpt;
+use crate::error::excerpt;
 use crate::{Error, Input, Result, RunOptions};
 
 /// How close to the key an answer has to be.

@@ -14,8 +14,8 @@ use super::model::{About, Rule, SenseModel};
 use super::options::{FeatureSet, SenseOptions};
 use crate::features::{ContextGroup, Group};
 use crate::learn::counts::KeyedRecord;
-use crate::slices::Lists;
-use crate::timing::Stage;
+use crate::run::timing::Stage;
+use crate::vector::slices::Lists;
 use crate::{
     Counts, Error, FeatureSettings, FitOptions, Method, Model, Progress, Result, RunOptions,
     Summary,

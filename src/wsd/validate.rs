@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::corpus::Corpus;
 use super::model::SenseModel;
 use super::options::SenseOptions;
-use crate::timing::Stage;
+use crate::run::timing::Stage;
 use crate::{Error, Method, Progress, Result, RunOptions, Summary};
 
 /// The shares of a corpus's instances that are got right when they are held out.

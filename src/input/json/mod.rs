@@ -5,13 +5,14 @@ pub mod scan;
 use std::io;
 
 use self::scan::{follow, inside, members, unescape, unescaped};
-use super::batch::Batch;
+use super::HEAD_BYTES;
 use super::blocks::Blocks;
 use super::fields::{Fields, add_labels, listed, plain_number};
 use super::options::{Labels, Reading};
 use super::parser::{Cursor, Parser, lines_of};
-use super::{HEAD_BYTES, MAX_RECORD_BYTES};
 use crate::Fault;
+use crate::record::Batch;
+use crate::record::MAX_RECORD_BYTES;
 
 pub struct JsonParser {
     fields: Fields,

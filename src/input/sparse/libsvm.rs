@@ -2,8 +2,8 @@
 
 use super::{SparseParser, is_digits, number, without_leading_zeros};
 use crate::Fault;
-use crate::input::Batch;
-use crate::input::parser::excerpt;
+use crate::error::excerpt;
+use crate::record::Batch;
 
 /// Nearly all lines are nothing but pairs such as `17:1`. For such a line this writes each index
 /// followed by newlines, which is how features are added. Each byte is judged by itself and the two

@@ -7,11 +7,12 @@ use std::io;
 
 pub use self::libsvm::is_libsvm;
 pub use self::vw::is_vw;
-use super::batch::Batch;
 use super::fields::plain_number;
 use super::options::{Format, Labels, Reading};
-use super::parser::{Cursor, Parser, excerpt};
+use super::parser::{Cursor, Parser};
 use crate::Fault;
+use crate::error::excerpt;
+use crate::record::Batch;
 
 pub struct SparseParser {
     format: Format,

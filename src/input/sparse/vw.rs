@@ -2,8 +2,8 @@
 
 use super::{SparseParser, is_digits, number, without_leading_zeros};
 use crate::Fault;
-use crate::input::Batch;
-use crate::slices::scratch;
+use crate::record::Batch;
+use crate::vector::slices::scratch;
 
 /// Whether a line reads as Vowpal Wabbit's, with a numeric label.
 pub fn is_vw(line: &str) -> bool {

@@ -11,13 +11,13 @@ use bytes::Bytes;
 
 pub use self::head::{Head, declared_delimiter};
 use self::rows::{Cell, Row};
-use super::MAX_RECORD_BYTES;
-use super::batch::Batch;
 use super::blocks::Blocks;
 use super::fields::add_labels;
 use super::options::{Format, Reading};
 use super::parser::{Cursor, Framing, Parser};
 use crate::Fault;
+use crate::record::Batch;
+use crate::record::MAX_RECORD_BYTES;
 
 const MAX_COLUMNS: usize = 16_384;
 
@@ -102,7 +102,7 @@ impl Table {
         {
             return Err(Fault::Malformed(format!(
                 "the weight {} could have a decimal point or a thousands point (write it with a decimal comma, or with no point)",
-                super::parser::excerpt(number)
+                crate::error::excerpt(number)
             )));
         }
         Ok(number.replace(',', "."))

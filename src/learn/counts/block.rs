@@ -1,9 +1,9 @@
 //! A counted part of the table, and how to find keys in one.
 
-use super::cell::Cell;
 use super::shard::{SHARD_BITS, Slot};
-use crate::slices::Lists;
-use crate::store::arrays::stow_fields;
+use crate::model::counts::Cell;
+use crate::spill::arrays::stow_fields;
+use crate::vector::slices::Lists;
 
 /// Features in key order, each with its row of cells in label order.
 #[derive(Clone, Default)]

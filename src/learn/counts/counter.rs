@@ -8,7 +8,6 @@ use std::sync::{Mutex, MutexGuard};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::cell::{Cell, ONE, record_row};
 use super::labels::LabelTable;
 use super::numbering::Numbering;
 use super::runs::{Runs, Spilling};
@@ -16,10 +15,11 @@ use super::sample::{Sample, SampleLimits, Sampler, content_hash};
 use super::shard::{SHARDS, Slot, shard_of};
 use super::{Counts, NAMED_RECORDS};
 use crate::features::{Extractor, FeatureSettings};
-use crate::input::Batch;
-use crate::simd::SimdLevel;
-use crate::slices::{Lists, ranges};
-use crate::store::Budget;
+use crate::model::counts::{Cell, ONE, record_row};
+use crate::record::Batch;
+use crate::spill::Budget;
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::{Lists, ranges};
 use crate::{Error, Method, Result};
 
 /// What the counts are for. It makes no difference to the model.

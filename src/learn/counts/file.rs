@@ -3,15 +3,17 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::Counts;
 use super::block::Block;
-use super::cell::{Cell, MAX_LABELS, ONE, class_cells};
 use super::labels::Totals;
 use super::sample::{Sample, SampleRecord};
 use super::shard::{SHARDS, shard_of};
-use super::{Counts, Label};
+use crate::container::{COUNTS, Sections, damaged};
 use crate::features::{FeatureSettings, Instance, unicode_version};
-use crate::store::arrays::{Stow, put, take};
-use crate::store::{Area, Budget, COUNTS, Sections, damaged};
+use crate::model::Label;
+use crate::model::counts::{Cell, MAX_LABELS, ONE, class_cells};
+use crate::spill::arrays::{Stow, put, take};
+use crate::spill::{Area, Budget};
 use crate::{Error, Input, Result};
 
 /// Sample records are stored in runs of this many, to be coded in parallel.

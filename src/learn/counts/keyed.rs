@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::block::Block;
-use super::cell::{Cell, ONE, add_cell, record_row};
 use super::labels::LabelTable;
 use super::numbering::instance;
 use super::sample::{Sample, SampleRecord, content_hash};
@@ -11,8 +10,9 @@ use super::shard::Slot;
 use super::{Counts, first_ids};
 use crate::Result;
 use crate::features::FeatureSettings;
-use crate::slices::Lists;
-use crate::store::Budget;
+use crate::model::counts::{Cell, ONE, add_cell, record_row};
+use crate::spill::Budget;
+use crate::vector::slices::Lists;
 
 /// A labelled record whose features are known.
 pub struct KeyedRecord<'a> {

@@ -4,7 +4,6 @@
 //! same table in any order and however they are divided.
 
 mod block;
-mod cell;
 mod counter;
 mod file;
 mod keyed;
@@ -18,19 +17,18 @@ mod subset;
 use std::ops::Range;
 
 pub(crate) use block::Block;
-pub use cell::MAX_LABELS;
-pub(crate) use cell::{Cell, ONE, add_cell, amount, class_cells, push_row, row_at, row_records};
 pub(crate) use counter::{CountWorker, Counter, Purpose};
 pub(crate) use keyed::KeyedRecord;
-pub use labels::Label;
 pub(crate) use sample::{SampleLimits, SampleRecord};
 pub(crate) use subset::{SampledFeatures, Subset};
 
 use self::labels::Totals;
 use self::sample::Sample;
 use crate::features::FeatureSettings;
-use crate::slices::{Lists, bounds};
-use crate::store::{Budget, Parked};
+use crate::model::Label;
+use crate::model::counts::{ONE, amount};
+use crate::spill::{Budget, Parked};
+use crate::vector::slices::{Lists, bounds};
 use crate::{Error, Result};
 
 /// A model names a feature only if this many records of one label had it. Rarer features would

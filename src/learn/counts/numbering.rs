@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 
 use super::block::{Block, KeyIndex};
-use super::cell::Cell;
 use super::sample::SampleRecord;
 use super::shard::{SHARDS, shard_of};
 use crate::features::Instance;
-use crate::slices::{Lists, bounds};
+use crate::model::counts::Cell;
+use crate::vector::slices::{Lists, bounds};
 
 /// A run of records ends once it has this many features.
 const RUN_FEATURES: usize = 1 << 17;

@@ -6,10 +6,10 @@
 use std::sync::Mutex;
 
 use super::block::Block;
-use super::cell::Cell;
 use super::shard::{Shard, Slot};
 use crate::Result;
-use crate::store::{Budget, Parked};
+use crate::model::counts::Cell;
+use crate::spill::{Budget, Parked};
 
 /// Runs are added up once the later ones are this many times the first, so that disk space grows
 /// with the table and not with the input.

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::cell::{Cell, add_cell, row_records};
 use crate::features::{Instance, hash};
-use crate::slices::Lists;
+use crate::model::counts::{Cell, add_cell, row_records};
+use crate::vector::slices::Lists;
 
 /// How large a sample may be.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,9 +1,9 @@
 //! One shard of the count table: the features of one group whose keys share their top bits.
 
 use super::block::{Block, bin_of, bin_starts};
-use super::cell::Cell;
-use crate::simd::prefetch;
-use crate::slices::Lists;
+use crate::model::counts::Cell;
+use crate::vector::simd::prefetch;
+use crate::vector::slices::Lists;
 
 pub const SHARD_BITS: u32 = 7;
 /// Shards per group: enough that threads seldom want the same one.
@@ -151,7 +151,7 @@ fn sorted(slots: &[Slot]) -> Vec<Slot> {
         sorted[*at as usize] = slot;
         *at += 1;
     }
-    for bin in crate::slices::ranges(&next[..bins]).filter(|bin| bin.len() > 1) {
+    for bin in crate::vector::slices::ranges(&next[..bins]).filter(|bin| bin.len() > 1) {
         sorted[bin].sort_unstable();
     }
     sorted

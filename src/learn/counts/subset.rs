@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::{Counts, SampleRecord};
 use crate::Result;
-use crate::simd::set_bits;
-use crate::slices::{Lists, bounds};
-use crate::store::arrays::Stow;
-use crate::store::{Budget, Parked};
+use crate::spill::arrays::Stow;
+use crate::spill::{Budget, Parked};
+use crate::vector::simd::set_bits;
+use crate::vector::slices::{Lists, bounds};
 
 /// Some of the numbers below a bound. A member's rank is its position among them.
 pub struct Subset {

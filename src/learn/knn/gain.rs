@@ -1,8 +1,8 @@
 //! Feature weights: the gain ratio of each column or, where there are none, of each feature.
 
-use super::trie::Feature;
 use crate::learn::Fitting;
-use crate::learn::counts::Cell;
+use crate::model::counts::Cell;
+use crate::model::neighbours::trie::Feature;
 use crate::{FeatureKind, Result};
 
 /// A gain ratio of one, in fixed point.

@@ -2,30 +2,23 @@
 //! distance is the sum of the gain ratios of the features that differ.
 
 mod gain;
-pub mod postings;
-pub mod trie;
 
 use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-use self::postings::Postings;
-use self::trie::{END, Feature, Node, Search, Trie};
 use super::Fitting;
-use super::counts::{Cell, SampleRecord, add_cell, class_cells, push_row};
+use super::counts::SampleRecord;
 use super::held_out::{Candidate, HeldOutScores};
-use super::weights::{GroupWeights, Rows, Weights};
+use crate::model::counts::{add_cell, class_cells, push_row};
+use crate::model::neighbours::Neighbours;
+use crate::model::neighbours::postings::Postings;
+use crate::model::neighbours::trie::{END, Feature, Node, Search, Trie};
+use crate::model::weights::{GroupWeights, Rows, Weights};
 use crate::{Error, Result};
 
 /// The estimate of accuracy makes about this many steps if no search can leave a branch out.
 const ESTIMATE_STEPS: usize = 200_000_000;
-
-/// The arrays of a `Trie`.
-pub struct Neighbours {
-    pub nodes: Vec<Node>,
-    pub features: Vec<Feature>,
-    pub votes: Vec<Cell>,
-}
 
 /// Builds the trie from paths in sorted order.
 fn build(paths: &[(Vec<u32>, &SampleRecord)], features: Vec<Feature>) -> Result<Neighbours> {

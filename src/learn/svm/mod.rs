@@ -12,12 +12,13 @@ use rayon::prelude::*;
 
 use self::problem::{Problem, Vector};
 use self::solver::{Example, Solver, examples};
-use super::counts::{SampleRecord, row_records};
+use super::counts::SampleRecord;
 use super::held_out::{Candidate, HeldOutScores, per_label, temperature};
-use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
 use super::{ESTIMATED_RECORDS, Fitting};
 use crate::Result;
-use crate::slices::Lists;
+use crate::model::counts::row_records;
+use crate::model::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
+use crate::vector::slices::Lists;
 
 /// The cost of an error, and the lower one that suits noisy labels.
 const COST: f32 = 1.0;

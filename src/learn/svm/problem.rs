@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::features::hash::scramble;
 use crate::learn::Fitting;
-use crate::slices::Lists;
+use crate::vector::slices::Lists;
 
 /// How much the squared values of groups other than single tokens count.
 const LATER_GROUPS: f32 = 0.7;

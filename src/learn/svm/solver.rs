@@ -11,8 +11,9 @@ use std::array::from_fn;
 use fearless_simd::dispatch;
 
 use super::problem::{Problem, Vector};
-use crate::learn::counts::{SampleRecord, amount, row_records};
-use crate::simd::{SimdLevel, prefetch};
+use crate::learn::counts::SampleRecord;
+use crate::model::counts::{amount, row_records};
+use crate::vector::simd::{SimdLevel, prefetch};
 
 const MAX_PASSES: usize = 200;
 
@@ -139,7 +140,7 @@ impl<'a, const N: usize> Solver<'a, N> {
         let mut order: Vec<u32> = (0..examples.len() as u32).collect();
         let (mut active, mut shrink_above) = (order.len(), [f32::INFINITY; N]);
         for _ in 0..MAX_PASSES {
-            crate::interrupt::checkpoint();
+            crate::run::interrupt::checkpoint();
             self.shuffle(&mut order[..active]);
             let (mut at, mut lowest, mut highest) = (0, [0.0f32; N], [0.0f32; N]);
             let mut kept = 0;

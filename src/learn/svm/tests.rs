@@ -19,7 +19,7 @@ fn solved(
     check: impl FnOnce(&Problem, &[SampleRecord], &Solver<LANES>, &[Example<LANES>]),
 ) {
     let options = FitOptions { method: Method::Svm, ..Default::default() };
-    let counts = crate::pipeline::train::counts_to_fit(
+    let counts = crate::jobs::train::counts_to_fit(
         &[input],
         &crate::TrainOptions { fit: options, ..Default::default() },
         &Default::default(),

@@ -6,11 +6,11 @@ use fearless_simd::dispatch;
 
 use super::terms::{GroupTerms, TERMS};
 use crate::learn::Fitting;
-use crate::learn::counts::{Cell, amount, class_cells, row_records};
 use crate::learn::held_out::Candidate;
-use crate::math::{ln, sum_exp};
-use crate::simd::SimdLevel;
-use crate::slices::Lists;
+use crate::model::counts::{Cell, amount, class_cells, row_records};
+use crate::vector::math::{ln, sum_exp};
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::Lists;
 
 /// The most classes that contest a record. All others are lumped into one last candidate.
 const MOST_ENTRANTS: usize = 12;

@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use super::held_out::{HeldOut, is_even, log_shrinkage};
 use super::terms::{GroupTerms, TERMS};
 use crate::learn::Fitting;
-use crate::learn::counts::{SampleRecord, class_cells, row_records};
+use crate::learn::counts::SampleRecord;
 use crate::learn::held_out::Candidate;
-use crate::math::{add_scaled, dot, exp, ln};
-use crate::simd::SimdLevel;
+use crate::model::counts::{class_cells, row_records};
+use crate::vector::math::{add_scaled, dot, exp, ln};
+use crate::vector::simd::SimdLevel;
 
 /// With more classes than this, a record's label meets a sample of its rivals, of about this size.
 pub const RIVALS: usize = 20;

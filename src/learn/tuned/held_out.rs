@@ -1,9 +1,10 @@
 //! A sampled record's terms, computed against the counts of all the other records.
 
 use super::terms::{CellValues, FACTORS, GroupTerms, RowScales, TERMS, VALUES};
-use crate::learn::counts::{Cell, Counts, SampleRecord, amount, class_cells, row_records};
+use crate::learn::counts::{Counts, SampleRecord};
 use crate::learn::selection::Selection;
-use crate::math::ln;
+use crate::model::counts::{Cell, amount, class_cells, row_records};
+use crate::vector::math::ln;
 
 /// One class's sums: each factor times the four cell values, and then each factor alone.
 type ClassSums = [CellValues; FACTORS + 1];

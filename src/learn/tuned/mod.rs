@@ -18,11 +18,11 @@ use self::examples::Examples;
 use self::refine::Refinement;
 use self::terms::{GroupTerms, TERMS};
 use super::Fitting;
-use super::counts::Cell;
 use super::held_out::{Candidate, HeldOutScores, per_label};
-use super::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
-use crate::math::dot;
-use crate::slices::ranges;
+use crate::model::counts::Cell;
+use crate::model::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
+use crate::vector::math::dot;
+use crate::vector::slices::ranges;
 use crate::{FeatureKind, Result};
 
 /// How firmly coefficients are held to the built-in ones. A few records mislead more than chance

@@ -2,7 +2,7 @@
 
 use super::terms::TERMS;
 use crate::features::{ContextGroup, FeatureKind, FeatureSettings, Group};
-use crate::math::LANES;
+use crate::vector::math::LANES;
 
 // Fitted together, on training files only, by `refit` below.
 #[rustfmt::skip]

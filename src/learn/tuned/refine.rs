@@ -15,8 +15,8 @@ use crate::learn::held_out::{Candidate, HeldOutScores, temperature};
 use crate::learn::rows::Row;
 use crate::learn::statistics::RowSums;
 use crate::learn::{ESTIMATED_RECORDS, Fitting};
-use crate::math::{exp, ln, sum_exp};
-use crate::slices::ranges;
+use crate::vector::math::{exp, ln, sum_exp};
+use crate::vector::slices::ranges;
 
 /// With fewer sampled records, the count rule is left as it is.
 const FEWEST_RECORDS: usize = 1000;
@@ -158,7 +158,7 @@ impl Refinement {
         // The pass is serial, so the other threads meanwhile score the records that come next.
         let mut ready = Vec::new();
         for first in (0..records + RUN * RUNS_AT_ONCE).step_by(RUN * RUNS_AT_ONCE) {
-            crate::interrupt::checkpoint();
+            crate::run::interrupt::checkpoint();
             let learn = || {
                 for (start, mut run) in ready {
                     pass.learn(&mut run, &importances[start..]);

@@ -7,9 +7,9 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::examples::Examples;
-use crate::math::{LANES, add_scaled, dot, exp, ln, sum_exp};
-use crate::simd::SimdLevel;
-use crate::slices::ranges;
+use crate::vector::math::{LANES, add_scaled, dot, exp, ln, sum_exp};
+use crate::vector::simd::SimdLevel;
+use crate::vector::slices::ranges;
 
 /// Each job gives a whole matrix, so many small runs are joined.
 const MOST_JOBS: usize = 128;
@@ -153,7 +153,7 @@ pub fn fit(runs: &[&Examples], prior: &[f32], start: &[f32], strength: f64) -> V
     let mut here = expand(&theta);
     let mut damping = 1.0;
     for _ in 0..MAX_STEPS {
-        crate::interrupt::checkpoint();
+        crate::run::interrupt::checkpoint();
         let step = solve(here.hessian.clone(), here.gradient.clone());
         let promise: f64 = step.iter().zip(&here.gradient).map(|(step, slope)| step * slope).sum();
         if promise / 2.0 < CONVERGED {

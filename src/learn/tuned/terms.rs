@@ -8,14 +8,14 @@
 
 use rayon::prelude::*;
 
-use crate::learn::counts::Cell;
 use crate::learn::sampled::Sampled;
 use crate::learn::selection::Selection;
 use crate::learn::statistics::{GroupStatistics, RowSums};
-use crate::learn::weights::SHARED;
-use crate::math::ln;
-use crate::simd::prefetch;
-use crate::slices::range_of;
+use crate::model::counts::Cell;
+use crate::model::weights::SHARED;
+use crate::vector::math::ln;
+use crate::vector::simd::prefetch;
+use crate::vector::slices::range_of;
 
 pub const FACTORS: usize = 3;
 /// The values of one row factor: presence, four that vary by cell, and the class-wide ones.

@@ -2,8 +2,8 @@
 
 use super::{Bucket, MISS, NO_ROW, SPILLED, filter_bit, home};
 use crate::Result;
-use crate::learn::weights::Features;
-use crate::store::{Area, Budget, working_bytes};
+use crate::model::weights::Features;
+use crate::spill::{Area, Budget, working_bytes};
 
 const FEATURES_PER_BUCKET: usize = 4;
 /// The same where size matters more than speed.

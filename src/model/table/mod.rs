@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{prelude::*, u32x8};
 
 pub use self::build::build;
-use crate::simd::{prefetch, set_bits};
+use crate::vector::simd::{prefetch, set_bits};
 
 /// Lanes in a bucket. A feature's number is its bucket's times this, plus its lane.
 pub const LANES: usize = 8;
@@ -104,7 +104,7 @@ pub fn row_of(buckets: &[Bucket], feature: usize) -> u32 {
 fn rows_of_step<S: Simd>(simd: S, buckets: [&Bucket; STEP], keys: &[u64; STEP]) -> [u32; STEP] {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {
-        return crate::avx2::rows_of_step(avx2, buckets.map(bytemuck::cast_ref), keys);
+        return crate::vector::avx2::rows_of_step(avx2, buckets.map(bytemuck::cast_ref), keys);
     }
     let mut rows = [NO_ROW; STEP];
     for at in 0..STEP {

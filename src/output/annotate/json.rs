@@ -4,8 +4,8 @@ use memchr::memmem::Finder;
 
 use super::{Annotator, Judged, Piece, already_has, push_line};
 use crate::input::json::scan::{members, unescaped};
+use crate::model::{Judge, Verdict};
 use crate::output::number::push_score;
-use crate::score::{Judge, Verdict};
 
 pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()

@@ -1,9 +1,9 @@
 //! Formats of plain lines: each line follows its labels and scores, separated by tabs.
 
 use super::{Annotator, Judged, Piece, push_line};
+use crate::model::Judge;
 use crate::output::lines::escape_label;
 use crate::output::number::push_score;
-use crate::score::Judge;
 
 pub struct LineCopy {
     /// By judge: its labels, and how many scores it shows.

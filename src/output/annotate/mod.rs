@@ -10,8 +10,9 @@ mod table;
 pub use sidecar::Sidecar;
 pub(crate) use sidecar::SidecarOptions;
 
-use crate::input::{Batch, Layout, Origin};
-use crate::score::{Judge, Verdicts};
+use crate::input::{Layout, Origin};
+use crate::model::{Judge, Verdicts};
+use crate::record::Batch;
 
 /// Some of a chunk's records, ready to be written to one file.
 #[derive(Default)]

@@ -13,10 +13,10 @@ use parquet::file::properties::WriterProperties;
 
 use super::{Annotator, Judged, Piece, already_has};
 use crate::input::parquet::ParquetFile;
+use crate::model::{Judge, Verdict, Verdicts};
 use crate::output::Output;
 use crate::output::number::rounded;
-use crate::score::{Judge, Verdict, Verdicts};
-use crate::timing::{Stage, within};
+use crate::run::timing::{Stage, within};
 
 /// A row group is held in memory until it is this large.
 const ROW_GROUP_BYTES: usize = 32 << 20;

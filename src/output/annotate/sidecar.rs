@@ -8,16 +8,29 @@ use super::json::{JsonTag, quoted, record_text};
 use super::{Annotator, Judged, Piece};
 use crate::input::json::scan::{find, inside, unescaped};
 use crate::input::table::rows::{Cell, Dialect};
-use crate::input::{Batch, Layout, fields};
+use crate::input::{Layout, fields};
+use crate::model::Judge;
 use crate::output::number::push_score;
-use crate::score::Judge;
+use crate::record::Batch;
 
 /// What a sidecar's lines hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    strum::Display,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 #[serde(rename_all = "lowercase")]
 pub enum Sidecar {
     /// The id, and each model's label and scores
-    #[value(aliases = ["id", "scores", "plain"])]
+    #[strum(to_string = "ids", serialize = "id", serialize = "scores", serialize = "plain")]
     Ids,
     /// dolma's attribute layout
     Dolma,

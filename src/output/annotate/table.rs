@@ -3,8 +3,8 @@
 use super::{Annotator, Judged, Piece, already_has, push_line};
 use crate::input::table::Table;
 use crate::input::table::rows::{Cell, Dialect};
+use crate::model::{Judge, Verdicts};
 use crate::output::number::push_score;
-use crate::score::{Judge, Verdicts};
 
 /// What an added column holds, and for which judge.
 #[derive(Clone, Copy)]

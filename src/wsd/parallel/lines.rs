@@ -39,7 +39,7 @@ impl Lines {
     pub fn text(&self) -> Result<&str> {
         let text =
             simdutf8::basic::from_utf8(&self.line).map_err(|_| self.error(Fault::NotUtf8))?;
-        Ok(text.trim_matches(crate::features::is_space))
+        Ok(text.trim_matches(crate::record::is_space))
     }
 
     /// Calls `each` for every line that is not blank. Its error says what is wrong with the line.

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use rustc_hash::FxHashMap;
 
 use super::lines::Lines;
-use crate::input::parser::excerpt;
+use crate::error::excerpt;
 use crate::wsd::corpus::{Passage, Translation, tidy};
 use crate::{Error, Input, Result, RunOptions};
 
@@ -15,14 +15,15 @@ use crate::{Error, Input, Result, RunOptions};
 const MAX_GROWTH: u64 = 20;
 
 /// Where translations come from, by language.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(about = None, long_about = None)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "cli", command(about = None, long_about = None))]
 pub struct TranslationOptions {
     /// A file with a translation of each sentence, one a line. Repeat it for more languages
-    #[arg(long = "translation", value_name = "LANG=FILE", value_parser = by_language::<PathBuf>)]
+    #[cfg_attr(feature = "cli", arg(long = "translation", value_name = "LANG=FILE", value_parser = by_language::<PathBuf>))]
     pub files: Vec<(String, PathBuf)>,
     /// A shell command that translates each line of its stdin, such as 'es=apertium -u eng-spa'
-    #[arg(long = "translate", value_name = "LANG=COMMAND", value_parser = by_language::<String>)]
+    #[cfg_attr(feature = "cli", arg(long = "translate", value_name = "LANG=COMMAND", value_parser = by_language::<String>))]
     pub commands: Vec<(String, String)>,
 }
 

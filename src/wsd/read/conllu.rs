@@ -3,7 +3,7 @@
 //! A word is marked by `Sense=` or `Instance=` in its last column, where `Item=` and `Chunk=` can
 //! stand in for what would be worked out from the other columns.
 
-use crate::input::parser::excerpt;
+use crate::error::excerpt;
 use crate::wsd::corpus::{Corpus, Passage, Place, Target};
 use crate::wsd::syntax::{Part, Word, chunks, name_key};
 use crate::{OnError, Result};

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::Result;
-use crate::input::parser::excerpt;
+use crate::error::excerpt;
 use crate::wsd::corpus::{Corpus, Place, pieces};
 use crate::wsd::syntax::lemma_of;
 

@@ -19,7 +19,7 @@ use self::markup::{Event, Markup};
 use super::corpus::{Corpus, Place};
 use crate::input::blocks::Blocks;
 use crate::input::decode;
-use crate::timing::{Stage, within};
+use crate::run::timing::{Stage, within};
 use crate::{Error, Fault, Format, Input, Result, RunOptions};
 
 /// How much of a file is looked at to tell what it holds.

@@ -3,7 +3,7 @@
 //! The two are matched character by character, white space aside, so the parser may cut words and
 //! sentences as it likes.
 
-use crate::input::parser::excerpt;
+use crate::error::excerpt;
 use crate::wsd::corpus::{Corpus, Passage, Place};
 use crate::wsd::syntax::Word;
 use crate::{Error, Format, Input, Result, RunOptions};

@@ -11,7 +11,7 @@ use super::context::Context;
 use super::model::{Opened, Rule, SenseModel};
 use super::read::{Kind, Source, Sources};
 use crate::input::{Labels, Layout, Stream, Streams};
-use crate::pipeline::run::run;
+use crate::jobs::task::run;
 use crate::{Error, FeatureSettings, Output, Result, RunOptions, Summary};
 
 /// Occurrences are scored this many at a time, so that their keys stay in cache.

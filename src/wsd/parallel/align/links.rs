@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::input::parser::excerpt;
-use crate::slices::Lists;
+use crate::error::excerpt;
+use crate::vector::slices::Lists;
 use crate::wsd::parallel::bitext::{Bitext, Splitter, Splitting, Spool, is_usable};
 use crate::wsd::parallel::lines::Lines;
 use crate::{Input, Output, Result, RunOptions};

@@ -24,7 +24,7 @@ pub(super) use sentence::Workspace;
 pub(super) use stored::{KeptAligner, text_section};
 
 use super::bitext::{Bitext, Spool, is_usable};
-use crate::slices::Lists;
+use crate::vector::slices::Lists;
 use crate::{Progress, Result, RunOptions, Stage};
 use counts::{BlockCounts, Counts};
 use language::{Language, Stems};

@@ -19,7 +19,7 @@ use super::grid::{Grid, LANES};
 use super::hmm::{Jumps, Lattice};
 use super::language::START_CLASS;
 use super::{Aligner, Link};
-use crate::simd::{SimdLevel, set_bits};
+use crate::vector::simd::{SimdLevel, set_bits};
 
 const WORD_PRIOR: f32 = 10.0;
 const STEM_PRIOR: f32 = 2.0;

@@ -6,7 +6,7 @@ use super::language::Language;
 use super::pair_table::PairTable;
 use super::sentence::{Evidence, Workspace};
 use super::{Aligner, Link};
-use crate::store::{Array, Sections};
+use crate::container::{Array, Sections};
 use crate::wsd::parallel::aligned::Sentence;
 use crate::wsd::parallel::bitext::{Bitext, MAX_TOKENS, Vocabulary};
 

@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 
 use super::hmm::{BACK, Jumps, Lattice, NEAR};
 use super::pair_table::PairTable;
-use crate::simd::SimdLevel;
+use crate::vector::simd::SimdLevel;
 
 /// The probability of the observed words. `allowed` says which links may be used.
 fn likelihood(

@@ -16,7 +16,7 @@ pub use splitter::Splitting;
 pub(super) use spool::Spool;
 pub(super) use vocabulary::Vocabulary;
 
-use crate::slices::Lists;
+use crate::vector::slices::Lists;
 use crate::{Error, Input, Output, Result, RunOptions, Stage};
 use side::{NOT_TEXT, Side, TOO_LONG};
 

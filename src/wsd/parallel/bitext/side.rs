@@ -3,7 +3,7 @@
 use super::notes::Annotated;
 use super::spool::Spool;
 use super::{BLOCK_PAIRS, MAX_TOKENS, Splitter, Splitting, Vocabulary};
-use crate::slices::Lists;
+use crate::vector::slices::Lists;
 use crate::wsd::parallel::lines::Lines;
 use crate::{Error, Fault, Input, OnError, Result, RunOptions};
 

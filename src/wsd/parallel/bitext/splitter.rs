@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::features::is_space;
+use crate::record::is_space;
 use crate::wsd::describe::Tokenised;
 
 /// What the numbers in links count.

@@ -6,9 +6,9 @@ use std::sync::{Arc, RwLock};
 use bytemuck::Pod;
 
 use crate::Result;
-use crate::slices::Lists;
-use crate::store::arrays;
-use crate::store::spill::{Extent, SpillFile, failure};
+use crate::spill::arrays;
+use crate::spill::file::{Extent, SpillFile, failure};
+use crate::vector::slices::Lists;
 
 /// Numbered blocks, which any thread may write or read.
 pub struct Spool<T> {

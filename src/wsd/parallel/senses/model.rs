@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::WordNet;
 use super::em::Estimate;
+use crate::container::{Array, INDUCED, Sections, damaged};
 use crate::input::stored::{is_of_kind, read_sections};
 use crate::output::stored::write_pieces;
-use crate::store::{Array, INDUCED, Sections, damaged};
 use crate::wsd::parallel::align::{KeptAligner, text_section};
 use crate::{Error, Input, Output, Result};
 

@@ -17,7 +17,19 @@ const SMOOTHING: f64 = 0.1;
 
 /// What answers for a word whose translation the model does not know. With any but the first sense,
 /// only nouns are answered, and the order of WordNet's senses plays no part.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumMessage,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Fallback {
     /// WordNet's first sense, which also settles ties and answers for other words than nouns
     #[default]
@@ -25,7 +37,7 @@ pub enum Fallback {
     /// The noun's likeliest sense in the model, whatever its translation; nouns only
     Likeliest,
     /// Nothing: all senses tie, and a hash picks one; nouns only
-    #[value(alias = "random")]
+    #[strum(to_string = "none", serialize = "random")]
     None,
 }
 

@@ -1,0 +1,38 @@
+//! `sbfc count`
+
+use std::path::PathBuf;
+
+use crate::Result;
+
+use crate::cli::args::{FeatureArgs, InputArgs, RunArgs, output};
+use crate::cli::status::counted;
+
+/// Count labelled records, or add up counts files, to train on later
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    /// The counts file to write; it is training data, so keep it as private as the records
+    #[arg(short, long, value_name = "COUNTS")]
+    output: PathBuf,
+    #[command(flatten)]
+    features: FeatureArgs,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (options, status) = args.run.start();
+    let inputs = args.input.inputs()?;
+    let output = output(Some(&args.output), &inputs)?;
+    let (counts, summary) = crate::count(&inputs, &args.features.options(), &options)?;
+    counts.write(output)?;
+    let what = format_args!(
+        "Counted {} with {} and {}",
+        counted(counts.records(), "record"),
+        counted(counts.labels().len() as u64, "label"),
+        counted(counts.features() as u64, "feature"),
+    );
+    status.finish(what, &summary);
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! `sbfc tag`
+
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Input, Model, ModelSummary, Quantiles, Result, TagOptions, TagSummary};
+
+use crate::cli::args::{InputArgs, RunArgs, output};
+use crate::cli::status::{counted, print_json, say};
+
+/// Write records out again with their labels and scores, from a file, a pipe or a folder tree
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model, and the name of the field that it adds [default: the file's stem]
+    #[arg(short, long = "model", value_name = "[NAME=]MODEL", required = true)]
+    models: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputArgs,
+    /// A file for one input, or a folder that mirrors the inputs [default: stdout]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Print the summary as JSON on stdout
+    #[arg(long, requires = "output")]
+    json: bool,
+    /// Write the summary as JSON to this file
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    #[command(flatten)]
+    tag: TagOptions,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+/// Splits `[NAME=]MODEL`. A file that has `=` in its own path is taken whole.
+pub fn named(argument: &Path) -> (String, PathBuf) {
+    match argument.to_str().and_then(|text| text.split_once('=')).filter(|_| !argument.exists()) {
+        Some((name, path)) => (name.into(), path.into()),
+        None => {
+            let stem = argument.file_stem().unwrap_or_default().to_string_lossy();
+            (stem.trim_end_matches(".sbfc").into(), argument.into())
+        }
+    }
+}
+
+fn quantile_line(name: &str, share: &str, quantiles: &Quantiles) -> String {
+    let scores: String = [5, 25, 50, 75, 95]
+        .iter()
+        .filter_map(|at| quantiles.get(at))
+        .map(|score| format!(" {score:6.3}"))
+        .collect();
+    format!("{share:>7}{scores}  {}", crate::printable(name))
+}
+
+fn describe(name: &str, model: &ModelSummary) {
+    const MOST_LABELS: usize = 12;
+    say(format_args!("  share     5%    25%    50%    75%    95%  {}", crate::printable(name)));
+    let mut labels: Vec<_> = model.labels.iter().collect();
+    labels.sort_by_key(|(_, label)| std::cmp::Reverse(label.records));
+    for (label, found) in labels.iter().take(MOST_LABELS) {
+        say(quantile_line(label, &format!("{:.1}%", 100.0 * found.share), &found.quantiles));
+    }
+    if labels.len() > MOST_LABELS {
+        say(format_args!("{:44}and {} more, which --json lists", "", labels.len() - MOST_LABELS));
+    }
+    for (label, quantiles) in model.score_quantiles.iter().take(MOST_LABELS) {
+        say(quantile_line(&format!("the score of {label}, over all records"), "", quantiles));
+    }
+    if model.unknown > 0 {
+        say(format_args!("{:44}{} had no known feature", "", counted(model.unknown, "record")));
+    }
+}
+
+fn headline(summary: &TagSummary, filters: bool) -> String {
+    let mut line = format!("Tagged {}", counted(summary.records - summary.errors, "record"));
+    if filters {
+        line += &format!(" and kept {}", indicatif::HumanCount(summary.kept));
+    }
+    if summary.shards_done != 1 || summary.shards_skipped > 0 {
+        line += &format!(
+            ": {} done and {} skipped as finished before,",
+            counted(summary.shards_done, "shard"),
+            summary.shards_skipped
+        );
+    }
+    line
+}
+
+/// Splitting keeps a file open for each label, which can pass the usual soft limit.
+fn allow_many_files() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (options, status) = args.run.start();
+    let target = args.output.as_deref().filter(|&path| path != Path::new("-"));
+    if target.is_none() {
+        status.hide_bar_on_terminal();
+    }
+    let (names, paths): (Vec<_>, Vec<_>) =
+        args.models.iter().map(|argument| named(argument)).unzip();
+    let models = names
+        .into_iter()
+        .zip(&paths)
+        .map(|(name, path)| Ok((name, Model::open(path)?)))
+        .collect::<Result<Vec<_>>>()?;
+    let (inputs, model_files) =
+        (args.input.unexpanded(), paths.into_iter().map(Input::Path).collect::<Vec<_>>());
+    let sources = [&inputs[..], &model_files].concat();
+    for path in target.into_iter().chain(args.tag.rejects.as_deref()).filter(|path| path.is_file())
+    {
+        output(Some(path), &model_files)?;
+    }
+    // The summary may go into the output folder, which the job has yet to make.
+    let summary_file =
+        || args.summary.as_deref().map(|path| output(Some(path), &sources)).transpose();
+    if args.summary.as_ref().is_some_and(|path| path.exists()) {
+        summary_file()?;
+    }
+    if args.tag.split.is_some() {
+        allow_many_files();
+    }
+
+    let summary = crate::tag(&models, &inputs, target, &args.tag, &options)?;
+    status.warn_skipped(summary.errors, summary.first_error.as_deref());
+    if status.close(
+        headline(&summary, !args.tag.keep.is_empty() || !args.tag.drop.is_empty()),
+        summary.bytes,
+        None,
+    ) {
+        summary
+            .models
+            .iter()
+            .filter(|_| summary.records > 0)
+            .for_each(|(name, model)| describe(name, model));
+        if let Some(first) = summary.ignored_files.first() {
+            say(format_args!(
+                "Left out {} with no records, such as {first}",
+                counted(summary.ignored_files.len() as u64, "file")
+            ));
+        }
+    }
+    summary.failures.iter().for_each(|failure| say(format_args!("sbfc: {failure}")));
+    let json = serde_json::to_string_pretty(&summary).expect("the summary is plain data");
+    summary_file()?.map_or(Ok(()), |file| file.finish_with(json + "\n"))?;
+    if args.json {
+        print_json(&summary)?;
+    }
+    match summary.failures.len() as u64 {
+        0 => Ok(()),
+        failed => Err(Error::Data(format!(
+            "{} failed. A rerun does only what is not finished",
+            counted(failed, "shard")
+        ))),
+    }
+}

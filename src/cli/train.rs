@@ -1,0 +1,108 @@
+//! `sbfc train`
+
+use std::path::PathBuf;
+
+use crate::{FitOptions, Method, Model, Result, TrainOptions};
+use indicatif::DecimalBytes;
+
+use crate::cli::args::{FeatureArgs, InputArgs, RunArgs, output};
+use crate::cli::status::counted;
+
+/// Train a model on labelled records or counts files
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    #[command(flatten)]
+    training: MethodArgs,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training")]
+pub struct MethodArgs {
+    /// The rule that turns records into a classifier
+    #[arg(long, value_enum, default_value_t)]
+    method: Method,
+    #[command(flatten)]
+    training: TrainingArgs,
+}
+
+impl MethodArgs {
+    pub fn options(&self) -> TrainOptions {
+        self.training.options(self.method)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training")]
+pub struct TrainingArgs {
+    #[command(flatten)]
+    features: FeatureArgs,
+    /// Leave out features that fewer records have [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 48))]
+    min_count: Option<u64>,
+    /// Leave out the least useful features until the model is this small, as in 5MB or 512KiB
+    #[arg(long, value_name = "SIZE", value_parser = crate::cli::args::size)]
+    max_size: Option<u64>,
+    /// Whether each label gets a probability of its own [default: if any record has several]
+    #[arg(long, value_name = "yes|no", num_args = 0..=1, require_equals = true, default_missing_value = "yes", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    multi_label: Option<bool>,
+    /// Treat all labels as equally likely, however many records each has
+    #[arg(long)]
+    balance: bool,
+}
+
+impl TrainingArgs {
+    pub fn options(&self, method: Method) -> TrainOptions {
+        let Self { min_count, max_size, multi_label, balance, .. } = *self;
+        TrainOptions {
+            features: self.features.options(),
+            fit: FitOptions { method, min_count, max_size, multi_label, balance },
+        }
+    }
+}
+
+/// What to say if two labels differ as if by mistake.
+pub fn label_warning(model: &Model) -> Option<String> {
+    let [first, second] = model.alike_labels()?;
+    Some(format!(
+        "the labels {first:?} and {second:?} are separate classes. Spell them alike if they mean the same"
+    ))
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (options, status) = args.run.start();
+    let inputs = args.input.inputs()?;
+    let output = output(Some(&args.output), &inputs)?;
+    let trained = crate::train(&inputs, &args.training.options(), &options)?;
+    trained.model.write(output)?;
+
+    let model = trained.model.describe();
+    let kind = if model.multi_label { ", multi-label," } else { "" };
+    let mut what =
+        format!("Trained {}{kind} on {}", model.method, counted(model.records, "record"));
+    if trained.dropped_labels > 0 {
+        what += &format!(", and dropped {} whose label occurs once", trained.dropped_labels);
+    }
+    let (labels, features) =
+        (counted(model.labels.len() as u64, "label"), counted(model.features as u64, "feature"));
+    what += &format!(": {labels}, {features}, {},", DecimalBytes(model.bytes as u64));
+    let estimate = model
+        .held_out_accuracy
+        .map(|accuracy| format!("held-out accuracy {:.1}%", 100.0 * accuracy));
+    status.finish_with(what, &trained.summary, estimate);
+    if let Some(warning) = label_warning(&trained.model) {
+        crate::cli::status::say(format_args!("sbfc: {warning}"));
+    }
+    if model.method == Method::Knn {
+        crate::cli::status::say(
+            "A knn model holds the features of every training record. Keep it as private as they are.",
+        );
+    }
+    Ok(())
+}

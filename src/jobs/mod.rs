@@ -1,0 +1,22 @@
+//! Whole jobs over streams: train, predict, tag and the rest. Each is a `Task` on the executor.
+
+mod collect;
+mod compare;
+mod counts_bytes;
+mod evaluate;
+mod explain;
+mod options;
+mod pack;
+mod predict;
+mod profile;
+pub(crate) mod tag;
+pub(crate) mod task;
+pub(crate) mod train;
+
+pub use collect::Collector;
+pub use compare::{Comparison, compare};
+pub use explain::ExplainStyle;
+pub use options::{OnError, Progress, RunOptions, Summary};
+pub use pack::pack;
+pub use profile::{Profile, ProfileRun, StageTimes, Workload, profile};
+pub use train::{TrainOptions, Trained, count, train};

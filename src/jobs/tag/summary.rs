@@ -1,0 +1,173 @@
+//! The closing summary of a `tag` job.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Job;
+use super::tally::{Histograms, ModelTally, Tally};
+use crate::model::Judge;
+use crate::{Error, Summary};
+
+/// Scores by percentile, rounded down to a thousandth.
+pub type Quantiles = BTreeMap<u8, f64>;
+
+const PERCENTILES: [u8; 9] = [1, 5, 10, 25, 50, 75, 90, 95, 99];
+
+/// What a job did and found. The figures cover shards that an earlier run finished too.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct TagSummary {
+    /// Records in the finished shards, bad ones included.
+    pub records: u64,
+    /// Those that the rules kept.
+    pub kept: u64,
+    /// Those that they did not.
+    pub rejected: u64,
+    /// Bad records that were passed over.
+    pub errors: u64,
+    /// What was wrong with one of them.
+    pub first_error: Option<String>,
+    /// Bytes that this run read, after decompression.
+    pub bytes: u64,
+    /// Shards that this run finished.
+    pub shards_done: u64,
+    /// Shards that were finished before.
+    pub shards_skipped: u64,
+    /// For each shard that failed, why.
+    pub failures: Vec<String>,
+    /// Files in the input folders that are not shards.
+    pub ignored_files: Vec<String>,
+    /// By the models' names.
+    pub models: BTreeMap<String, ModelSummary>,
+}
+
+/// What one model found in the good records, kept or not.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ModelSummary {
+    /// Records in which it knew no feature.
+    pub unknown: u64,
+    /// Of the best label's score.
+    pub quantiles: Quantiles,
+    /// Every label that was the best for some record.
+    pub labels: BTreeMap<String, LabelSummary>,
+    /// Of the score of each label that an option names, over all records.
+    pub score_quantiles: BTreeMap<String, Quantiles>,
+}
+
+/// The records that got one label.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LabelSummary {
+    /// How many there are.
+    pub records: u64,
+    /// Their share of all.
+    pub share: f64,
+    /// Of their scores.
+    pub quantiles: Quantiles,
+}
+
+type Bin = (u32, u32, u64);
+
+fn total(bins: &[Bin]) -> u64 {
+    bins.iter().map(|bin| bin.2).sum()
+}
+
+/// Of bins in order of their steps.
+fn quantiles(bins: &[Bin]) -> Quantiles {
+    let all = total(bins);
+    let at = |percentile: u8| {
+        let mut passed = 0;
+        let bin = bins.iter().find(|bin| {
+            passed += bin.2;
+            passed * 100 >= all * u64::from(percentile)
+        })?;
+        Some((percentile, Histograms::score(bin.1)))
+    };
+    PERCENTILES.into_iter().filter_map(at).collect()
+}
+
+impl ModelSummary {
+    fn new(judge: &Judge, tally: ModelTally) -> Self {
+        let (mut best, tracked) = (Vec::from(tally.best), Vec::from(tally.tracked));
+        let all = total(&best) as f64;
+        let name = |class: usize| Some(judge.model.labels().get(class)?.name.clone());
+        let label = |bins: &[Bin]| {
+            let summary = LabelSummary {
+                records: total(bins),
+                share: total(bins) as f64 / all,
+                quantiles: quantiles(bins),
+            };
+            Some((name(bins[0].0 as usize)?, summary))
+        };
+        let labels = best.chunk_by(|a, b| a.0 == b.0).filter_map(label).collect();
+        let scores =
+            |bins: &[Bin]| Some((name(*judge.tracked.get(bins[0].0 as usize)?)?, quantiles(bins)));
+        let score_quantiles = tracked.chunk_by(|a, b| a.0 == b.0).filter_map(scores).collect();
+        best.sort_unstable_by_key(|bin| bin.1);
+        Self { unknown: tally.unknown, quantiles: quantiles(&best), labels, score_quantiles }
+    }
+}
+
+/// What was done and found in some of a job's shards. It can be sent to another process.
+#[derive(Default, Serialize, Deserialize)]
+pub struct TagPart {
+    tally: Tally,
+    bytes: u64,
+    done: u64,
+    skipped: u64,
+    first_error: Option<String>,
+    /// Each failed shard's name, and why it failed.
+    failures: Vec<(String, String)>,
+}
+
+impl TagPart {
+    pub(super) fn new(models: usize) -> Self {
+        Self { tally: Tally::new(models), ..Self::default() }
+    }
+
+    /// `read` is absent if an earlier run finished the shard.
+    pub(super) fn of_shard(tally: Tally, read: Option<Summary>) -> Self {
+        let Some(Summary { bytes, first_skipped, .. }) = read else {
+            return Self { tally, skipped: 1, ..Self::default() };
+        };
+        let first_error = first_skipped.map(|error| error.brief());
+        Self { tally, bytes, done: 1, first_error, ..Self::default() }
+    }
+
+    pub(super) fn fail(&mut self, shard: &Path, error: &Error) {
+        self.failures.push((shard.display().to_string(), error.to_string()));
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.tally.add(other.tally);
+        self.bytes += other.bytes;
+        self.done += other.done;
+        self.skipped += other.skipped;
+        // The least, so that it does not depend on the order in which shards end.
+        self.first_error = self.first_error.take().into_iter().chain(other.first_error).min();
+        self.failures.extend(other.failures);
+    }
+
+    pub(super) fn summary(self, job: &Job) -> TagSummary {
+        let Self { tally, bytes, done, skipped, first_error, mut failures } = self;
+        failures.sort();
+        let model =
+            |(judge, tally): (&Judge, _)| (judge.name.into(), ModelSummary::new(judge, tally));
+        TagSummary {
+            records: tally.records,
+            kept: tally.records - tally.rejected,
+            rejected: tally.rejected,
+            errors: tally.skipped,
+            first_error,
+            bytes,
+            shards_done: done,
+            shards_skipped: skipped,
+            failures: failures.into_iter().map(|(_, why)| why).collect(),
+            ignored_files: job.plan.ignored.iter().map(|path| path.display().to_string()).collect(),
+            models: job.judges.iter().zip(tally.models).map(model).collect(),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Drives a task over the records of some inputs, and deals with bad records for all tasks.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+
+use super::options::{OnError, Progress, RunOptions, Summary};
+use crate::input::{Chunk, Labels, Origin, Streams};
+use crate::record::Batch;
+use crate::run::interrupt::Pool;
+use crate::run::lanes::map_streams_in_order;
+use crate::run::ordered::map_in_order;
+use crate::run::timing::{Stage, within};
+use crate::{Error, Fault, Result};
+
+/// Work to do on every batch of records.
+pub trait Task: Sync {
+    /// A thread's scratch.
+    type Worker: Send;
+    /// What one chunk gives.
+    type Output: Default + Send + 'static;
+
+    /// Large enough that each pass uses its tables many times before another pass evicts them.
+    const BATCH_BYTES: usize = 128 << 10;
+
+    /// How many chunks' outputs may wait for an earlier input's, where threads take whole inputs.
+    /// It is zero if outputs are too large for that to pay.
+    const CHUNKS_AHEAD: usize = 0;
+
+    fn worker(&self) -> Self::Worker;
+
+    fn batch(
+        &self,
+        worker: &mut Self::Worker,
+        batch: &Batch,
+        output: &mut Self::Output,
+    ) -> Result<()>;
+
+    fn counts(&self, name: &str, _file: &Bytes) -> Result<()> {
+        Err(Error::file(name, "this is a counts file, which only `train` and `count` read"))
+    }
+}
+
+/// A chunk's output, and what parsing it found.
+#[derive(Default)]
+struct Done<T> {
+    output: T,
+    origin: Option<Arc<Origin>>,
+    records: u64,
+    bytes: u64,
+    lines: u32,
+    bad: u64,
+    /// The first bad record and its line within the chunk.
+    first_bad: Option<(u32, Fault)>,
+}
+
+/// What the workers of a run have in common.
+struct Shared<'a> {
+    labels: Labels,
+    options: &'a RunOptions,
+    /// For the data-parallel steps of reading counts files, once there is one.
+    pool: OnceLock<Result<Pool>>,
+}
+
+fn work<T: Task>(
+    task: &T,
+    Shared { labels, options, pool }: &Shared,
+    (worker, batch): &mut (T::Worker, Batch),
+    chunk: Chunk,
+) -> Result<Done<T::Output>> {
+    let (mut done, on_error) = (Done::default(), options.on_error);
+    let records = match chunk {
+        Chunk::Records(records) => records,
+        Chunk::Counts { name, file } => {
+            options.interrupt.check()?;
+            let pool = pool.get_or_init(|| options.interrupt.pool(options.thread_count()));
+            let pool = pool.as_ref().map_err(|error| Error::Options(error.to_string()))?;
+            return pool.run(|| task.counts(&name, &file)).map(|()| done);
+        }
+    };
+    (done.lines, done.bytes) = records.for_each_batch(batch, T::BATCH_BYTES, |batch| {
+        options.interrupt.check()?;
+        if *labels == Labels::Required {
+            batch.require_labels(|| Fault::NoLabel(records.origin.label_hint.clone()));
+        }
+        done.bad += batch.faults().len() as u64;
+        if let Some((record, fault)) = batch.faults().first().cloned() {
+            done.first_bad.get_or_insert((batch.line(record), fault));
+            if on_error == OnError::Stop {
+                batch.truncate(record);
+            }
+        }
+        done.records += batch.len() as u64;
+        task.batch(worker, batch, &mut done.output)?;
+        Ok(done.bad == 0 || on_error == OnError::Skip)
+    })?;
+    Ok(Done { origin: Some(records.origin), ..done })
+}
+
+/// Runs `task` and gives each chunk's output to `consume`, in order. When a bad record stops the
+/// run, the output of all records before it has been consumed.
+pub fn run<T: Task>(
+    task: &T,
+    streams: Streams,
+    options: &RunOptions,
+    mut consume: impl FnMut(T::Output) -> Result<()>,
+) -> Result<(Summary, Vec<T::Worker>)> {
+    let (consumed, total) = (streams.consumed.clone(), streams.total);
+    let shared = Shared { labels: streams.reading.labels, options, pool: OnceLock::new() };
+    let mut summary = Summary::default();
+    let (mut current, mut lines) = (None::<Arc<Origin>>, 0);
+    let consume = |done: Result<Done<T::Output>>| {
+        let done = done?;
+        consume(done.output)?;
+        let Some(origin) = done.origin else { return Ok(()) };
+        if !current.replace(origin.clone()).is_some_and(|last| Arc::ptr_eq(&last, &origin)) {
+            lines = origin.lines_before;
+        }
+        if let Some((line, fault)) = done.first_bad {
+            let error = Error::Record {
+                name: origin.name.clone(),
+                line: lines + u64::from(line) + 1,
+                fault,
+            };
+            if options.on_error == OnError::Stop {
+                return Err(error);
+            }
+            summary.first_skipped.get_or_insert(error);
+        }
+        lines += u64::from(done.lines);
+        summary.records += done.records;
+        summary.bytes += done.bytes;
+        summary.skipped += done.bad;
+        let bytes = consumed.load(Ordering::Relaxed);
+        options.report(Progress::Reading { bytes, total, records: summary.records });
+        Ok(())
+    };
+
+    let new_worker = || (task.worker(), Batch::default());
+    let work = |state: &mut _, chunk: Result<Chunk>| {
+        within(Stage::Parse, || work(task, &shared, state, chunk?))
+    };
+    let (threads, in_lanes) = (options.thread_count(), T::CHUNKS_AHEAD > 0 && streams.suit_lanes());
+    let each = streams
+        .each(in_lanes)
+        .into_iter()
+        .map(|mut chunks| std::iter::from_fn(move || within(Stage::Read, || chunks.next())));
+    let workers = if in_lanes {
+        map_streams_in_order(each.collect(), (threads, T::CHUNKS_AHEAD), new_worker, work, consume)
+    } else {
+        map_in_order(each.flatten(), threads, new_worker, work, consume)
+    }?;
+    Ok((summary, workers.into_iter().map(|(worker, _)| worker).collect()))
+}

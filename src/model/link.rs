@@ -1,0 +1,31 @@
+//! The link function: how class scores become probabilities.
+
+use serde::{Deserialize, Serialize};
+
+/// How class scores become probabilities.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Link {
+    /// Exactly one label is right.
+    Softmax,
+    /// Each label is right or wrong by itself, with the log-odds `slope · evidence + offset`.
+    PerLabel {
+        /// The evidence is the log-odds of the label's softmax, and not its score as it stands.
+        relative: bool,
+        slope: f32,
+        offset: f32,
+        /// A record gets the labels with at least this probability.
+        cut: f32,
+    },
+}
+
+/// The log-odds of a softmax probability, kept finite.
+#[inline]
+pub fn log_odds(probability: f64) -> f64 {
+    libm::log(probability.max(1e-30) / (1.0 - probability).max(1e-6))
+}
+
+#[inline]
+pub fn sigmoid(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-log_odds))
+}

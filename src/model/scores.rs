@@ -1,0 +1,176 @@
+//! One record's result.
+
+use std::cell::Cell;
+
+use fearless_simd::{dispatch, f32x8, prelude::*};
+
+use crate::model::Model;
+use crate::model::link::{Link, log_odds, sigmoid};
+use crate::vector::math::{exp, ln, sum_exp};
+use crate::vector::simd::{SimdLevel, set_bits};
+
+#[derive(Clone, Copy)]
+pub(super) enum Values<'a> {
+    /// Their softmax is the probabilities.
+    Logits(&'a [f32]),
+    Raw(&'a [f64]),
+}
+
+/// A record's score for every class. A class is a position in [`Model::labels`](crate::Model::labels).
+pub struct Scores<'a> {
+    model: &'a Model,
+    values: Values<'a>,
+    best: usize,
+    known: bool,
+    /// The softmax's denominator, once it has been needed.
+    total: Cell<Option<f32>>,
+}
+
+impl<'a> Scores<'a> {
+    #[inline]
+    pub(super) fn new(model: &'a Model, values: Values<'a>, best: usize, known: bool) -> Self {
+        Self { model, values, best, known, total: Cell::new(None) }
+    }
+
+    /// The best class. Ties go to the larger class, and then to the first name.
+    #[inline]
+    pub fn best(&self) -> usize {
+        self.best
+    }
+
+    /// The name of the best class.
+    pub fn label(&self) -> &'a str {
+        &self.model.labels()[self.best].name
+    }
+
+    /// Whether the model knew any of the record's features. If not, the scores are the prior.
+    #[inline]
+    pub fn is_known(&self) -> bool {
+        self.known
+    }
+
+    /// A class's probability or, under the paper's rules, its raw score.
+    #[inline]
+    pub fn score(&self, class: usize) -> f64 {
+        match (self.values, self.model.link()) {
+            (Values::Raw(scores), _) => scores[class],
+            (Values::Logits(logits), Link::Softmax) => self.softmax(logits, class),
+            (Values::Logits(_), _) if !self.known => {
+                self.model.labels()[class].weight() / self.model.weight()
+            }
+            (Values::Logits(logits), Link::PerLabel { relative, slope, offset, .. }) => {
+                let evidence = if relative {
+                    log_odds(self.softmax(logits, class))
+                } else {
+                    logits[class].into()
+                };
+                sigmoid(f64::from(slope) * evidence + f64::from(offset))
+            }
+        }
+    }
+
+    #[inline]
+    fn softmax(&self, logits: &[f32], class: usize) -> f64 {
+        (exp(logits[class] - logits[self.best]) / self.total(logits)).into()
+    }
+
+    /// The softmax's denominator, when the best class's odds are 1.
+    #[inline]
+    fn total(&self, logits: &[f32]) -> f32 {
+        let total = self.total.get().unwrap_or_else(|| sum_exp(logits, logits[self.best]));
+        self.total.set(Some(total));
+        total
+    }
+
+    /// A logit that every class with at least this probability reaches.
+    fn least_logit(&self, logits: &[f32], least: f64) -> f32 {
+        /// For rounding, and for the limits that keep log-odds finite.
+        const SLACK: f32 = 0.01;
+        let (least, mut log_share) = (least.clamp(1e-30, 0.999) as f32, None);
+        if let Link::PerLabel { relative, slope, offset, .. } = self.model.link() {
+            let evidence = (ln(least / (1.0 - least)) - offset) / slope;
+            if !relative {
+                return evidence - SLACK;
+            }
+            log_share = Some(-ln(1.0 + exp(-evidence.max(-80.0))));
+        }
+        match log_share.unwrap_or_else(|| ln(least)) {
+            ..-60.0 => f32::MIN,
+            log_share => logits[self.best] + ln(self.total(logits)) + log_share - SLACK,
+        }
+    }
+
+    /// Fills `classes` with the record's labels: the best and, for a multi-label model, the others
+    /// that reach its [cut](Model::cut), the best first.
+    pub fn labels(&self, classes: &mut Vec<usize>) {
+        match self.model.cut().filter(|_| self.known) {
+            Some(cut) => self.at_least(cut, classes),
+            None => classes.clear(),
+        }
+        if classes.is_empty() {
+            classes.push(self.best);
+        }
+    }
+
+    /// Fills `classes` with those that have at least this score, the best first.
+    pub fn at_least(&self, least: f64, classes: &mut Vec<usize>) {
+        match self.values {
+            Values::Logits(logits) if self.known && least > 1e-20 => {
+                let floor = self.least_logit(logits, least);
+                classes.clear();
+                dispatch!(SimdLevel::current().level, simd => find_at_least(simd, logits, floor, classes));
+                classes.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
+            }
+            _ => self.top(usize::MAX, classes),
+        }
+        while classes.pop_if(|class| self.score(*class) < least).is_some() {}
+    }
+
+    /// Fills `classes` with the `k` best, the best first.
+    pub fn top(&self, k: usize, classes: &mut Vec<usize>) {
+        classes.clear();
+        match self.values {
+            _ if k <= 1 => classes.extend((k == 1).then_some(self.best)),
+            Values::Logits(logits) => rank(&logits[..self.model.labels().len()], k, classes),
+            Values::Raw(scores) => rank(scores, k, classes),
+        }
+    }
+}
+
+/// Appends the positions of the values that reach `floor`, which few do.
+#[inline(always)]
+fn find_at_least<S: Simd>(simd: S, values: &[f32], floor: f32, found: &mut Vec<usize>) {
+    for (run, values) in values.chunks(64).enumerate() {
+        let ((vectors, rest), mut bits) = (values.as_chunks::<8>(), 0);
+        for (at, vector) in vectors.iter().enumerate() {
+            bits |= f32x8::from_slice(simd, vector).simd_ge(floor).to_bitmask() << (8 * at);
+        }
+        for (&value, at) in rest.iter().zip(8 * vectors.len()..) {
+            bits |= u64::from(value >= floor) << at;
+        }
+        found.extend(set_bits(bits).map(|at| 64 * run + at));
+    }
+}
+
+fn rank<T: Copy + PartialOrd + Into<f64>>(values: &[T], k: usize, classes: &mut Vec<usize>) {
+    // Inserting in order is quickest while few are wanted, since most classes fail one test.
+    if k > 16 {
+        classes.extend(0..values.len());
+        classes.sort_by(|&a, &b| values[b].into().total_cmp(&values[a].into()));
+        return classes.truncate(k);
+    }
+    for (run, first) in values.chunks(16).zip((0..).step_by(16)) {
+        if let Some(&last) = classes.get(k - 1)
+            && !run.iter().fold(false, |any, &value| any | (value > values[last]))
+        {
+            continue;
+        }
+        for (&value, class) in run.iter().zip(first..) {
+            if classes.len() < k || value > values[classes[k - 1]] {
+                classes.truncate(k - 1);
+                let place = classes.iter().take_while(|&&better| values[better] >= value).count();
+                classes.insert(place, class);
+            }
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! A few parsed records in reused buffers: what every format produces and the engine consumes.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+use fearless_simd::dispatch;
+
+use super::newlines::{Sightings, find_lines};
+use crate::Fault;
+use crate::error::excerpt;
+use crate::vector::simd::{SimdLevel, Upcoming};
+use crate::vector::slices::{Lists, range_of, ranges};
+
+/// The longest record, in bytes.
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
+
+/// The weights that a record can have, besides 0.
+const WEIGHTS: std::ops::RangeInclusive<f64> = 0.001..=1e6;
+
+/// Features that came ready made, in place of text.
+#[derive(Default)]
+pub struct GivenFeatures {
+    /// By group: each record's features, as positions in `keys`.
+    pub ids: Vec<Lists<u32>>,
+    pub keys: Vec<u64>,
+    /// One for each key, unless the job ignores labels.
+    pub names: Lists<u8>,
+}
+
+/// Records, good and bad, in input order. A bad record is an empty one with a fault.
+#[derive(Default)]
+pub struct Batch {
+    /// Each record's text as valid UTF-8, with a newline after it.
+    text: Lists<u8>,
+    /// Where the text starts in `source`, if it is there as it stands and has not been copied.
+    text_in_source: Option<usize>,
+    label_text: String,
+    label_text_ends: Vec<u32>,
+    /// For each record, how many labels there are up to its end.
+    label_ends: Vec<u32>,
+    /// The weights of the first so many records. Any later ones weigh 1.
+    weights: Vec<f64>,
+    /// Each record's first line, counted from the start of its chunk.
+    lines: Vec<u32>,
+    /// The bytes that the records were parsed from, and where each is in them.
+    source: Bytes,
+    spans: Vec<Range<usize>>,
+    /// The records as they were, if they were rows.
+    #[cfg(feature = "parquet")]
+    pub rows: Option<arrow_array::RecordBatch>,
+    /// Has no groups unless the records are packed.
+    given: GivenFeatures,
+    faults: Vec<(usize, Fault)>,
+    /// The input of the next batch, which can be fetched from memory while this one is worked on.
+    pub upcoming: Upcoming,
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Empties the batch, for records that will be parsed from `source`.
+    pub fn start(&mut self, source: Bytes) {
+        self.truncate(0);
+        self.given.ids.clear();
+        (self.source, self.text_in_source) = (source, None);
+    }
+
+    /// Makes it a batch of one record, which is all text.
+    pub fn hold(&mut self, text: &str) -> crate::Result<()> {
+        if text.len() > MAX_RECORD_BYTES {
+            return Err(crate::Error::Data(Fault::TooLong.to_string()));
+        }
+        self.start(Bytes::new());
+        self.add_text(text);
+        self.end_record(0, &[]);
+        Ok(())
+    }
+
+    /// Keeps the first `len` records.
+    pub fn truncate(&mut self, len: usize) {
+        self.text.ends.truncate(len);
+        self.label_ends.truncate(len);
+        self.lines.truncate(len);
+        self.spans.truncate(len);
+        self.given.ids.iter_mut().for_each(|group| group.ends.truncate(len));
+        self.faults.retain(|&(record, _)| record < len);
+        self.discard_open_record();
+    }
+
+    fn discard_open_record(&mut self) {
+        let end = |ends: &[u32]| ends.last().map_or(0, |&end| end as usize);
+        self.text.items.truncate(end(&self.text.ends));
+        self.label_text_ends.truncate(end(&self.label_ends));
+        self.label_text.truncate(end(&self.label_text_ends));
+        self.weights.truncate(self.len());
+    }
+
+    /// Adds text to the record being built.
+    #[inline]
+    pub fn add_text(&mut self, text: &str) {
+        self.text.items.extend_from_slice(text.as_bytes());
+    }
+
+    /// Adds a ready-made feature, whose name is `parts` joined, to the record being built.
+    #[inline]
+    pub fn add_feature(&mut self, parts: &[&str]) {
+        parts.iter().for_each(|part| self.add_text(part));
+        self.add_text("\n");
+    }
+
+    /// Lets `write` append UTF-8 names with newlines after them, and takes them back if it fails.
+    #[inline]
+    pub fn try_add_features(&mut self, write: impl FnOnce(&mut Vec<u8>) -> bool) -> bool {
+        let len = self.text.items.len();
+        let written = write(&mut self.text.items);
+        if !written {
+            self.text.items.truncate(len);
+        }
+        written
+    }
+
+    /// Makes room for the features of packed records.
+    pub fn given_features(&mut self, groups: usize) -> &mut GivenFeatures {
+        self.given.ids.resize_with(groups, Lists::default);
+        &mut self.given
+    }
+
+    pub fn given(&self) -> Option<&GivenFeatures> {
+        (!self.given.ids.is_empty()).then_some(&self.given)
+    }
+
+    /// Adds a label to the record being built.
+    #[inline]
+    pub fn add_label(&mut self, label: &str) {
+        self.label_text.push_str(label);
+        self.label_text_ends.push(self.label_text.len() as u32);
+    }
+
+    /// Gives the record being built a weight, if it is one that counts can hold.
+    pub fn set_weight(&mut self, weight: f64) -> Result<(), Fault> {
+        let (lightest, heaviest) = WEIGHTS.into_inner();
+        if weight != 0.0 && !WEIGHTS.contains(&weight) {
+            return Err(Fault::Malformed(format!(
+                "the weight {weight} is neither 0 nor from {lightest} to {heaviest} (scale the weights so that the usual one is 1)"
+            )));
+        }
+        if weight != 1.0 {
+            self.weights.resize(self.len(), 1.0);
+            self.weights.push(weight);
+        }
+        Ok(())
+    }
+
+    /// The same for a weight as it is written.
+    pub fn parse_weight(&mut self, text: &str) -> Result<(), Fault> {
+        let not_a_number =
+            |_| Fault::Malformed(format!("the weight {} is not a number", excerpt(text)));
+        self.set_weight(text.trim().parse().map_err(not_a_number)?)
+    }
+
+    /// How many records one counts as.
+    #[inline]
+    pub fn weight(&self, record: usize) -> f64 {
+        self.weights.get(record).copied().unwrap_or(1.0)
+    }
+
+    /// The weights of the first so many records. Any later ones weigh 1.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// Ends the record being built. `raw` is its part of the source, if it has one.
+    #[inline]
+    pub fn end_record(&mut self, line: u32, raw: &[u8]) {
+        self.text.items.push(b'\n');
+        self.text.close();
+        self.label_ends.push(self.label_text_ends.len() as u32);
+        self.lines.push(line);
+        let start = self.offset_of(raw);
+        self.spans.push(start..start + raw.len());
+    }
+
+    fn offset_of(&self, raw: &[u8]) -> usize {
+        raw.first().and_then(|first| self.source.element_offset(first)).unwrap_or(0)
+    }
+
+    /// Ends the record being built as a bad one.
+    pub fn end_bad_record(&mut self, line: u32, raw: &[u8], fault: Fault) {
+        self.discard_open_record();
+        self.faults.push((self.len(), fault));
+        self.end_record(line, raw);
+    }
+
+    /// Fills an empty batch with a record without labels for each line of `text`, which ends with a
+    /// newline, and returns how many there are. `is_plain` must confirm that it is valid UTF-8.
+    pub fn add_lines(
+        &mut self,
+        text: &[u8],
+        first_line: u32,
+        is_plain: impl FnOnce(Sightings) -> bool,
+    ) -> Option<u32> {
+        let (offset, ends) = (self.offset_of(text), &mut self.text.ends);
+        self.text_in_source = Some(offset);
+        if !is_plain(dispatch!(SimdLevel::current().level, simd => find_lines(simd, text, ends))) {
+            self.text_in_source = None;
+            self.truncate(0);
+            return None;
+        }
+        self.spans.extend(ranges(ends).map(|line| offset + line.start..offset + line.end));
+        self.label_ends.resize(self.len(), 0);
+        self.lines.extend(first_line..first_line + self.len() as u32);
+        Some(self.len() as u32)
+    }
+
+    /// Adds a copy of another batch's record, less its source.
+    pub fn copy_record(&mut self, from: &Self, record: usize) {
+        self.text.items.extend_from_slice(from.text_of(record));
+        from.labels(record).for_each(|label| self.add_label(label));
+        self.set_weight(from.weight(record)).expect("it was checked when it was read");
+        match from.faults.binary_search_by_key(&record, |&(bad, _)| bad) {
+            Ok(at) => self.end_bad_record(0, &[], from.faults[at].1.clone()),
+            Err(_) => self.end_record(0, &[]),
+        }
+    }
+
+    /// Gives `fault` to each good record that has text and no label.
+    pub fn require_labels(&mut self, fault: impl Fn() -> Fault) {
+        for record in 0..self.len() {
+            if self.label_range(record).is_empty() && !self.is_blank(record) {
+                self.faults.push((record, fault()));
+            }
+        }
+        self.faults.sort_by_key(|&(record, _)| record);
+    }
+
+    fn is_blank(&self, record: usize) -> bool {
+        String::from_utf8_lossy(self.text_of(record)).chars().all(crate::record::is_space)
+            && self.given.ids.iter().all(|group| group.get(record).is_empty())
+    }
+
+    /// The text of all records.
+    pub fn text(&self) -> &[u8] {
+        let len = self.text.ends.last().map_or(0, |&end| end as usize);
+        self.text_in_source.map_or(&self.text.items, |start| &self.source[start..start + len])
+    }
+
+    /// One record's text.
+    pub fn text_of(&self, record: usize) -> &[u8] {
+        self.text()[range_of(&self.text.ends, record)].split_last().map_or(&[], |(_, text)| text)
+    }
+
+    /// One record as it was written, with its line end.
+    pub fn raw(&self, record: usize) -> &[u8] {
+        &self.source[self.spans[record].clone()]
+    }
+
+    /// Where each record's text ends.
+    pub fn text_ends(&self) -> &[u32] {
+        &self.text.ends
+    }
+
+    fn label_range(&self, record: usize) -> Range<usize> {
+        range_of(&self.label_ends, record)
+    }
+
+    /// A record's labels as written, repeats included.
+    pub fn labels(&self, record: usize) -> impl Iterator<Item = &str> {
+        self.label_range(record)
+            .map(|label| &self.label_text[range_of(&self.label_text_ends, label)])
+    }
+
+    pub fn line(&self, record: usize) -> u32 {
+        self.lines[record]
+    }
+
+    /// The bad records, in order.
+    pub fn faults(&self) -> &[(usize, Fault)] {
+        &self.faults
+    }
+
+    #[inline]
+    pub fn is_bad(&self, record: usize) -> bool {
+        self.faults.binary_search_by_key(&record, |&(bad, _)| bad).is_ok()
+    }
+}

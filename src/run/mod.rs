@@ -1,0 +1,7 @@
+//! The ordered, parallel executor, with the means to time it and to interrupt it.
+
+pub mod ahead;
+pub mod interrupt;
+pub mod lanes;
+pub mod ordered;
+pub mod timing;

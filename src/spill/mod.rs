@@ -1,0 +1,10 @@
+//! Where data waits that memory has no room for.
+
+mod area;
+pub mod arrays;
+mod budget;
+pub mod file;
+mod memory;
+
+pub use area::Area;
+pub use budget::{Budget, Parked, working_bytes};
