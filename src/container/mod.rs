@@ -129,6 +129,11 @@ pub fn damaged(kind: Kind, detail: impl std::fmt::Display) -> String {
     format!("the {} is damaged: {detail}. Copy it again or rebuild it", kind.noun)
 }
 
+/// Fails with `problem` unless a condition on a file's contents holds.
+pub fn require(holds: bool, problem: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem.to_owned()) }
+}
+
 impl Sections {
     /// The format version of a file that `parse` has accepted.
     pub fn version_of(file: &[u8]) -> u64 {

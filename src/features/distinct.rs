@@ -21,7 +21,7 @@ const SLOT_BITS: u64 = FEWEST_SLOTS as u64 - 1;
 const ROOMY_SLOTS: usize = 1 << 15;
 /// Keys are swapped this many at a time. Running over into the next record's does no harm.
 const STEP: usize = 8;
-/// Keys are judged this many at a time.
+/// Keys are scored this many at a time.
 const RUN: usize = 32;
 /// Keys that must be readable past the last record's.
 pub const PADDING: usize = RUN + STEP;

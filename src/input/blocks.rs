@@ -119,7 +119,7 @@ impl Blocks {
     ) -> io::Result<Bytes> {
         let (mut searched, mut asked, mut satisfied) = (0, 0, None);
         let head = self.peek(|head| {
-            // A long head is judged again only as it doubles, so that the work stays linear.
+            // A long head is scored again only as it doubles, so that the work stays linear.
             if asked > super::HEAD_BYTES && head.len() < limit.min(2 * asked) {
                 return false;
             }

@@ -41,7 +41,7 @@ impl<'m> Classifier<'m> {
     pub fn classify(&mut self, text: &str) -> Result<Scores<'_>> {
         self.extract(text)?;
         self.scorer.load_keys(self.extractor.groups().iter());
-        Ok(self.scorer.first())
+        Ok(self.scorer.first(Some(&self.single)))
     }
 
     /// The features of `text` that the model knows.
@@ -53,12 +53,16 @@ impl<'m> Classifier<'m> {
     /// Scores an instance of this model. Bits that are not its features are ignored.
     pub fn score(&mut self, instance: &Instance) -> Scores<'_> {
         self.scorer.load_instance(instance);
-        self.scorer.first()
+        self.scorer.first(None)
     }
 
     /// Calls `each` with the number and the scores of every record, in order.
     #[inline]
     pub(crate) fn classify_batch(&mut self, batch: &Batch, each: impl FnMut(usize, &Scores)) {
-        self.scorer.score_batch(batch.len(), self.extractor.extract(batch).iter(), each);
+        self.scorer.score_batch(
+            (batch.len(), Some(batch)),
+            self.extractor.extract(batch).iter(),
+            each,
+        );
     }
 }

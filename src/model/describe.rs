@@ -88,7 +88,7 @@ impl Model {
             bytes: self.sections.file_len(),
             groups: groups.collect(),
             unicode: header.unicode,
-            labels: header.labels,
+            labels: self.labels().to_vec(),
         }
     }
 }

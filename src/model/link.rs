@@ -19,6 +19,13 @@ pub enum Link {
     },
 }
 
+impl Link {
+    /// Whether only the differences between classes' scores matter.
+    pub fn is_relative(self) -> bool {
+        !matches!(self, Self::PerLabel { relative: false, .. })
+    }
+}
+
 /// The log-odds of a softmax probability, kept finite.
 #[inline]
 pub fn log_odds(probability: f64) -> f64 {

@@ -48,11 +48,6 @@ impl Method {
         !matches!(self, Self::Sbfc | Self::Sbfc1 | Self::Sbfc2)
     }
 
-    /// Whether its model holds weights, and not counts.
-    pub(crate) fn is_linear(self) -> bool {
-        matches!(self, Self::Tuned | Self::Svm | Self::Baseline)
-    }
-
     /// Whether it learns from the records themselves, which counts do not hold.
     pub(crate) fn needs_records(self) -> bool {
         matches!(self, Self::Svm | Self::Knn)

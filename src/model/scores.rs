@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use fearless_simd::{dispatch, f32x8, prelude::*};
 
-use crate::model::Model;
+use crate::model::Classes;
 use crate::model::link::{Link, log_odds, sigmoid};
 use crate::vector::math::{exp, ln, sum_exp};
 use crate::vector::simd::{SimdLevel, set_bits};
@@ -18,7 +18,7 @@ pub(super) enum Values<'a> {
 
 /// A record's score for every class. A class is a position in [`Model::labels`](crate::Model::labels).
 pub struct Scores<'a> {
-    model: &'a Model,
+    classes: &'a Classes,
     values: Values<'a>,
     best: usize,
     known: bool,
@@ -28,8 +28,8 @@ pub struct Scores<'a> {
 
 impl<'a> Scores<'a> {
     #[inline]
-    pub(super) fn new(model: &'a Model, values: Values<'a>, best: usize, known: bool) -> Self {
-        Self { model, values, best, known, total: Cell::new(None) }
+    pub(super) fn new(classes: &'a Classes, values: Values<'a>, best: usize, known: bool) -> Self {
+        Self { classes, values, best, known, total: Cell::new(None) }
     }
 
     /// The best class. Ties go to the larger class, and then to the first name.
@@ -40,7 +40,7 @@ impl<'a> Scores<'a> {
 
     /// The name of the best class.
     pub fn label(&self) -> &'a str {
-        &self.model.labels()[self.best].name
+        &self.classes.labels[self.best].name
     }
 
     /// Whether the model knew any of the record's features. If not, the scores are the prior.
@@ -52,11 +52,11 @@ impl<'a> Scores<'a> {
     /// A class's probability or, under the paper's rules, its raw score.
     #[inline]
     pub fn score(&self, class: usize) -> f64 {
-        match (self.values, self.model.link()) {
+        match (self.values, self.classes.link) {
             (Values::Raw(scores), _) => scores[class],
             (Values::Logits(logits), Link::Softmax) => self.softmax(logits, class),
             (Values::Logits(_), _) if !self.known => {
-                self.model.labels()[class].weight() / self.model.weight()
+                self.classes.labels[class].weight() / self.classes.weight
             }
             (Values::Logits(logits), Link::PerLabel { relative, slope, offset, .. }) => {
                 let evidence = if relative {
@@ -87,7 +87,7 @@ impl<'a> Scores<'a> {
         /// For rounding, and for the limits that keep log-odds finite.
         const SLACK: f32 = 0.01;
         let (least, mut log_share) = (least.clamp(1e-30, 0.999) as f32, None);
-        if let Link::PerLabel { relative, slope, offset, .. } = self.model.link() {
+        if let Link::PerLabel { relative, slope, offset, .. } = self.classes.link {
             let evidence = (ln(least / (1.0 - least)) - offset) / slope;
             if !relative {
                 return evidence - SLACK;
@@ -101,9 +101,9 @@ impl<'a> Scores<'a> {
     }
 
     /// Fills `classes` with the record's labels: the best and, for a multi-label model, the others
-    /// that reach its [cut](Model::cut), the best first.
+    /// that reach its [cut](crate::Model::cut), the best first.
     pub fn labels(&self, classes: &mut Vec<usize>) {
-        match self.model.cut().filter(|_| self.known) {
+        match self.classes.cut().filter(|_| self.known) {
             Some(cut) => self.at_least(cut, classes),
             None => classes.clear(),
         }
@@ -131,7 +131,7 @@ impl<'a> Scores<'a> {
         classes.clear();
         match self.values {
             _ if k <= 1 => classes.extend((k == 1).then_some(self.best)),
-            Values::Logits(logits) => rank(&logits[..self.model.labels().len()], k, classes),
+            Values::Logits(logits) => rank(&logits[..self.classes.labels.len()], k, classes),
             Values::Raw(scores) => rank(scores, k, classes),
         }
     }

@@ -117,7 +117,7 @@ impl<'m> Disambiguator<'m> {
         let scorer =
             self.scorer.get_or_insert_with(|| Scorer::new(classifier, SimdLevel::current()));
         scorer.switch(classifier);
-        scorer.score_batch(contexts.len(), keys.of(contexts).iter(), each);
+        scorer.score_batch((contexts.len(), None), keys.of(contexts).iter(), each);
     }
 }
 

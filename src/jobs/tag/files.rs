@@ -48,7 +48,7 @@ impl Job<'_> {
             Route::Kept => Target::Kept,
             Route::Rejected => Target::Rejected,
             Route::Class(class) => {
-                Target::Label(self.judges[self.split.unwrap_or(0)].label(class).into())
+                Target::Label(self.taggers[self.split.unwrap_or(0)].label(class).into())
             }
             Route::Skipped => Target::Skipped,
         }

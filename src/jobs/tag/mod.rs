@@ -20,15 +20,15 @@ pub use summary::{LabelSummary, ModelSummary, Quantiles, TagPart, TagSummary};
 
 use self::plan::{Plan, resolve};
 use self::rules::{Rule, check_compatible, find_label};
-use crate::model::Judge;
+use crate::model::Tagger;
 use crate::{Error, Input, Model, OnError, Result, RunOptions, Sidecar};
 
 /// A job whose options have all been checked.
 struct Job<'a> {
-    judges: Vec<Judge<'a>>,
+    taggers: Vec<Tagger<'a>>,
     keep: Vec<Rule>,
     drop: Vec<Rule>,
-    /// The judge whose labels name the folders.
+    /// The tagger whose labels name the folders.
     split: Option<usize>,
     experiment: Option<String>,
     options: &'a TagOptions,
@@ -39,14 +39,14 @@ struct Job<'a> {
     is_dry: bool,
 }
 
-fn judges<'a>(models: &'a [(String, Model)], options: &TagOptions) -> Result<Vec<Judge<'a>>> {
+fn taggers<'a>(models: &'a [(String, Model)], options: &TagOptions) -> Result<Vec<Tagger<'a>>> {
     let refuse = |problem: String| Err(Error::Options(problem));
     let Some((_, first)) = models.first() else {
         return refuse("there is no model to tag with".into());
     };
-    let mut judges = Vec::<Judge>::new();
+    let mut taggers = Vec::<Tagger>::new();
     for (name, model) in models {
-        if name.is_empty() || judges.iter().any(|judge| judge.name == name) {
+        if name.is_empty() || taggers.iter().any(|tagger| tagger.name == name) {
             return refuse(format!(
                 "each model needs a name of its own, and {name:?} is not. Write -m NAME=MODEL"
             ));
@@ -58,28 +58,29 @@ fn judges<'a>(models: &'a [(String, Model)], options: &TagOptions) -> Result<Vec
                 wanted.kind, own.kind
             ));
         }
-        judges.push(Judge { name, model, tracked: Vec::new(), shown: 0 });
+        taggers.push(Tagger { name, model, tracked: Vec::new(), shown: 0 });
     }
     for subject in &options.scores {
-        let (judge, class) = find_label(&judges, subject)?;
-        judges[judge].track(class);
+        let (tagger, class) = find_label(&taggers, subject)?;
+        taggers[tagger].track(class);
     }
-    for judge in &mut judges {
+    for tagger in &mut taggers {
         // dolma's rules name a label's attribute, so every record needs the same ones.
-        if options.all_scores || options.sidecar == Some(Sidecar::Dolma) && judge.tracked.is_empty()
+        if options.all_scores
+            || options.sidecar == Some(Sidecar::Dolma) && tagger.tracked.is_empty()
         {
-            judge.tracked = (0..judge.model.labels().len()).collect();
+            tagger.tracked = (0..tagger.model.labels().len()).collect();
         }
-        judge.shown = judge.tracked.len();
+        tagger.shown = tagger.tracked.len();
     }
-    Ok(judges)
+    Ok(taggers)
 }
 
 impl TagOptions {
     /// For each model, the classes whose scores are written besides the best one's.
     #[doc(hidden)]
     pub fn shown_classes(&self, models: &[(String, Model)]) -> Result<Vec<Vec<usize>>> {
-        Ok(judges(models, self)?.into_iter().map(|judge| judge.tracked).collect())
+        Ok(taggers(models, self)?.into_iter().map(|tagger| tagger.tracked).collect())
     }
 }
 
@@ -91,14 +92,14 @@ impl<'a> Job<'a> {
         run: &RunOptions,
         plan: impl FnOnce() -> Result<Plan>,
     ) -> Result<Self> {
-        let mut judges = judges(models, options)?;
+        let mut taggers = taggers(models, options)?;
         let mut rules = |texts: &[String]| {
-            texts.iter().map(|text| Rule::parse(&mut judges, text)).collect::<Result<Vec<_>>>()
+            texts.iter().map(|text| Rule::parse(&mut taggers, text)).collect::<Result<Vec<_>>>()
         };
         let (keep, drop) = (rules(&options.keep)?, rules(&options.drop)?);
-        check_compatible(&judges, &keep)?;
+        check_compatible(&taggers, &keep)?;
         let split = options.split.as_ref().map(|name| {
-            let found = judges.iter().position(|judge| name.is_empty() || judge.name == name);
+            let found = taggers.iter().position(|tagger| name.is_empty() || tagger.name == name);
             found.ok_or_else(|| {
                 Error::Options(format!("--split names {name:?}, and no model has that name"))
             })
@@ -138,7 +139,7 @@ impl<'a> Job<'a> {
         );
         Ok(Self {
             split: split.transpose()?,
-            judges,
+            taggers,
             keep,
             drop,
             experiment,

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::model::{Judge, Verdicts};
+use crate::model::{BatchResults, Tagger};
 use crate::output::number::rounded;
 use crate::{Error, Result};
 
@@ -13,45 +13,45 @@ enum Test {
     Best { class: usize, is: bool },
 }
 
-/// Tests of which any may hold, each with its judge.
+/// Tests of which any may hold, each with its tagger.
 pub struct Rule(Vec<(usize, Test)>);
 
-fn class_of(judge: &Judge, label: &str) -> Option<usize> {
+fn class_of(tagger: &Tagger, label: &str) -> Option<usize> {
     let label = label.strip_prefix("__label__").unwrap_or(label);
-    judge.model.labels().iter().position(|known| known.name == label)
+    tagger.model.labels().iter().position(|known| known.name == label)
 }
 
-fn unknown_label(judges: &[Judge], subject: &str) -> Error {
-    let labels = |judge: &Judge| {
-        let names: Vec<_> = judge.model.labels().iter().map(|label| label.name.clone()).collect();
-        format!("{} has {}", judge.name, crate::input::fields::listed(&names))
+fn unknown_label(taggers: &[Tagger], subject: &str) -> Error {
+    let labels = |tagger: &Tagger| {
+        let names: Vec<_> = tagger.model.labels().iter().map(|label| label.name.clone()).collect();
+        format!("{} has {}", tagger.name, crate::input::fields::listed(&names))
     };
-    let known: Vec<_> = judges.iter().map(labels).collect();
+    let known: Vec<_> = taggers.iter().map(labels).collect();
     Error::Options(format!(
         "{subject:?} is not a label of a model. Write NAME.LABEL, where {}",
         known.join("; and ")
     ))
 }
 
-/// The judge and class that `NAME.LABEL` stands for. With one model, `LABEL` is enough.
-pub fn find_label(judges: &[Judge], subject: &str) -> Result<(usize, usize)> {
-    let named = judges.iter().enumerate().find_map(|(index, judge)| {
-        Some((index, class_of(judge, subject.strip_prefix(judge.name)?.strip_prefix('.')?)?))
+/// The tagger and class that `NAME.LABEL` stands for. With one model, `LABEL` is enough.
+pub fn find_label(taggers: &[Tagger], subject: &str) -> Result<(usize, usize)> {
+    let named = taggers.iter().enumerate().find_map(|(index, tagger)| {
+        Some((index, class_of(tagger, subject.strip_prefix(tagger.name)?.strip_prefix('.')?)?))
     });
-    let bare = || Some((0, class_of(&judges[0], subject).filter(|_| judges.len() == 1)?));
-    named.or_else(bare).ok_or_else(|| unknown_label(judges, subject))
+    let bare = || Some((0, class_of(&taggers[0], subject).filter(|_| taggers.len() == 1)?));
+    named.or_else(bare).ok_or_else(|| unknown_label(taggers, subject))
 }
 
-fn parse_test(judges: &mut [Judge], text: &str) -> Result<(usize, Test)> {
-    for (index, judge) in judges.iter().enumerate() {
-        let rest = text.strip_prefix(judge.name).map_or("", str::trim_start);
+fn parse_test(taggers: &mut [Tagger], text: &str) -> Result<(usize, Test)> {
+    for (index, tagger) in taggers.iter().enumerate() {
+        let rest = text.strip_prefix(tagger.name).map_or("", str::trim_start);
         for (operator, is) in [("==", true), ("=", true), ("!=", false)] {
             if let Some(label) = rest.strip_prefix(operator).map(str::trim) {
                 return Ok((
                     index,
                     Test::Best {
-                        class: class_of(judge, label)
-                            .ok_or_else(|| unknown_label(judges, label))?,
+                        class: class_of(tagger, label)
+                            .ok_or_else(|| unknown_label(taggers, label))?,
                         is,
                     },
                 ));
@@ -74,56 +74,57 @@ fn parse_test(judges: &mut [Judge], text: &str) -> Result<(usize, Test)> {
         .trim()
         .parse()
         .map_err(|_| Error::Options(format!("the rule {text:?} does not end with a number")))?;
-    let best = judges
+    let best = taggers
         .iter()
-        .position(|judge| subject.strip_suffix(".score").unwrap_or(subject) == judge.name);
-    let (index, tracked) = match (find_label(judges, subject), best) {
-        (Ok((index, class)), _) => (index, Some(judges[index].track(class))),
+        .position(|tagger| subject.strip_suffix(".score").unwrap_or(subject) == tagger.name);
+    let (index, tracked) = match (find_label(taggers, subject), best) {
+        (Ok((index, class)), _) => (index, Some(taggers[index].track(class))),
         (Err(_), Some(index)) => (index, None),
         (Err(error), None) => return Err(error),
     };
-    judges[index].model.check_threshold(bound)?;
+    taggers[index].model.check_threshold(bound)?;
     Ok((index, Test::Score { tracked, orders, bound }))
 }
 
 impl Rule {
-    /// Reads a rule, and has the judges track the scores that it needs.
-    pub fn parse(judges: &mut [Judge], text: &str) -> Result<Self> {
+    /// Reads a rule, and has the taggers track the scores that it needs.
+    pub fn parse(taggers: &mut [Tagger], text: &str) -> Result<Self> {
         // A label can have "or" in it, so the rule is first tried whole.
-        let whole = parse_test(judges, text.trim()).map(|test| vec![test]);
-        let split = |_| text.split(" or ").map(|test| parse_test(judges, test.trim())).collect();
+        let whole = parse_test(taggers, text.trim()).map(|test| vec![test]);
+        let split = |_| text.split(" or ").map(|test| parse_test(taggers, test.trim())).collect();
         whole.or_else(split).map(Self)
     }
 
     /// Whether a record meets it. A model that knew none of its features has no say.
     #[inline]
-    pub fn holds(&self, verdicts: &[Verdicts], record: usize) -> bool {
-        self.0.iter().any(|(judge, test)| {
-            let verdict = verdicts[*judge].of(record);
-            verdict.known
+    pub fn holds(&self, results: &[BatchResults], record: usize) -> bool {
+        self.0.iter().any(|(tagger, test)| {
+            let prediction = results[*tagger].of(record);
+            prediction.known
                 && match *test {
-                    Test::Best { class, is } => (verdict.best == class) == is,
+                    Test::Best { class, is } => (prediction.best == class) == is,
                     Test::Score { tracked, orders, bound } => {
                         // The score as it is written, so that the output never contradicts a rule.
-                        let score =
-                            rounded(tracked.map_or(verdict.score, |place| verdict.tracked[place]));
+                        let score = rounded(
+                            tracked.map_or(prediction.score, |place| prediction.tracked[place]),
+                        );
                         orders.contains(&score.total_cmp(&bound))
                     }
                 }
         })
     }
 
-    /// The judge and class of which it demands the best place or a probability over a half.
-    fn demands(&self, judges: &[Judge]) -> Option<(usize, usize)> {
+    /// The tagger and class of which it demands the best place or a probability over a half.
+    fn demands(&self, taggers: &[Tagger]) -> Option<(usize, usize)> {
         match self.0[..] {
-            [(judge, Test::Best { class, is: true })] => Some((judge, class)),
+            [(tagger, Test::Best { class, is: true })] => Some((tagger, class)),
             [
                 (
-                    judge,
+                    tagger,
                     Test::Score { tracked: Some(place), orders: [Ordering::Greater, ..], bound },
                 ),
-            ] if bound >= 0.5 && judges[judge].model.cut().is_none() => {
-                Some((judge, judges[judge].tracked[place]))
+            ] if bound >= 0.5 && taggers[tagger].model.cut().is_none() => {
+                Some((tagger, taggers[tagger].tracked[place]))
             }
             _ => None,
         }
@@ -131,8 +132,8 @@ impl Rule {
 }
 
 /// Refuses keep rules that would silently keep nothing, because they were meant as alternatives.
-pub fn check_compatible(judges: &[Judge], keep: &[Rule]) -> Result<()> {
-    let demands: Vec<_> = keep.iter().filter_map(|rule| rule.demands(judges)).collect();
+pub fn check_compatible(taggers: &[Tagger], keep: &[Rule]) -> Result<()> {
+    let demands: Vec<_> = keep.iter().filter_map(|rule| rule.demands(taggers)).collect();
     if demands.iter().any(|one| demands.iter().any(|other| one.0 == other.0 && one.1 != other.1)) {
         return Err(Error::Options(
             "a record must meet every --keep, and none can meet these. To keep either label, write one rule: 'A>=0.5 or B>=0.5'".into(),

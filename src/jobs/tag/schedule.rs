@@ -67,7 +67,7 @@ impl Job<'_> {
         let (spares, (turns, free)) = (lanes.min(queue.len() - lanes), channel::unbounded());
         (0..lanes).for_each(|_| drop(Turn(&turns)));
         let queue = Mutex::new(queue.into_iter());
-        let state = Mutex::new((TagPart::new(self.judges.len()), Vec::new()));
+        let state = Mutex::new((TagPart::new(self.taggers.len()), Vec::new()));
 
         let work = || {
             while let Ok(turn) = free.recv().map(|()| Turn(&turns))

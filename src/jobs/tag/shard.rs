@@ -105,7 +105,7 @@ impl Job<'_> {
         options: &RunOptions,
         before_renames: impl FnOnce(&[(Target, u64)]) -> Result<()>,
     ) -> Result<(Tally, Summary)> {
-        let mut reading = options.reading(Labels::Ignored, Some(self.judges[0].model.settings()));
+        let mut reading = options.reading(Labels::Ignored, Some(self.taggers[0].model.settings()));
         reading.whole_records = true;
         let streams = Streams::open(std::slice::from_ref(&shard.input), reading)?;
         let Some(Stream::Records { origin, .. }) = streams.first() else {
@@ -125,7 +125,7 @@ impl Job<'_> {
             experiment: self.experiment.as_deref(),
             shard_name: &shard_name,
         });
-        let annotator = annotator(&origin, &self.judges, self.options.replace, sidecar);
+        let annotator = annotator(&origin, &self.taggers, self.options.replace, sidecar);
         let annotator = annotator.map_err(|problem| Error::file(&origin.name, problem))?;
 
         let mut files = within(Stage::Write, || {
@@ -154,7 +154,7 @@ impl Job<'_> {
         let mut tally = Tally {
             records: summary.records,
             skipped: summary.skipped,
-            ..Tally::new(self.judges.len())
+            ..Tally::new(self.taggers.len())
         };
         workers.into_iter().for_each(|worker| tally.add(worker.tally));
         Ok((tally, summary))

@@ -50,7 +50,7 @@ impl<'a> SpreadJob<'a> {
     /// What the parts did and found together.
     pub fn summary(self, parts: impl IntoIterator<Item = TagPart>) -> Result<TagSummary> {
         let job = self.job(None)?;
-        let mut all = TagPart::new(job.judges.len());
+        let mut all = TagPart::new(job.taggers.len());
         parts.into_iter().for_each(|part| all.add(part));
         Ok(all.summary(&job))
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Job;
 use super::tally::{Histograms, ModelTally, Tally};
-use crate::model::Judge;
+use crate::model::Tagger;
 use crate::{Error, Summary};
 
 /// Scores by percentile, rounded down to a thousandth.
@@ -90,10 +90,10 @@ fn quantiles(bins: &[Bin]) -> Quantiles {
 }
 
 impl ModelSummary {
-    fn new(judge: &Judge, tally: ModelTally) -> Self {
+    fn new(tagger: &Tagger, tally: ModelTally) -> Self {
         let (mut best, tracked) = (Vec::from(tally.best), Vec::from(tally.tracked));
         let all = total(&best) as f64;
-        let name = |class: usize| Some(judge.model.labels().get(class)?.name.clone());
+        let name = |class: usize| Some(tagger.model.labels().get(class)?.name.clone());
         let label = |bins: &[Bin]| {
             let summary = LabelSummary {
                 records: total(bins),
@@ -104,7 +104,7 @@ impl ModelSummary {
         };
         let labels = best.chunk_by(|a, b| a.0 == b.0).filter_map(label).collect();
         let scores =
-            |bins: &[Bin]| Some((name(*judge.tracked.get(bins[0].0 as usize)?)?, quantiles(bins)));
+            |bins: &[Bin]| Some((name(*tagger.tracked.get(bins[0].0 as usize)?)?, quantiles(bins)));
         let score_quantiles = tracked.chunk_by(|a, b| a.0 == b.0).filter_map(scores).collect();
         best.sort_unstable_by_key(|bin| bin.1);
         Self { unknown: tally.unknown, quantiles: quantiles(&best), labels, score_quantiles }
@@ -155,7 +155,7 @@ impl TagPart {
         let Self { tally, bytes, done, skipped, first_error, mut failures } = self;
         failures.sort();
         let model =
-            |(judge, tally): (&Judge, _)| (judge.name.into(), ModelSummary::new(judge, tally));
+            |(tagger, tally): (&Tagger, _)| (tagger.name.into(), ModelSummary::new(tagger, tally));
         TagSummary {
             records: tally.records,
             kept: tally.records - tally.rejected,
@@ -167,7 +167,7 @@ impl TagPart {
             shards_skipped: skipped,
             failures: failures.into_iter().map(|(_, why)| why).collect(),
             ignored_files: job.plan.ignored.iter().map(|path| path.display().to_string()).collect(),
-            models: job.judges.iter().zip(tally.models).map(model).collect(),
+            models: job.taggers.iter().zip(tally.models).map(model).collect(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Verdict;
+use crate::model::Prediction;
 
 /// Scores are counted in steps of one over this, rounded down.
 pub const STEPS: f64 = 1000.0;
@@ -63,11 +63,11 @@ impl ModelTally {
     const MOST_TRACKED: usize = 16;
 
     #[inline]
-    pub fn count(&mut self, verdict: Verdict) {
-        self.unknown += u64::from(!verdict.known);
-        self.best.count(verdict.best, verdict.score);
-        if verdict.tracked.len() <= Self::MOST_TRACKED {
-            verdict
+    pub fn count(&mut self, prediction: Prediction) {
+        self.unknown += u64::from(!prediction.known);
+        self.best.count(prediction.best, prediction.score);
+        if prediction.tracked.len() <= Self::MOST_TRACKED {
+            prediction
                 .tracked
                 .iter()
                 .enumerate()

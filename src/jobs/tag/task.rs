@@ -1,12 +1,12 @@
-//! Judges a shard's records and sorts them by the file that they go to.
+//! Scores a shard's records and sorts them by the file that they go to.
 
 use std::collections::BTreeMap;
 
 use super::Job;
 use super::tally::Tally;
 use crate::jobs::task::Task;
-use crate::model::{Panel, Verdicts};
-use crate::output::annotate::{Annotator, Judged, Piece};
+use crate::model::{BatchResults, MultiScorer};
+use crate::output::annotate::{Annotator, Piece, Scored};
 use crate::record::Batch;
 use crate::run::timing::{Stage, within};
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ pub struct TagTask<'a> {
 }
 
 pub struct TagWorker<'a> {
-    panel: Panel<'a>,
+    scorer: MultiScorer<'a>,
     routed: Vec<(Route, u32)>,
     records: Vec<u32>,
     pub tally: Tally,
@@ -43,7 +43,7 @@ pub struct Routed {
 }
 
 impl TagTask<'_> {
-    fn route(&self, batch: &Batch, verdicts: &[Verdicts], record: usize) -> Route {
+    fn route(&self, batch: &Batch, results: &[BatchResults], record: usize) -> Route {
         let Job { keep, drop, split, .. } = self.job;
         if batch.is_bad(record) {
             return if !keep.is_empty() {
@@ -52,10 +52,10 @@ impl TagTask<'_> {
                 split.map_or(Route::Kept, |_| Route::Skipped)
             };
         }
-        if keep.iter().all(|rule| rule.holds(verdicts, record))
-            && !drop.iter().any(|rule| rule.holds(verdicts, record))
+        if keep.iter().all(|rule| rule.holds(results, record))
+            && !drop.iter().any(|rule| rule.holds(results, record))
         {
-            split.map_or(Route::Kept, |judge| Route::Class(verdicts[judge].of(record).best))
+            split.map_or(Route::Kept, |tagger| Route::Class(results[tagger].of(record).best))
         } else {
             Route::Rejected
         }
@@ -67,9 +67,9 @@ impl<'a> Task for TagTask<'a> {
     type Output = Routed;
 
     fn worker(&self) -> TagWorker<'a> {
-        let tally = Tally::new(self.job.judges.len());
+        let tally = Tally::new(self.job.taggers.len());
         TagWorker {
-            panel: Panel::new(&self.job.judges),
+            scorer: MultiScorer::new(&self.job.taggers),
             routed: Vec::new(),
             records: Vec::new(),
             tally,
@@ -77,11 +77,11 @@ impl<'a> Task for TagTask<'a> {
     }
 
     fn batch(&self, worker: &mut TagWorker<'a>, batch: &Batch, output: &mut Routed) -> Result<()> {
-        let TagWorker { panel, routed, records, tally } = worker;
-        let verdicts = panel.judge(batch);
+        let TagWorker { scorer, routed, records, tally } = worker;
+        let results = scorer.score(batch);
         routed.clear();
         for record in 0..batch.len() {
-            let route = self.route(batch, verdicts, record);
+            let route = self.route(batch, results, record);
             tally.rejected += u64::from(route == Route::Rejected);
             if route != Route::Rejected || self.job.options.rejects.is_some() {
                 routed.push((route, record as u32));
@@ -90,18 +90,18 @@ impl<'a> Task for TagTask<'a> {
                 tally
                     .models
                     .iter_mut()
-                    .zip(verdicts)
-                    .for_each(|(model, verdicts)| model.count(verdicts.of(record)));
+                    .zip(results)
+                    .for_each(|(model, results)| model.count(results.of(record)));
             }
         }
         routed.sort_unstable();
-        let judged = Judged { batch, verdicts, before: output.records };
+        let scored = Scored { batch, results, before: output.records };
         output.records += batch.len() as u64;
         within(Stage::Format, || {
             routed.chunk_by(|a, b| a.0 == b.0).try_for_each(|same| {
                 records.clear();
                 records.extend(same.iter().map(|&(_, record)| record));
-                self.annotator.add(judged, records, output.pieces.entry(same[0].0).or_default())
+                self.annotator.add(scored, records, output.pieces.entry(same[0].0).or_default())
             })
         })
         .map_err(|problem| Error::file(self.name, problem))

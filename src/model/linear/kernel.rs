@@ -8,8 +8,8 @@ use std::ops::Range;
 use fearless_simd::{dispatch, i16x16, i32x8, prelude::*, u32x8};
 
 use super::Active;
+use super::LinearRows;
 use super::wide::{Wide, WideScratch};
-use crate::model::LinearRows;
 use crate::model::linear::rows::{ROWS_PER_STEP as STEP, STRIPE};
 use crate::model::table::NO_ROW;
 use crate::model::weights::SHARED;

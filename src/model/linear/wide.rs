@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::LinearRows;
 use super::kernel::{Kernel, PREFETCH_AHEAD, Sum, add_rows, step};
-use crate::model::LinearRows;
 use crate::model::linear::rows::{ROWS_PER_STEP as STEP, SPARSE, STRIPE, SparseCell};
 use crate::model::weights::SHARED;
 use crate::vector::simd::prefetch;

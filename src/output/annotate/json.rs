@@ -2,16 +2,16 @@
 
 use memchr::memmem::Finder;
 
-use super::{Annotator, Judged, Piece, already_has, push_line};
+use super::{Annotator, Piece, Scored, already_has, push_line};
 use crate::input::json::scan::{members, unescaped};
-use crate::model::{Judge, Verdict};
+use crate::model::{Prediction, Tagger};
 use crate::output::number::push_score;
 
 pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// Writes one model's verdicts as JSON.
+/// Writes one model's results as JSON.
 pub struct JsonTag {
     name: String,
     /// `,"NAME":`
@@ -23,25 +23,25 @@ pub struct JsonTag {
 }
 
 impl JsonTag {
-    pub fn new(judge: &Judge) -> Self {
+    pub fn new(tagger: &Tagger) -> Self {
         let opening =
             |label: &crate::Label| format!("{{\"label\":{},\"score\":", quoted(&label.name));
         let score_key = |(place, label)| {
             format!("{}{}:", if place == 0 { ",\"scores\":{" } else { "," }, quoted(label))
         };
         Self {
-            name: judge.name.into(),
-            key: format!(",{}:", quoted(judge.name)),
-            openings: judge.model.labels().iter().map(opening).collect(),
-            score_keys: judge.shown_labels().enumerate().map(score_key).collect(),
+            name: tagger.name.into(),
+            key: format!(",{}:", quoted(tagger.name)),
+            openings: tagger.model.labels().iter().map(opening).collect(),
+            score_keys: tagger.shown_labels().enumerate().map(score_key).collect(),
         }
     }
 
     #[inline]
-    pub fn push_value(&self, verdict: Verdict, out: &mut Vec<u8>) {
-        out.extend_from_slice(self.openings[verdict.best].as_bytes());
-        push_score(out, verdict.score);
-        for (key, &score) in self.score_keys.iter().zip(verdict.tracked) {
+    pub fn push_value(&self, prediction: Prediction, out: &mut Vec<u8>) {
+        out.extend_from_slice(self.openings[prediction.best].as_bytes());
+        push_score(out, prediction.score);
+        for (key, &score) in self.score_keys.iter().zip(prediction.tracked) {
             out.extend_from_slice(key.as_bytes());
             push_score(out, score);
         }
@@ -62,22 +62,22 @@ pub struct JsonCopy {
 }
 
 impl JsonCopy {
-    pub fn new(judges: &[Judge], replace: bool) -> Self {
-        let is_plain = judges.iter().all(|judge| {
-            judge.name.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\/".contains(&byte))
+    pub fn new(taggers: &[Tagger], replace: bool) -> Self {
+        let is_plain = taggers.iter().all(|tagger| {
+            tagger.name.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\/".contains(&byte))
         });
-        let names = judges.iter().map(|judge| format!("\"{}\"", judge.name));
+        let names = taggers.iter().map(|tagger| format!("\"{}\"", tagger.name));
         let signs = names
             .chain([if is_plain { "\\u00" } else { "\\" }.into()])
             .map(|sign| Finder::new(&sign).into_owned());
-        Self { tags: judges.iter().map(JsonTag::new).collect(), replace, signs: signs.collect() }
+        Self { tags: taggers.iter().map(JsonTag::new).collect(), replace, signs: signs.collect() }
     }
 }
 
 impl Annotator for JsonCopy {
     fn add(
         &self,
-        Judged { batch, verdicts, .. }: Judged,
+        Scored { batch, results, .. }: Scored,
         records: &[u32],
         piece: &mut Piece,
     ) -> Result<(), String> {
@@ -108,15 +108,15 @@ impl Annotator for JsonCopy {
                 }
                 let start = value.as_ptr().addr() - text.as_ptr().addr();
                 out.extend_from_slice(&text[copied..start]);
-                self.tags[tag].push_value(verdicts[tag].of(record), out);
+                self.tags[tag].push_value(results[tag].of(record), out);
                 copied = start + value.len();
             }
             let brace = text.trim_ascii_end().len() - 1;
             out.extend_from_slice(&text[copied..brace]);
-            for (index, (tag, verdicts)) in self.tags.iter().zip(verdicts).enumerate() {
+            for (index, (tag, results)) in self.tags.iter().zip(results).enumerate() {
                 if existing.iter().all(|&(replaced, _)| replaced != index) {
                     out.extend_from_slice(tag.key.as_bytes());
-                    tag.push_value(verdicts.of(record), out);
+                    tag.push_value(results.of(record), out);
                 }
             }
             push_line(out, &text[brace..]);

@@ -1,41 +1,41 @@
 //! Formats of plain lines: each line follows its labels and scores, separated by tabs.
 
-use super::{Annotator, Judged, Piece, push_line};
-use crate::model::Judge;
+use super::{Annotator, Piece, Scored, push_line};
+use crate::model::Tagger;
 use crate::output::lines::escape_label;
 use crate::output::number::push_score;
 
 pub struct LineCopy {
-    /// By judge: its labels, and how many scores it shows.
-    judges: Vec<(Vec<String>, usize)>,
+    /// By tagger: its labels, and how many scores it shows.
+    taggers: Vec<(Vec<String>, usize)>,
 }
 
 impl LineCopy {
-    pub fn new(judges: &[Judge]) -> Self {
-        let labels = |judge: &Judge| {
-            judge.model.labels().iter().map(|label| escape_label(&label.name)).collect()
+    pub fn new(taggers: &[Tagger]) -> Self {
+        let labels = |tagger: &Tagger| {
+            tagger.model.labels().iter().map(|label| escape_label(&label.name)).collect()
         };
-        Self { judges: judges.iter().map(|judge| (labels(judge), judge.shown)).collect() }
+        Self { taggers: taggers.iter().map(|tagger| (labels(tagger), tagger.shown)).collect() }
     }
 }
 
 impl Annotator for LineCopy {
     fn add(
         &self,
-        Judged { batch, verdicts, .. }: Judged,
+        Scored { batch, results, .. }: Scored,
         records: &[u32],
         piece: &mut Piece,
     ) -> Result<(), String> {
         let out = &mut piece.bytes;
         for record in records.iter().map(|&record| record as usize) {
-            for ((labels, shown), verdicts) in self.judges.iter().zip(verdicts) {
+            for ((labels, shown), results) in self.taggers.iter().zip(results) {
                 if batch.is_bad(record) {
                     out.resize(out.len() + 2 + shown, b'\t');
                     continue;
                 }
-                let verdict = verdicts.of(record);
-                out.extend_from_slice(labels[verdict.best].as_bytes());
-                for &score in [verdict.score].iter().chain(&verdict.tracked[..*shown]) {
+                let prediction = results.of(record);
+                out.extend_from_slice(labels[prediction.best].as_bytes());
+                for &score in [prediction.score].iter().chain(&prediction.tracked[..*shown]) {
                     out.push(b'\t');
                     push_score(out, score);
                 }

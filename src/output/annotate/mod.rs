@@ -11,7 +11,7 @@ pub use sidecar::Sidecar;
 pub(crate) use sidecar::SidecarOptions;
 
 use crate::input::{Layout, Origin};
-use crate::model::{Judge, Verdicts};
+use crate::model::{BatchResults, Tagger};
 use crate::record::Batch;
 
 /// Some of a chunk's records, ready to be written to one file.
@@ -25,11 +25,11 @@ pub struct Piece {
     pub rows: Vec<arrow_array::RecordBatch>,
 }
 
-/// A batch and what the judges said of it.
+/// A batch and what the taggers said of it.
 #[derive(Clone, Copy)]
-pub struct Judged<'a> {
+pub struct Scored<'a> {
     pub batch: &'a Batch,
-    pub verdicts: &'a [Verdicts],
+    pub results: &'a [BatchResults],
     /// Records of its chunk that came before it.
     pub before: u64,
 }
@@ -42,7 +42,7 @@ pub trait Annotator: Sync {
     }
 
     /// Appends the listed records. A bad one is written as it came, with no labels.
-    fn add(&self, judged: Judged, records: &[u32], piece: &mut Piece) -> Result<(), String>;
+    fn add(&self, scored: Scored, records: &[u32], piece: &mut Piece) -> Result<(), String>;
 
     /// How files are encoded, if they are Parquet.
     #[cfg(feature = "parquet")]
@@ -60,7 +60,7 @@ fn already_has(name: &str) -> String {
 /// The annotator that writes a stream's records in their own format, or else as sidecars.
 pub fn annotator(
     origin: &Origin,
-    judges: &[Judge],
+    taggers: &[Tagger],
     replace: bool,
     sidecar: Option<SidecarOptions>,
 ) -> Result<Box<dyn Annotator>, String> {
@@ -68,15 +68,15 @@ pub fn annotator(
         (Layout::Packed, _) => {
             return Err("a packed stream has no records or ids to write out. Use `predict`".into());
         }
-        (layout, Some(options)) => Box::new(sidecar::SidecarWriter::new(layout, judges, options)?),
-        (Layout::Lines, None) => Box::new(lines::LineCopy::new(judges)),
-        (Layout::Json, None) => Box::new(json::JsonCopy::new(judges, replace)),
+        (layout, Some(options)) => Box::new(sidecar::SidecarWriter::new(layout, taggers, options)?),
+        (Layout::Lines, None) => Box::new(lines::LineCopy::new(taggers)),
+        (Layout::Json, None) => Box::new(json::JsonCopy::new(taggers, replace)),
         (Layout::Table(table), None) => {
-            Box::new(table::TableCopy::new(table, origin.had_byte_order_mark, judges, replace)?)
+            Box::new(table::TableCopy::new(table, origin.had_byte_order_mark, taggers, replace)?)
         }
         #[cfg(feature = "parquet")]
         (Layout::Parquet(file), None) => {
-            Box::new(parquet::ParquetCopy::new(file, judges, replace)?)
+            Box::new(parquet::ParquetCopy::new(file, taggers, replace)?)
         }
     })
 }

@@ -11,9 +11,9 @@ use parquet::arrow::{ArrowWriter, add_encoded_arrow_schema_to_metadata};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
-use super::{Annotator, Judged, Piece, already_has};
+use super::{Annotator, Piece, Scored, already_has};
 use crate::input::parquet::ParquetFile;
-use crate::model::{Judge, Verdict, Verdicts};
+use crate::model::{BatchResults, Prediction, Tagger};
 use crate::output::Output;
 use crate::output::number::rounded;
 use crate::run::timing::{Stage, within};
@@ -32,20 +32,23 @@ struct TagColumn {
 impl TagColumn {
     fn build(
         &self,
-        judged: Judged,
-        verdicts: &Verdicts,
+        scored: Scored,
+        results: &BatchResults,
         records: &[u32],
     ) -> Result<ArrayRef, ArrowError> {
-        let all = || records.iter().map(|&record| verdicts.of(record as usize));
+        let all = || records.iter().map(|&record| results.of(record as usize));
         // Rounded as in the text formats, so that every format gives the same figures.
-        let scores = |score: &dyn Fn(Verdict) -> f64| -> ArrayRef {
-            Arc::new(Float64Array::from_iter_values(all().map(|verdict| rounded(score(verdict)))))
+        let scores = |score: &dyn Fn(Prediction) -> f64| -> ArrayRef {
+            Arc::new(Float64Array::from_iter_values(
+                all().map(|prediction| rounded(score(prediction))),
+            ))
         };
-        let labels = StringArray::from_iter_values(all().map(|verdict| &self.labels[verdict.best]));
-        let mut arrays = vec![Arc::new(labels), scores(&|verdict| verdict.score)];
+        let labels =
+            StringArray::from_iter_values(all().map(|prediction| &self.labels[prediction.best]));
+        let mut arrays = vec![Arc::new(labels), scores(&|prediction| prediction.score)];
         if !self.score_fields.is_empty() {
-            let shown =
-                (0..self.score_fields.len()).map(|place| scores(&|verdict| verdict.tracked[place]));
+            let shown = (0..self.score_fields.len())
+                .map(|place| scores(&|prediction| prediction.tracked[place]));
             arrays.push(Arc::new(StructArray::try_new(
                 self.score_fields.clone(),
                 shown.collect(),
@@ -53,7 +56,7 @@ impl TagColumn {
             )?));
         }
         let mut good = NullBufferBuilder::new(records.len());
-        records.iter().for_each(|&record| good.append(!judged.batch.is_bad(record as usize)));
+        records.iter().for_each(|&record| good.append(!scored.batch.is_bad(record as usize)));
         Ok(Arc::new(StructArray::try_new(self.fields.clone(), arrays, good.finish())?))
     }
 }
@@ -70,17 +73,17 @@ fn place<T>(items: &mut Vec<T>, position: usize, item: T) {
 }
 
 impl ParquetCopy {
-    pub fn new(file: &ParquetFile, judges: &[Judge], replace: bool) -> Result<Self, String> {
+    pub fn new(file: &ParquetFile, taggers: &[Tagger], replace: bool) -> Result<Self, String> {
         let (mut columns, mut tags) = (file.schema.fields().to_vec(), Vec::new());
-        for judge in judges {
-            let position = match columns.iter().position(|column| column.name() == judge.name) {
-                Some(_) if !replace => return Err(already_has(judge.name)),
+        for tagger in taggers {
+            let position = match columns.iter().position(|column| column.name() == tagger.name) {
+                Some(_) if !replace => return Err(already_has(tagger.name)),
                 existing => existing.unwrap_or(columns.len()),
             };
             let score = |name: &str| Field::new(name, DataType::Float64, false);
-            let score_fields: Fields = judge.shown_labels().map(score).collect();
-            let shown =
-                (judge.shown > 0).then(|| Field::new_struct("scores", score_fields.clone(), false));
+            let score_fields: Fields = tagger.shown_labels().map(score).collect();
+            let shown = (tagger.shown > 0)
+                .then(|| Field::new_struct("scores", score_fields.clone(), false));
             let fields: Fields = [Field::new("label", DataType::Utf8, false), score("score")]
                 .into_iter()
                 .chain(shown)
@@ -88,9 +91,9 @@ impl ParquetCopy {
             place(
                 &mut columns,
                 position,
-                Field::new_struct(judge.name, fields.clone(), true).into(),
+                Field::new_struct(tagger.name, fields.clone(), true).into(),
             );
-            let labels = judge.model.labels().iter().map(|label| label.name.clone()).collect();
+            let labels = tagger.model.labels().iter().map(|label| label.name.clone()).collect();
             tags.push(TagColumn { position, labels, fields, score_fields });
         }
         let mut declared =
@@ -111,7 +114,7 @@ impl ParquetCopy {
 
     fn rows(
         &self,
-        judged: Judged,
+        scored: Scored,
         rows: &RecordBatch,
         records: &[u32],
     ) -> Result<RecordBatch, ArrowError> {
@@ -124,8 +127,8 @@ impl ParquetCopy {
                 None,
             )?
         };
-        for (tag, verdicts) in self.tags.iter().zip(judged.verdicts) {
-            place(&mut columns, tag.position, tag.build(judged, verdicts, records)?);
+        for (tag, results) in self.tags.iter().zip(scored.results) {
+            place(&mut columns, tag.position, tag.build(scored, results, records)?);
         }
         RecordBatch::try_new(self.schema.clone(), columns)
     }
@@ -139,8 +142,8 @@ impl ParquetCopy {
 }
 
 impl Annotator for ParquetCopy {
-    fn add(&self, judged: Judged, records: &[u32], piece: &mut Piece) -> Result<(), String> {
-        let rows = judged.batch.rows.as_ref().map(|rows| self.rows(judged, rows, records));
+    fn add(&self, scored: Scored, records: &[u32], piece: &mut Piece) -> Result<(), String> {
+        let rows = scored.batch.rows.as_ref().map(|rows| self.rows(scored, rows, records));
         piece.rows.extend(rows.transpose().map_err(|error| error.to_string())?);
         Ok(())
     }

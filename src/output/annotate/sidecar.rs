@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use serde::de::IgnoredAny;
 
 use super::json::{JsonTag, quoted, record_text};
-use super::{Annotator, Judged, Piece};
+use super::{Annotator, Piece, Scored};
 use crate::input::json::scan::{find, inside, unescaped};
 use crate::input::table::rows::{Cell, Dialect};
 use crate::input::{Layout, fields};
-use crate::model::Judge;
+use crate::model::Tagger;
 use crate::output::number::push_score;
 use crate::record::Batch;
 
@@ -136,7 +136,7 @@ fn dolma_name(name: &str, before_digit: &str) -> String {
 
 enum Body {
     Tags(Vec<JsonTag>),
-    /// By judge and shown label: the attribute up to its span's end. And where the source is.
+    /// By tagger and shown label: the attribute up to its span's end. And where the source is.
     Attributes(Vec<Vec<String>>, Field),
 }
 
@@ -148,12 +148,12 @@ pub struct SidecarWriter {
     body: Body,
 }
 
-fn attributes(judges: &[Judge], experiment: Option<&str>) -> Result<Vec<Vec<String>>, String> {
+fn attributes(taggers: &[Tagger], experiment: Option<&str>) -> Result<Vec<Vec<String>>, String> {
     let mut seen = BTreeSet::new();
-    let mut attribute = |judge: &Judge, label: &str| {
+    let mut attribute = |tagger: &Tagger, label: &str| {
         let (experiment, tagger) = (
-            dolma_name(experiment.unwrap_or(judge.name), "run_"),
-            dolma_name(judge.name, "model_"),
+            dolma_name(experiment.unwrap_or(tagger.name), "run_"),
+            dolma_name(tagger.name, "model_"),
         );
         let name = format!("{experiment}__{tagger}__{}", dolma_name(label, "label_"));
         if !seen.insert(name.clone()) {
@@ -163,24 +163,28 @@ fn attributes(judges: &[Judge], experiment: Option<&str>) -> Result<Vec<Vec<Stri
         }
         Ok(format!("{}\"{name}\":[[0,", if seen.len() == 1 { "" } else { "," }))
     };
-    judges
+    taggers
         .iter()
-        .map(|judge| judge.shown_labels().map(|label| attribute(judge, label)).collect())
+        .map(|tagger| tagger.shown_labels().map(|label| attribute(tagger, label)).collect())
         .collect()
 }
 
 impl SidecarWriter {
-    pub fn new(layout: &Layout, judges: &[Judge], options: SidecarOptions) -> Result<Self, String> {
+    pub fn new(
+        layout: &Layout,
+        taggers: &[Tagger],
+        options: SidecarOptions,
+    ) -> Result<Self, String> {
         let usual = |name| Field::find(layout, name).unwrap_or(Field::Absent);
         let id =
             options.id_field.map_or_else(|| Ok(usual("id")), |name| Field::find(layout, name))?;
         let body = match options.kind {
-            Sidecar::Ids if judges.iter().any(|judge| judge.name == "id") => {
+            Sidecar::Ids if taggers.iter().any(|tagger| tagger.name == "id") => {
                 return Err("a model cannot be named \"id\" in a sidecar".into());
             }
-            Sidecar::Ids => Body::Tags(judges.iter().map(JsonTag::new).collect()),
+            Sidecar::Ids => Body::Tags(taggers.iter().map(JsonTag::new).collect()),
             Sidecar::Dolma => {
-                Body::Attributes(attributes(judges, options.experiment)?, usual("source"))
+                Body::Attributes(attributes(taggers, options.experiment)?, usual("source"))
             }
         };
         let mut id_prefix = quoted(&format!("{}/", options.shard_name));
@@ -192,7 +196,7 @@ impl SidecarWriter {
 impl Annotator for SidecarWriter {
     fn add(
         &self,
-        Judged { batch, verdicts, before }: Judged,
+        Scored { batch, results, before }: Scored,
         records: &[u32],
         piece: &mut Piece,
     ) -> Result<(), String> {
@@ -210,12 +214,12 @@ impl Annotator for SidecarWriter {
             }
             match &self.body {
                 Body::Tags(tags) => {
-                    for (tag, verdicts) in tags.iter().zip(verdicts) {
+                    for (tag, results) in tags.iter().zip(results) {
                         out.extend_from_slice(tag.key.as_bytes());
                         if is_bad {
                             out.extend_from_slice(b"null")
                         } else {
-                            tag.push_value(verdicts.of(record), out)
+                            tag.push_value(results.of(record), out)
                         }
                     }
                 }
@@ -223,8 +227,8 @@ impl Annotator for SidecarWriter {
                     // dolma counts offsets in code points.
                     let end = format!("{},", code_points(batch.text_of(record)));
                     out.extend_from_slice(b",\"attributes\":{");
-                    for (openings, verdicts) in openings.iter().zip(verdicts).filter(|_| !is_bad) {
-                        for (opening, &score) in openings.iter().zip(verdicts.of(record).tracked) {
+                    for (openings, results) in openings.iter().zip(results).filter(|_| !is_bad) {
+                        for (opening, &score) in openings.iter().zip(results.of(record).tracked) {
                             out.extend_from_slice(opening.as_bytes());
                             out.extend_from_slice(end.as_bytes());
                             push_score(out, (score * 1e5).round() / 1e5);

@@ -1,12 +1,12 @@
 //! CSV and TSV: each model adds columns, and the other cells stay as they are.
 
-use super::{Annotator, Judged, Piece, already_has, push_line};
+use super::{Annotator, Piece, Scored, already_has, push_line};
 use crate::input::table::Table;
 use crate::input::table::rows::{Cell, Dialect};
-use crate::model::{Judge, Verdicts};
+use crate::model::{BatchResults, Tagger};
 use crate::output::number::push_score;
 
-/// What an added column holds, and for which judge.
+/// What an added column holds, and for which tagger.
 #[derive(Clone, Copy)]
 enum Added {
     Label(usize),
@@ -20,7 +20,7 @@ pub struct TableCopy {
     /// By column of the output: what replaces the input's cell, or comes after its last.
     columns: Vec<Option<Added>>,
     replaces: bool,
-    /// By judge and class.
+    /// By tagger and class.
     labels: Vec<Vec<String>>,
 }
 
@@ -47,7 +47,7 @@ impl TableCopy {
     pub fn new(
         table: &Table,
         byte_order_mark: bool,
-        judges: &[Judge],
+        taggers: &[Tagger],
         replace: bool,
     ) -> Result<Self, String> {
         let (dialect, names) = (table.head.dialect, &table.head.names);
@@ -56,8 +56,8 @@ impl TableCopy {
         let mut preamble =
             [if byte_order_mark { "\u{FEFF}".as_bytes() } else { b"" }, header].concat();
         let mut columns = vec![None; dialect.columns];
-        for (index, judge) in judges.iter().enumerate() {
-            let scores = judge
+        for (index, tagger) in taggers.iter().enumerate() {
+            let scores = tagger
                 .shown_labels()
                 .enumerate()
                 .map(|(place, label)| (format!("score_{label}"), Added::Score(index, place)));
@@ -66,7 +66,7 @@ impl TableCopy {
                     .into_iter()
                     .chain(scores)
             {
-                let name = format!("{}_{suffix}", judge.name);
+                let name = format!("{}_{suffix}", tagger.name);
                 match names.iter().position(|existing| *existing == name) {
                     Some(_) if !replace => return Err(already_has(&name)),
                     Some(column) => columns[column] = Some(added),
@@ -83,8 +83,8 @@ impl TableCopy {
         if !table.preamble.is_empty() {
             push_line(&mut preamble, line_end);
         }
-        let labels = |judge: &Judge| {
-            judge.model.labels().iter().map(|label| cell(&label.name, dialect.delimiter)).collect()
+        let labels = |tagger: &Tagger| {
+            tagger.model.labels().iter().map(|label| cell(&label.name, dialect.delimiter)).collect()
         };
         let replaces = columns[..dialect.columns].iter().any(Option::is_some);
         Ok(Self {
@@ -92,17 +92,17 @@ impl TableCopy {
             preamble,
             columns,
             replaces,
-            labels: judges.iter().map(labels).collect(),
+            labels: taggers.iter().map(labels).collect(),
         })
     }
 
-    fn push_added(&self, added: Added, verdicts: &[Verdicts], record: usize, out: &mut Vec<u8>) {
+    fn push_added(&self, added: Added, results: &[BatchResults], record: usize, out: &mut Vec<u8>) {
         match added {
-            Added::Label(judge) => out
-                .extend_from_slice(self.labels[judge][verdicts[judge].of(record).best].as_bytes()),
-            Added::BestScore(judge) => push_score(out, verdicts[judge].of(record).score),
-            Added::Score(judge, place) => {
-                push_score(out, verdicts[judge].of(record).tracked[place])
+            Added::Label(tagger) => out
+                .extend_from_slice(self.labels[tagger][results[tagger].of(record).best].as_bytes()),
+            Added::BestScore(tagger) => push_score(out, results[tagger].of(record).score),
+            Added::Score(tagger, place) => {
+                push_score(out, results[tagger].of(record).tracked[place])
             }
         }
     }
@@ -115,7 +115,7 @@ impl Annotator for TableCopy {
 
     fn add(
         &self,
-        Judged { batch, verdicts, .. }: Judged,
+        Scored { batch, results, .. }: Scored,
         records: &[u32],
         piece: &mut Piece,
     ) -> Result<(), String> {
@@ -139,7 +139,7 @@ impl Annotator for TableCopy {
                     out.push(self.dialect.delimiter);
                 }
                 match (added, cells.get(column)) {
-                    (Some(added), _) => self.push_added(*added, verdicts, record, out),
+                    (Some(added), _) => self.push_added(*added, results, record, out),
                     (None, Some(cell)) => out.extend_from_slice(&raw[cell.span.clone()]),
                     (None, None) => {}
                 }

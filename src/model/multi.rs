@@ -6,8 +6,8 @@ use crate::model::Model;
 use crate::record::Batch;
 use crate::vector::simd::SimdLevel;
 
-/// A model on a panel, and which of its scores are wanted besides the best.
-pub struct Judge<'m> {
+/// A model under the name that it tags records with, and which of its scores are wanted besides the best.
+pub struct Tagger<'m> {
     pub name: &'m str,
     pub model: &'m Model,
     /// Classes whose scores are worked out. The first `shown` of them are also written.
@@ -15,7 +15,7 @@ pub struct Judge<'m> {
     pub shown: usize,
 }
 
-impl Judge<'_> {
+impl Tagger<'_> {
     /// The place of a class in `tracked`, where it is added if need be.
     pub fn track(&mut self, class: usize) -> usize {
         self.tracked.iter().position(|&tracked| tracked == class).unwrap_or_else(|| {
@@ -36,7 +36,7 @@ impl Judge<'_> {
 
 /// What one model says of one record.
 #[derive(Clone, Copy)]
-pub struct Verdict<'a> {
+pub struct Prediction<'a> {
     pub best: usize,
     pub known: bool,
     pub score: f64,
@@ -45,17 +45,17 @@ pub struct Verdict<'a> {
 
 /// What one model says of a batch.
 #[derive(Default)]
-pub struct Verdicts {
+pub struct BatchResults {
     best: Vec<(u32, bool, f64)>,
     tracked: Vec<f64>,
     stride: usize,
 }
 
-impl Verdicts {
+impl BatchResults {
     #[inline]
-    pub fn of(&self, record: usize) -> Verdict<'_> {
+    pub fn of(&self, record: usize) -> Prediction<'_> {
         let (best, known, score) = self.best[record];
-        Verdict {
+        Prediction {
             best: best as usize,
             known,
             score,
@@ -64,64 +64,64 @@ impl Verdicts {
     }
 }
 
-/// One thread's scratch for all the judges.
-pub struct Panel<'m> {
-    judges: &'m [Judge<'m>],
+/// One thread's scratch for all the taggers.
+pub struct MultiScorer<'m> {
+    taggers: &'m [Tagger<'m>],
     /// One for each `--chars` in use, with the longest `--ngrams` that goes with it.
     extractors: Vec<(FeatureSettings, Extractor)>,
     scorers: Vec<Scorer<'m>>,
-    verdicts: Vec<Verdicts>,
+    results: Vec<BatchResults>,
 }
 
-impl<'m> Panel<'m> {
-    pub fn new(judges: &'m [Judge<'m>]) -> Self {
+impl<'m> MultiScorer<'m> {
+    pub fn new(taggers: &'m [Tagger<'m>]) -> Self {
         let simd = SimdLevel::current();
-        let mut all: Vec<_> = judges.iter().map(|judge| judge.model.settings()).collect();
+        let mut all: Vec<_> = taggers.iter().map(|tagger| tagger.model.settings()).collect();
         all.sort_by_key(|settings| (settings.chars, std::cmp::Reverse(settings.ngrams)));
         all.dedup_by_key(|settings| settings.chars);
         Self {
-            judges,
+            taggers,
             extractors: all
                 .into_iter()
                 .map(|settings| (settings, Extractor::new(settings, simd)))
                 .collect(),
-            scorers: judges.iter().map(|judge| Scorer::new(judge.model, simd)).collect(),
-            verdicts: judges
+            scorers: taggers.iter().map(|tagger| Scorer::new(tagger.model, simd)).collect(),
+            results: taggers
                 .iter()
-                .map(|judge| Verdicts { stride: judge.tracked.len(), ..Default::default() })
+                .map(|tagger| BatchResults { stride: tagger.tracked.len(), ..Default::default() })
                 .collect(),
         }
     }
 
-    /// Each judge's verdicts on a batch.
-    pub fn judge(&mut self, batch: &Batch) -> &[Verdicts] {
+    /// Each tagger's results on a batch.
+    pub fn score(&mut self, batch: &Batch) -> &[BatchResults] {
         for (shared, extractor) in &mut self.extractors {
             let (sequences, chars) = extractor.extract(batch).split_at(shared.ngrams.into());
-            for ((judge, scorer), verdicts) in
-                self.judges.iter().zip(&mut self.scorers).zip(&mut self.verdicts)
+            for ((tagger, scorer), results) in
+                self.taggers.iter().zip(&mut self.scorers).zip(&mut self.results)
             {
-                let settings = judge.model.settings();
+                let settings = tagger.model.settings();
                 if settings.chars != shared.chars {
                     continue;
                 }
-                verdicts.best.clear();
-                verdicts.tracked.clear();
+                results.best.clear();
+                results.tracked.clear();
                 scorer.score_batch(
-                    batch.len(),
+                    (batch.len(), Some(batch)),
                     sequences[..settings.ngrams.into()].iter().chain(chars),
                     |_, scores| {
-                        verdicts.best.push((
+                        results.best.push((
                             scores.best() as u32,
                             scores.is_known(),
                             scores.score(scores.best()),
                         ));
-                        verdicts
+                        results
                             .tracked
-                            .extend(judge.tracked.iter().map(|&class| scores.score(class)));
+                            .extend(tagger.tracked.iter().map(|&class| scores.score(class)));
                     },
                 );
             }
         }
-        &self.verdicts
+        &self.results
     }
 }
