@@ -1,1 +1,0 @@
-"""The experiments with parallel text. Run `benches/parallel`."""

@@ -1,0 +1,1 @@
+"""Benchmarks of sbfc beside its peers. Run `benches/run`."""
