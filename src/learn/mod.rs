@@ -52,6 +52,7 @@ impl Fitting<'_> {
             records: self.counts.records(),
             weight: self.counts.labels()[0].weight.map(|_| self.counts.weight()),
             link: Link::Softmax,
+            target: None,
             held_out_accuracy: None,
             bias: log_sizes(self.counts.labels()),
             costs: Vec::new(),

@@ -10,6 +10,8 @@ use crate::container::{Array, Sections, require};
 pub struct Classes {
     pub labels: Vec<Label>,
     pub link: Link,
+    /// Only a numeric model has one.
+    pub target: Option<super::Target>,
     /// What the training records weighed, in the unit of [`Label::weight`].
     pub weight: f64,
 }

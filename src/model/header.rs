@@ -17,6 +17,8 @@ pub struct Header {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub weight: Option<f64>,
     pub link: Link,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<super::Target>,
     pub held_out_accuracy: Option<f32>,
     pub labels: Vec<Label>,
     pub groups: Vec<GroupHeader>,

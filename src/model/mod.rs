@@ -16,6 +16,7 @@ pub(crate) mod neighbours;
 mod scorer;
 mod scores;
 pub(crate) mod table;
+mod target;
 pub(crate) mod weights;
 mod write;
 
@@ -32,6 +33,7 @@ pub use method::Method;
 pub(crate) use multi::{BatchResults, MultiScorer, Prediction, Tagger};
 pub(crate) use scorer::Scorer;
 pub use scores::Scores;
+pub use target::Target;
 
 use self::counts::{CountRules, MAX_LABELS};
 use self::engine::Engine;
@@ -97,6 +99,10 @@ impl Model {
             [0, settings.groups().count()].contains(&header.groups.len()),
             "a group is missing",
         )?;
+        require(
+            header.target.is_none_or(|target| target.is_sound(header.labels.len(), header.link)),
+            "its numeric target does not fit its labels",
+        )?;
 
         let (mut tables, mut next_id) = (Vec::new(), 0);
         for index in 0..header.groups.len() {
@@ -112,6 +118,7 @@ impl Model {
         let classes = Arc::new(Classes {
             labels: std::mem::take(&mut header.labels),
             link: header.link,
+            target: header.target,
             weight: header.weight.unwrap_or(header.records as f64),
         });
         let engine: Arc<dyn Engine> = match header.method {

@@ -49,6 +49,13 @@ impl<'a> Scores<'a> {
         self.known
     }
 
+    /// A numeric model's number, and `None` from any other model. If the record
+    /// [is not known](Self::is_known), it is the mean of the training targets.
+    #[inline]
+    pub fn value(&self) -> Option<f64> {
+        self.classes.target.map(|target| target.value(self.score(super::Target::HIGH)))
+    }
+
     /// A class's probability or, under the paper's rules, its raw score.
     #[inline]
     pub fn score(&self, class: usize) -> f64 {

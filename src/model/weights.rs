@@ -23,6 +23,7 @@ pub struct Weights {
     /// The sum of their weights, if they had any.
     pub weight: Option<f64>,
     pub link: Link,
+    pub target: Option<super::Target>,
     pub held_out_accuracy: Option<f64>,
     /// By class: the score that a record starts from. Empty under the paper's rules.
     pub bias: Vec<f32>,

@@ -61,6 +61,7 @@ impl Model {
             records: weights.records,
             weight: weights.weight,
             link: weights.link,
+            target: weights.target,
             held_out_accuracy: weights.held_out_accuracy.map(|accuracy| accuracy as f32),
             labels: weights.labels,
             groups,
