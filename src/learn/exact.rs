@@ -58,7 +58,7 @@ fn held_out(
 /// The paper's rules drop the labels that occur once, if `drops_single`.
 pub(super) fn fit(fitting: &Fitting, drops_single: bool) -> Result<(Weights, HeldOutScores)> {
     let (method, selection, mut weights) =
-        (fitting.options.method, fitting.selection, fitting.prior());
+        (fitting.options.method, fitting.selection, fitting.baseline());
     // Labels are ordered by size, so those are the last. With weights, none can be said to occur once.
     let is_kept = |label: &Label| {
         label.records > 1 || label.weight.is_some() || method == Method::Nb || !drops_single

@@ -4,6 +4,7 @@ pub(crate) mod counts;
 pub(crate) mod exact;
 pub(crate) mod held_out;
 pub(crate) mod knn;
+mod model;
 mod options;
 mod rows;
 mod sampled;
@@ -20,6 +21,7 @@ use self::held_out::HeldOutScores;
 use self::sampled::Sampled;
 use self::selection::Selection;
 use self::statistics::GroupStatistics;
+pub(crate) use self::tuned::{Prior, TERMS};
 use crate::model::weights::Weights;
 use crate::model::{Link, Method, log_sizes};
 use crate::{Error, Result};
@@ -36,6 +38,7 @@ struct Fitting<'a> {
     /// By group.
     sampled: &'a [Sampled],
     options: &'a FitOptions,
+    prior: &'a Prior,
     selection: Selection,
     /// Whether the model is being cut to a size.
     is_compact: bool,
@@ -44,7 +47,7 @@ struct Fitting<'a> {
 
 impl Fitting<'_> {
     /// No features, so that every record gets the labels' shares of the training records.
-    fn prior(&self) -> Weights {
+    fn baseline(&self) -> Weights {
         Weights {
             method: self.options.method,
             settings: self.counts.settings(),
@@ -84,10 +87,12 @@ pub(crate) struct Learner<'a> {
     records: &'a [SampleRecord],
     sampled: Vec<Sampled>,
     options: &'a FitOptions,
+    prior: Prior,
 }
 
 impl<'a> Learner<'a> {
-    pub fn new(counts: &'a Counts, options: &'a FitOptions) -> Result<Self> {
+    /// `prior` takes the place of the one that `tuned` has built in.
+    pub fn new(counts: &'a Counts, options: &'a FitOptions, prior: Option<&Prior>) -> Result<Self> {
         options.check()?;
         if counts.records() == 0 {
             return Err(Error::Data(
@@ -114,11 +119,13 @@ impl<'a> Learner<'a> {
             }
         }
         let sampled = groups.par_iter().map(|group| Sampled::new(group, records));
-        Ok(Self { counts, records, sampled: sampled.collect::<Result<_>>()?, groups, options })
+        let sampled = sampled.collect::<Result<_>>()?;
+        let prior = prior.cloned().unwrap_or_else(|| Prior::new(counts.settings()));
+        Ok(Self { counts, records, sampled, groups, options, prior })
     }
 
     fn fitting(&self, most_features: Option<u64>) -> Result<Fitting<'_>> {
-        let Self { counts, ref groups, records, ref sampled, options } = *self;
+        let Self { counts, ref groups, records, ref sampled, options, ref prior } = *self;
         let min_count = options.min_count.unwrap_or(1).max(1);
         let has_several =
             counts.labels().iter().map(|label| label.records).sum::<u64>() > counts.records();
@@ -128,6 +135,7 @@ impl<'a> Learner<'a> {
             records,
             sampled,
             options,
+            prior,
             selection: Selection::new(groups, min_count, most_features)?,
             is_compact: most_features.is_some(),
             is_multi_label: options.multi_label.unwrap_or(has_several),
@@ -142,7 +150,7 @@ impl<'a> Learner<'a> {
             Method::Svm => svm::fit(fitting)?,
             Method::Knn => knn::fit(fitting)?,
             Method::Sbfc | Method::Sbfc1 | Method::Sbfc2 | Method::Nb => exact::fit(fitting, true)?,
-            Method::Baseline => (fitting.prior(), HeldOutScores::default()),
+            Method::Baseline => (fitting.baseline(), HeldOutScores::default()),
         }))
     }
 

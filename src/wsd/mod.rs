@@ -34,6 +34,7 @@ mod lexicon;
 mod model;
 mod options;
 pub mod parallel;
+mod prior;
 mod read;
 mod score;
 mod syntax;

@@ -103,7 +103,11 @@ fn fit(
     let counts = problems.into_par_iter().map(|records| Counts::of_records(settings, &records));
     // An instance with several senses is right with any of them, and gets one.
     let options = FitOptions { method, multi_label: Some(false), ..FitOptions::default() };
-    Counts::fit_together(&counts.collect::<Result<Vec<_>>>()?, &options)
+    Counts::fit_together(
+        &counts.collect::<Result<Vec<_>>>()?,
+        &options,
+        &super::prior::prior(settings),
+    )
 }
 
 /// The sense of an item that has only one.

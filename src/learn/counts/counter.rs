@@ -219,3 +219,20 @@ impl Counter {
         Ok(Counts { settings, labels, totals, blocks, first_ids, sample, budget })
     }
 }
+
+#[cfg(test)]
+impl Counts {
+    /// Counts lines that each have one label and then a text.
+    pub(crate) fn of_lines(lines: &[u8], purpose: Purpose) -> Self {
+        let counter = Counter::new(FeatureSettings::default(), purpose, Budget::new(None));
+        let (mut worker, mut batch) = (counter.worker(), Batch::default());
+        for (line, number) in String::from_utf8_lossy(lines).lines().zip(1..) {
+            let (label, text) = line.split_once(' ').unwrap_or((line, ""));
+            batch.add_label(label);
+            batch.add_text(text);
+            batch.end_record(number, &[]);
+        }
+        counter.add_batch(&mut worker, &batch).unwrap();
+        counter.finish().unwrap()
+    }
+}

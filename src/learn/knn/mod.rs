@@ -96,7 +96,7 @@ pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
         });
     }
     Ok((
-        Weights { groups, neighbours: Some(neighbours), ..fitting.prior() },
+        Weights { groups, neighbours: Some(neighbours), ..fitting.baseline() },
         answers.iter().map(|answer| &answer[..]).collect(),
     ))
 }

@@ -148,7 +148,7 @@ pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
         }));
         held_out.close();
     }
-    let mut weights = fitting.prior();
+    let mut weights = fitting.baseline();
     let scale = temperature(&held_out, USUAL_SLOPE) as f32;
     held_out.items.iter_mut().for_each(|candidate| candidate.score *= scale);
     if fitting.is_multi_label {

@@ -8,7 +8,7 @@ use super::solver::{Example, Solver, examples};
 use super::{COST, TOLERANCE};
 use crate::features::hash::scramble;
 use crate::learn::Learner;
-use crate::learn::counts::SampleRecord;
+use crate::learn::counts::{Counts, Purpose, SampleRecord};
 use crate::{FitOptions, Input, Method};
 
 const LANES: usize = 4;
@@ -19,14 +19,8 @@ fn solved(
     check: impl FnOnce(&Problem, &[SampleRecord], &Solver<LANES>, &[Example<LANES>]),
 ) {
     let options = FitOptions { method: Method::Svm, ..Default::default() };
-    let counts = crate::jobs::train::counts_to_fit(
-        &[input],
-        &crate::TrainOptions { fit: options, ..Default::default() },
-        &Default::default(),
-    )
-    .unwrap()
-    .0;
-    let learner = Learner::new(&counts, &options).unwrap();
+    let counts = Counts::of_lines(&input.read_whole().unwrap(), Purpose::FitRecords(Method::Svm));
+    let learner = Learner::new(&counts, &options, None).unwrap();
     let fitting = learner.fitting(None).unwrap();
     let problem = Problem::new(&fitting);
     let (mut solver, mut examples) = (Solver::new(&problem), examples(fitting.records, 0));

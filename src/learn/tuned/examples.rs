@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::held_out::{HeldOut, is_even, log_shrinkage};
+use super::leave_one_out::{LeaveOneOut, is_even, log_shrinkage};
 use super::terms::{GroupTerms, TERMS};
 use crate::learn::Fitting;
 use crate::learn::counts::SampleRecord;
@@ -117,11 +117,11 @@ pub fn examples(
     let (records, importances) =
         (&fitting.records[..first], importances(&fitting.records[..first]));
     let log_sizes = crate::learn::log_sizes(counts.labels());
-    let shrinks = super::has_tiny_classes(fitting);
+    let shrinks = fitting.prior.has_tiny_classes;
     let run = |(run, records): (usize, &[SampleRecord])| {
         dispatch!(SimdLevel::current().level, _ => {
             let mut examples = Examples::default();
-            let (mut held_out, mut terms) = (HeldOut::new(classes, shrinks), vec![0.0; classes * width]);
+            let (mut held_out, mut terms) = (LeaveOneOut::new(classes, shrinks), vec![0.0; classes * width]);
             let (mut scores, mut chances) = (vec![0.0; classes], Vec::new());
             for (at, record) in (run * RUN..).zip(records) {
                 for (terms, &log_size) in terms.chunks_mut(width).zip(&log_sizes) {

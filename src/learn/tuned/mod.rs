@@ -4,30 +4,31 @@
 //! rules at once. A regression finds the best mix of those rules, and the mix is folded into one
 //! weight for each cell. One pass over the sample then corrects the cells.
 
-mod contests;
 mod examples;
-mod held_out;
+mod leave_one_out;
 mod prior;
 mod refine;
 mod regression;
+mod shortlists;
 mod terms;
 
 use rayon::prelude::*;
 
 use self::examples::Examples;
 use self::refine::Refinement;
-use self::terms::{GroupTerms, TERMS};
+use self::terms::GroupTerms;
+pub use self::{prior::Prior, terms::TERMS};
 use super::Fitting;
 use super::held_out::{Candidate, HeldOutScores, per_label};
+use crate::Result;
 use crate::model::counts::Cell;
 use crate::model::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
 use crate::vector::math::dot;
 use crate::vector::slices::ranges;
-use crate::{FeatureKind, Result};
 
-/// How firmly coefficients are held to the built-in ones. A few records mislead more than chance
-/// would: holding one out of a pair that differs only in its label makes the rest point away from
-/// that label. So the hold is all but total below a hundred records.
+/// The strength of the L2 penalty toward the built-in coefficients. Leave-one-out is biased on a
+/// few records: holding one out of a pair that differs only in its label makes the rest point away
+/// from that label. So below a hundred records the coefficients hardly move.
 fn ridge_strength(records: usize) -> f64 {
     let scarcity = 1000.0 / records.max(1) as f64;
     0.5 + scarcity * scarcity
@@ -38,13 +39,6 @@ const EXAMPLES: usize = 10_000;
 
 /// The same for all the problems that are fitted together.
 const EXAMPLES_TOGETHER: usize = 40_000;
-
-/// Whether a held-out record must also leave its class's size and mass. A word's senses often have
-/// two or three records each. Were their sizes left whole, a feature that all records share would
-/// fall short of one class's size alone, and the fit would learn to look for that.
-fn has_tiny_classes(fitting: &Fitting) -> bool {
-    matches!(fitting.counts.settings().kind, FeatureKind::Context(_))
-}
 
 /// One set of counts while it is fitted.
 struct Problem<'a> {
@@ -86,7 +80,7 @@ impl<'a> Problem<'a> {
             None => self.held_out(coefficients),
         };
         let Self { fitting, groups, .. } = self;
-        let mut weights = fitting.prior();
+        let mut weights = fitting.baseline();
         if fitting.is_multi_label {
             weights.link = per_label(&held_out, true, 1.0);
         }
@@ -138,7 +132,7 @@ fn fold(
 
 /// One set of coefficients for all the problems, which are left with their examples.
 fn coefficients(problems: &mut [Problem]) -> Vec<f32> {
-    let prior = prior::coefficients(problems[0].fitting.counts.settings());
+    let prior = problems[0].fitting.prior.coefficients();
     // Rivals are sampled by how they score, so first fits on parts of the sample find the real ones.
     let has_many = problems.iter().any(|it| it.fitting.counts.labels().len() > examples::RIVALS);
     let all: usize = problems.iter().map(|it| it.fitting.records.len().min(EXAMPLES)).sum();
@@ -152,8 +146,7 @@ fn coefficients(problems: &mut [Problem]) -> Vec<f32> {
         });
         let runs: Vec<_> = problems.iter().flat_map(|problem| &problem.examples).collect();
         let strength = ridge_strength(runs.iter().map(|run| run.ends.len()).sum());
-        // Contexts have many groups that say much the same, and need a firmer hold.
-        let strength = strength + if has_tiny_classes(problems[0].fitting) { 10.0 } else { 0.0 };
+        let strength = strength + problems[0].fitting.prior.extra_ridge;
         guess = regression::fit(&runs, &prior, &guess, strength);
     }
     guess

@@ -1,7 +1,7 @@
 //! Built-in coefficients: where the regression starts, and what it falls back on with few records.
 
 use super::terms::TERMS;
-use crate::features::{ContextGroup, FeatureKind, FeatureSettings, Group};
+use crate::features::{FeatureSettings, Group};
 use crate::vector::math::LANES;
 
 // Fitted together, on training files only, by `refit` below.
@@ -19,73 +19,49 @@ const PAIRS: [f32; TERMS] = [
 ];
 const LOG_SIZE: f32 = 0.76;
 
-// The means of two fits from zero, on the English training files of Senseval-2 and Senseval-3.
-#[rustfmt::skip]
-const PLACES: [f32; TERMS] = [
-     0.30,  0.27,  0.15,  0.08, -0.29,  0.00,  0.01,
-     0.71,  0.69,  0.22,  0.52, -0.04, -0.11, -0.07,
-     0.06, -0.15, -0.10, -0.18,  0.18,  0.04,  0.06,
-];
-#[rustfmt::skip]
-const COLLOCATIONS: [f32; TERMS] = [
-     0.00, -0.05,  0.02, -0.31, -0.04, -0.08, -0.04,
-     0.17,  0.41,  0.09,  0.05,  0.47, -0.13, -0.05,
-     0.07,  0.15, -0.05, -0.23,  0.40,  0.04,  0.09,
-];
-#[rustfmt::skip]
-const NEAR: [f32; TERMS] = [
-     0.22, -0.03,  0.05, -0.16, -0.33,  0.01,  0.02,
-     0.93,  0.10,  0.20,  0.96,  0.63, -0.10, -0.07,
-     0.51,  0.11,  0.08,  0.23,  0.44,  0.01,  0.02,
-];
-#[rustfmt::skip]
-const WIDE: [f32; TERMS] = [
-     0.21, -0.02,  0.03,  0.19, -0.25, -0.02, -0.01,
-     0.77,  0.13,  0.09,  0.49,  0.23, -0.05, -0.02,
-     0.42,  0.16,  0.07,  0.31,  0.18, -0.02, -0.01,
-];
-#[rustfmt::skip]
-const TAGS: [f32; TERMS] = [
-     0.12,  0.06,  0.03, -0.27, -0.22,  0.01,  0.02,
-     0.39,  0.19,  0.09,  0.48, -0.09, -0.05, -0.03,
-     0.13,  0.04,  0.00,  0.29,  0.28,  0.00,  0.01,
-];
-#[rustfmt::skip]
-const RELATIONS: [f32; TERMS] = [
-     0.21,  0.09,  0.10, -0.13, -0.19, -0.04, -0.01,
-     0.58,  0.39,  0.22,  0.49,  0.35, -0.16, -0.08,
-     0.21, -0.09, -0.06, -0.18,  0.54, -0.01,  0.04,
-];
-const CONTEXT_LOG_SIZE: f32 = 0.10;
+/// What `tuned` assumes before it sees the records.
+#[derive(Clone)]
+pub struct Prior {
+    /// By group: a coefficient for each term.
+    pub groups: Vec<[f32; TERMS]>,
+    /// The coefficient of `ln N`.
+    pub log_size: f32,
+    /// Added to the strength of the L2 penalty that draws the coefficients toward these.
+    pub extra_ridge: f64,
+    /// Whether a held-out record must also leave its class's size and mass. If classes of two or
+    /// three records kept theirs, a feature that all records share would fall short of one class's
+    /// size alone, and the fit would learn to look for that.
+    pub has_tiny_classes: bool,
+}
 
-/// A coefficient for each term of each group, then one for `ln N`, padded with zeros.
-pub fn coefficients(settings: FeatureSettings) -> Vec<f32> {
-    let of_group = |group| match group {
-        Group::Tokens(1) => TOKENS,
-        Group::Tokens(2) => PAIRS,
-        // These mostly repeat what tokens and pairs have said.
-        Group::Tokens(_) | Group::Chars(_) => PAIRS.map(|coefficient| coefficient / 2.0),
-        Group::Context(ContextGroup::Places) => PLACES,
-        Group::Context(ContextGroup::Collocations) => COLLOCATIONS,
-        Group::Context(ContextGroup::Near) => NEAR,
-        Group::Context(ContextGroup::Wide | ContextGroup::Translations) => WIDE,
-        Group::Context(ContextGroup::Tags) => TAGS,
-        Group::Context(ContextGroup::Relations) => RELATIONS,
-        Group::Context(ContextGroup::Expansion) => WIDE.map(|coefficient| coefficient / 4.0),
-    };
-    let is_context = matches!(settings.kind, FeatureKind::Context(_));
-    let log_size = if is_context { CONTEXT_LOG_SIZE } else { LOG_SIZE };
-    let mut all: Vec<f32> = settings.groups().flat_map(of_group).chain([log_size]).collect();
-    all.resize(all.len().next_multiple_of(LANES), 0.0);
-    all
+impl Prior {
+    /// The prior for documents, and for rows of features.
+    pub fn new(settings: FeatureSettings) -> Self {
+        let of_group = |group| match group {
+            Group::Tokens(1) => TOKENS,
+            Group::Tokens(2) => PAIRS,
+            // These mostly repeat what tokens and pairs have said.
+            _ => PAIRS.map(|coefficient| coefficient / 2.0),
+        };
+        let groups = settings.groups().map(of_group).collect();
+        Self { groups, log_size: LOG_SIZE, extra_ridge: 0.0, has_tiny_classes: false }
+    }
+
+    /// A coefficient for each term of each group, then one for `ln N`, padded with zeros.
+    pub(super) fn coefficients(&self) -> Vec<f32> {
+        let mut all = [self.groups.as_flattened(), &[self.log_size]].concat();
+        all.resize(all.len().next_multiple_of(LANES), 0.0);
+        all
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::super::{Problem, examples, regression};
     use super::*;
+    use crate::Input;
     use crate::learn::Learner;
-    use crate::{FeatureOptions, Input, RunOptions};
+    use crate::learn::counts::{Counts, Purpose};
 
     const SETS: [&str; 8] = [
         "20news",
@@ -105,7 +81,7 @@ mod tests {
     #[allow(clippy::print_stdout)]
     fn refit() {
         let data = std::env::var("SBFC_DATA").expect("SBFC_DATA names the data folder");
-        let start = coefficients(FeatureSettings::default());
+        let start = Prior::new(FeatureSettings::default()).coefficients();
         let mut runs = Vec::new();
         for set in SETS {
             let text = Input::Path(format!("{data}/text/{set}/train.txt.zst").into())
@@ -113,12 +89,9 @@ mod tests {
                 .unwrap();
             let lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
             for slice in [20, 100, 500, 2000].iter().flat_map(|&len| lines[..2000].chunks(len)) {
-                let inputs = [Input::bytes(slice.concat())];
-                let (counts, _) =
-                    crate::count(&inputs, &FeatureOptions::default(), &RunOptions::default())
-                        .unwrap();
+                let counts = Counts::of_lines(&slice.concat(), Purpose::Fit);
                 let options = Default::default();
-                let learner = Learner::new(&counts, &options).unwrap();
+                let learner = Learner::new(&counts, &options, None).unwrap();
                 let fitting = learner.fitting(None).unwrap();
                 let groups = Problem::new(&fitting).groups;
                 runs.extend(examples::examples(&fitting, &groups, fitting.records.len(), &start));

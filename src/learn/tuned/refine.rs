@@ -8,8 +8,8 @@
 
 use rayon::prelude::*;
 
-use super::contests::{Contests, UNCORRECTED, contests};
 use super::examples::importances;
+use super::shortlists::{Shortlists, UNCORRECTED, shortlists};
 use super::terms::GroupTerms;
 use crate::learn::held_out::{Candidate, HeldOutScores, temperature};
 use crate::learn::rows::Row;
@@ -73,8 +73,8 @@ struct Pass {
 
 impl Pass {
     /// Adds the corrections to each record's scores, and then learns from it.
-    fn learn(&mut self, run: &mut Contests, importances: &[f32]) {
-        let Contests { candidates, norms, corrections } = run;
+    fn learn(&mut self, run: &mut Shortlists, importances: &[f32]) {
+        let Shortlists { candidates, norms, corrections } = run;
         let (groups, mut scores) = (norms.len() / candidates.len(), Vec::new());
         for ((record, norms), importance) in
             ranges(&candidates.ends).zip(norms.chunks(groups)).zip(importances)
@@ -138,14 +138,14 @@ impl Refinement {
         let corrected: Vec<_> = groups.iter().zip(firsts.iter().map(Vec::as_slice)).collect();
 
         let (importances, mut held_out) = (importances(fitting.records), HeldOutScores::default());
-        let score = |first: usize| -> Vec<(usize, Contests)> {
+        let score = |first: usize| -> Vec<(usize, Shortlists)> {
             let starts =
                 (first..records.min(first + RUN * RUNS_AT_ONCE)).into_par_iter().step_by(RUN);
             starts
                 .map(|start| {
                     (
                         start,
-                        contests(
+                        shortlists(
                             fitting,
                             &corrected,
                             coefficients,

@@ -12,17 +12,17 @@ use crate::vector::math::{ln, sum_exp};
 use crate::vector::simd::SimdLevel;
 use crate::vector::slices::Lists;
 
-/// The most classes that contest a record. All others are lumped into one last candidate.
-const MOST_ENTRANTS: usize = 12;
+/// The most classes on a record's shortlist. All others are lumped into one last candidate.
+const MOST_CANDIDATES: usize = 12;
 /// A class that scores this far below the best is among those others.
-const HOPELESS: f32 = 7.0;
+const MARGIN: f32 = 7.0;
 /// In place of the position of a row's first correction, if it has none.
 pub const UNCORRECTED: u32 = u32::MAX;
 
 /// Some records, one after another.
 #[derive(Default)]
-pub struct Contests {
-    /// By record. Entrants are chosen blind to the truth, or rare classes would seem always right.
+pub struct Shortlists {
+    /// By record. They are chosen blind to the truth, or rare classes would seem always right.
     pub candidates: Lists<Candidate>,
     /// By record and group: what its features are multiplied by.
     pub norms: Vec<f32>,
@@ -107,30 +107,31 @@ fn position(cells: &[Cell], class: usize, classes: usize) -> Option<usize> {
     cells.binary_search_by_key(&class, |cell| cell.class()).ok()
 }
 
-/// Fills `classes` with the entrants, in order.
+/// Fills `classes` with the likeliest, in order.
 #[inline(always)]
-fn entrants(scores: &[f32], classes: &mut Vec<usize>) {
-    let least = scores.iter().copied().fold(f32::MIN, f32::max) - HOPELESS;
+fn shortlist(scores: &[f32], classes: &mut Vec<usize>) {
+    let least = scores.iter().copied().fold(f32::MIN, f32::max) - MARGIN;
     classes.clear();
     classes.extend((0..scores.len()).filter(|&class| scores[class] >= least));
-    if classes.len() > MOST_ENTRANTS {
+    if classes.len() > MOST_CANDIDATES {
         let better = |&a: &usize, &b: &usize| scores[b].total_cmp(&scores[a]).then(a.cmp(&b));
-        classes.select_nth_unstable_by(MOST_ENTRANTS, better);
-        classes.truncate(MOST_ENTRANTS);
+        classes.select_nth_unstable_by(MOST_CANDIDATES, better);
+        classes.truncate(MOST_CANDIDATES);
         classes.sort_unstable();
     }
 }
 
-/// The contests of some sampled records.
-pub fn contests(
+/// The shortlists of some sampled records.
+pub fn shortlists(
     fitting: &Fitting,
     groups: &[Corrected],
     coefficients: &[f32],
     records: Range<usize>,
-) -> Contests {
+) -> Shortlists {
     let mut bias = crate::learn::log_sizes(fitting.counts.labels());
     bias.iter_mut().for_each(|log_size| *log_size *= coefficients[groups.len() * TERMS]);
-    let (mut out, mut scoring, mut classes) = (Contests::default(), Scoring::default(), Vec::new());
+    let (mut out, mut scoring, mut classes) =
+        (Shortlists::default(), Scoring::default(), Vec::new());
     dispatch!(SimdLevel::current().level, _ => for at in records {
         scoring.scores.clone_from(&bias);
         scoring.corrected.clear();
@@ -138,7 +139,7 @@ pub fn contests(
             out.norms.push(scoring.add(fitting, at, group, coefficients));
         }
         let (Scoring { scores, corrected, .. }, record) = (&mut scoring, &fitting.records[at]);
-        entrants(scores, &mut classes);
+        shortlist(scores, &mut classes);
         // A record that is surely right has nothing to teach.
         let is_settled = classes.len() == 1 && record.share_of(classes[0]) == 1.0;
         for &class in &classes {

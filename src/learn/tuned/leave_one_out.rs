@@ -31,7 +31,7 @@ pub fn is_even(counts: &Counts) -> bool {
 }
 
 /// Scratch for one group of one record.
-pub struct HeldOut {
+pub struct LeaveOneOut {
     sums: Vec<ClassSums>,
     rows: Vec<u32>,
     /// The cells that the record is part of: where each is in its row, what is left of it, and its values.
@@ -50,7 +50,7 @@ fn add(sums: &mut ClassSums, multipliers: &ClassSums, values: &CellValues) {
     }
 }
 
-impl HeldOut {
+impl LeaveOneOut {
     /// `shrinks` says whether a record also leaves its class's size and mass.
     pub fn new(classes: usize, shrinks: bool) -> Self {
         Self {

@@ -1,0 +1,59 @@
+//! From counts to a model, within a limit on its size.
+
+use rayon::prelude::*;
+
+use super::counts::Counts;
+use super::{FitOptions, Learner, Prior};
+use crate::{Error, Model, Result};
+
+impl Counts {
+    /// Fits a model. It is the one that training on the counted records gives.
+    pub fn fit(&self, options: &FitOptions) -> Result<Model> {
+        let learner = Learner::new(self, options, None)?;
+        let Some(limit) = options.max_size else { return Model::from_weights(learner.fit(None)?) };
+        let size = |model: &Model| model.sections().file_len() as u64;
+        // A feature takes at least 16 bytes in a whole model, and 10 in a compact one.
+        if options.min_count.is_some() || self.features() as u64 <= limit / 16 {
+            let whole = Model::from_weights(learner.fit(None)?)?;
+            if size(&whole) <= limit {
+                return Ok(whole);
+            }
+        }
+        // Rows and names add to that, so the number that fits is found by trial.
+        let (mut fitting, mut most, mut too_many) = (None::<(u64, Model)>, limit / 10, u64::MAX);
+        for trial in 0.. {
+            let model = Model::from_weights(learner.fit(Some(most))?)?;
+            let (size, features) = (size(&model), model.describe().features as u64);
+            if size > limit && features == 0 {
+                return Err(Error::Options(format!(
+                    "--max-size is too small: with no features at all, the model takes {size} bytes"
+                )));
+            }
+            if size > limit {
+                too_many = features;
+            } else if too_many == u64::MAX || size > limit / 50 * 49 || trial >= 6 {
+                return Ok(model);
+            } else {
+                fitting = Some((most, model));
+            }
+            most = match &fitting {
+                Some(_) if trial >= 6 => break,
+                Some((fewer, _)) => fewer.midpoint(too_many),
+                None => (features as f64 * (limit as f64 / size as f64) * 0.97) as u64,
+            };
+        }
+        Ok(fitting.expect("the trials end only once a model fits").1)
+    }
+
+    /// A model for each of many small sets of counts with the same settings. Under `tuned`, all
+    /// get the same coefficients.
+    pub(crate) fn fit_together(
+        all: &[Self],
+        options: &FitOptions,
+        prior: &Prior,
+    ) -> Result<Vec<Model>> {
+        let learners = all.par_iter().map(|counts| Learner::new(counts, options, Some(prior)));
+        let weights = Learner::fit_together(&learners.collect::<Result<Vec<_>>>()?)?;
+        weights.into_par_iter().map(Model::from_weights).collect()
+    }
+}
