@@ -21,6 +21,16 @@ impl Column for ArrayRef {
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
         each_value(self, row, each)
     }
+
+    fn is_list(&self, row: usize) -> bool {
+        is_list(self, row)
+    }
+}
+
+/// Whether a row's value is a list, and not null.
+pub fn is_list(array: &dyn Array, row: usize) -> bool {
+    use DataType::{FixedSizeList, LargeList, List};
+    matches!(array.data_type(), List(_) | LargeList(_) | FixedSizeList(..)) && array.is_valid(row)
 }
 
 /// An array of strings, whose type need not be looked up for each row.

@@ -1,7 +1,7 @@
 //! Finds the text and label fields of structured records, and turns values into labels.
 
+use super::labels::LabelFields;
 use super::options::{Labels, Reading};
-use crate::record::Batch;
 
 /// The first name wins outright. Of the others, exactly one must be present.
 const TEXT_NAMES: &[&str] = &[
@@ -41,7 +41,7 @@ const LABEL_NAMES: &[&str] = &[
 #[derive(Clone, Debug)]
 pub struct Fields {
     pub text: Vec<String>,
-    pub label: Option<String>,
+    pub labels: LabelFields,
     pub weight: Option<String>,
 }
 
@@ -80,23 +80,26 @@ impl Fields {
         if text.is_empty() {
             text.push(obvious(present, TEXT_NAMES).ok_or_else(|| unclear("text"))?.clone());
         }
-        let label = match (reading.labels, &reading.options.label_field) {
-            (Labels::Ignored, _) => None,
-            (_, Some(named)) => Some(named.clone()),
-            (Labels::Optional, None) => obvious(present, LABEL_NAMES).cloned(),
+        let options = &reading.options;
+        let names = match (reading.labels, &options.label_field) {
+            (Labels::Ignored, _) => Vec::new(),
+            (_, Some(name)) if present.contains(name) => vec![name.clone()],
+            (_, Some(names)) => names.split(',').map(Into::into).collect(),
+            (Labels::Optional, None) => Vec::from_iter(obvious(present, LABEL_NAMES).cloned()),
             (Labels::Required, None) => {
-                Some(obvious(present, LABEL_NAMES).ok_or_else(|| unclear("label"))?.clone())
+                vec![obvious(present, LABEL_NAMES).ok_or_else(|| unclear("label"))?.clone()]
             }
         };
-        if label.as_ref().is_some_and(|label| text.contains(label)) {
+        if names.iter().any(|name| text.contains(name)) {
             return Err("the same field is given as both the text and the label".into());
         }
-        let weight = reading.options.weight_field.clone().filter(|_| label.is_some());
-        Ok(Self { text, label, weight })
+        let weight = options.weight_field.clone().filter(|_| !names.is_empty());
+        let labels = LabelFields { names, separator: options.label_separator.clone() };
+        Ok(Self { text, labels, weight })
     }
 
     pub fn label_hint(&self) -> String {
-        format!("the field {:?} is empty or missing", self.label.as_deref().unwrap_or_default())
+        self.labels.hint()
     }
 }
 
@@ -113,30 +116,4 @@ pub fn column(present: &[String], wanted: &str) -> Result<usize, String> {
             listed(present)
         )
     })
-}
-
-/// A whole number in its plain spelling: `+1` and `1.0` are `1`. Anything else is unchanged.
-pub fn plain_number(value: &str) -> &str {
-    let whole = match value.split_once('.') {
-        Some((whole, fraction)) if fraction.bytes().all(|digit| digit == b'0') => whole,
-        _ => value,
-    };
-    let whole = whole.strip_prefix('+').unwrap_or(whole);
-    if whole.parse::<i64>().is_ok() { whole } else { value }
-}
-
-/// Adds the labels that a field's value holds to the record being built.
-#[inline]
-pub fn add_labels(batch: &mut Batch, value: &str, separator: Option<&str>) {
-    let mut add = |label: &str| {
-        let label = label.trim_matches(crate::record::is_space);
-        let label = label.strip_prefix(super::text::LABEL_PREFIX).unwrap_or(label);
-        if !label.is_empty() {
-            batch.add_label(label);
-        }
-    };
-    match separator {
-        Some(separator) if !separator.is_empty() => value.split(separator).for_each(add),
-        _ => add(value),
-    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::blocks::BLOCK_BYTES;
-use super::fields::add_labels;
+use super::labels::LabelFields;
 use super::options::{Format, Labels, Reading};
 use super::origin::{Layout, Origin};
 use crate::record::{Batch, MAX_RECORD_BYTES};
@@ -23,6 +23,12 @@ pub trait Column: Send + Sync {
 
     /// Passes on each of a row's values, or says why the row is bad.
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault>;
+
+    /// Whether a row's values are a list. As labels, an empty list makes a negative example, and a
+    /// list of zeros and ones can be a one-hot vector.
+    fn is_list(&self, _row: usize) -> bool {
+        false
+    }
 }
 
 impl<S: AsRef<str> + Send + Sync> Column for Vec<S> {
@@ -108,7 +114,8 @@ impl Columns {
         }
         let mut read = self.clone();
         read.labels.take_if(|_| reading.labels == Labels::Ignored);
-        let shared = Arc::new((read, reading.options.label_separator.clone()));
+        let separator = reading.options.label_separator.clone();
+        let shared = Arc::new((read, LabelFields { names: vec![String::new()], separator }));
 
         let step = (BLOCK_BYTES * records / self.bytes.max(1)).clamp(1, RUN_ROWS);
         let (mut runs, mut before) = (Vec::new(), 0);
@@ -146,8 +153,8 @@ impl fmt::Debug for Columns {
 
 /// Some rows of one piece.
 pub struct RowRun {
-    /// The records, and what separates several labels in one value.
-    shared: Arc<(Columns, Option<String>)>,
+    /// The records, and how to read their labels.
+    shared: Arc<(Columns, LabelFields)>,
     piece: usize,
     /// The rows of the earlier pieces.
     before: usize,
@@ -161,7 +168,7 @@ impl RowRun {
 
     /// Adds about `budget` bytes of its rows to the batch, from its row `first` on.
     pub fn parse(&self, first: usize, budget: usize, batch: &mut Batch) {
-        let (columns, separator) = &*self.shared;
+        let (columns, label_fields) = &*self.shared;
         let (values, joint) =
             (&*columns.pieces[self.piece], if columns.is_text() { " " } else { "\n" });
         let (mut bytes, mut upcoming) = (0, batch.upcoming);
@@ -182,8 +189,9 @@ impl RowRun {
                 outcome = Err(Fault::TooLong);
             }
             if let (Some(labels), Ok(())) = (&columns.labels, &outcome) {
-                let mut add = |value: &str| add_labels(batch, value, separator.as_deref());
-                outcome = labels.each(self.before + row, &mut add);
+                let row = self.before + row;
+                outcome = label_fields
+                    .add(batch, |_, each| labels.each(row, each).map(|()| labels.is_list(row)));
             }
             if let (Some(weights), Ok(())) = (&columns.weights, &outcome) {
                 outcome = batch.set_weight(weights[self.before + row]);

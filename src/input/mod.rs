@@ -13,6 +13,7 @@ mod detect;
 pub(crate) mod fields;
 pub(crate) mod folder;
 pub(crate) mod json;
+pub(crate) mod labels;
 mod memory;
 mod odometer;
 mod options;

@@ -12,9 +12,9 @@ use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchR
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask};
 use parquet::basic::Compression;
 
-use super::arrow::each_value;
+use super::arrow::{each_value, is_list};
 use super::blocks::BLOCK_BYTES;
-use super::fields::{Fields, add_labels, column};
+use super::fields::{Fields, column};
 use super::options::Reading;
 use crate::Fault;
 use crate::record::{Batch, MAX_RECORD_BYTES};
@@ -31,9 +31,8 @@ pub struct ParquetFile {
     pub compression: Compression,
     pub fields: Fields,
     text: Vec<ColumnPath>,
-    label: Option<ColumnPath>,
+    labels: Vec<ColumnPath>,
     weight: Option<ColumnPath>,
-    label_separator: Option<String>,
 }
 
 fn paths<'a>(
@@ -96,14 +95,14 @@ impl ParquetFile {
             column(&names, wanted).map(|at| all[at].clone()).map_err(io::Error::other)
         };
         let text = fields.text.iter().map(path).collect::<io::Result<Vec<_>>>()?;
-        let label = fields.label.as_ref().map(path).transpose()?;
+        let labels = fields.labels.names.iter().map(path).collect::<io::Result<Vec<_>>>()?;
         let weight = fields.weight.as_ref().map(path).transpose()?;
 
         let is_read = |&root: &usize| {
             reading.whole_records
                 || text
                     .iter()
-                    .chain(&label)
+                    .chain(&labels)
                     .chain(&weight)
                     .any(|path| path[0] == *schema.field(root).name())
         };
@@ -124,18 +123,14 @@ impl ParquetFile {
         });
         let rows = (BLOCK_BYTES / row_bytes.max().unwrap_or(0).max(1) as usize).clamp(1, 8192);
         let runs = decode(|| builder.with_projection(projection).with_batch_size(rows).build())?;
-        let (compression, label_separator) =
-            (compression.unwrap_or(Compression::SNAPPY), reading.options.label_separator.clone());
-        Ok((
-            Self { schema, declared, compression, fields, text, label, weight, label_separator },
-            RowRuns(runs),
-        ))
+        let compression = compression.unwrap_or(Compression::SNAPPY);
+        Ok((Self { schema, declared, compression, fields, text, labels, weight }, RowRuns(runs)))
     }
 
     /// Adds about `budget` bytes of rows to the batch, from row `first` on.
     pub fn parse(&self, rows: &RecordBatch, first: usize, budget: usize, batch: &mut Batch) {
         let text: Vec<_> = self.text.iter().map(|path| Column::new(rows, path)).collect();
-        let label = self.label.as_ref().map(|path| Column::new(rows, path));
+        let labels: Vec<_> = self.labels.iter().map(|path| Column::new(rows, path)).collect();
         let weight = self.weight.as_ref().map(|path| Column::new(rows, path));
         for row in first..rows.num_rows() {
             let (start, mut is_first) = (batch.text().len(), true);
@@ -148,11 +143,9 @@ impl ParquetFile {
                         batch.add_text(piece);
                     })?;
                 }
-                if let Some(column) = &label {
-                    column.each(row, &mut |value| {
-                        add_labels(batch, value, self.label_separator.as_deref())
-                    })?;
-                }
+                self.fields.labels.add(batch, |field, each| {
+                    labels[field].each(row, each).map(|()| labels[field].is_list(row))
+                })?;
                 if let Some(column) = &weight {
                     let mut outcome = None;
                     column.each(row, &mut |value| outcome = Some(batch.parse_weight(value)))?;
@@ -186,6 +179,11 @@ impl<'a> Column<'a> {
             outer.as_struct_opt()?.column_by_name(names.next()?)
         });
         Self(arrays.map(AsRef::as_ref).collect())
+    }
+
+    fn is_list(&self, row: usize) -> bool {
+        self.0.iter().all(|array| array.is_valid(row))
+            && self.0.last().is_some_and(|array| is_list(*array, row))
     }
 
     pub fn is_integer(&self) -> bool {

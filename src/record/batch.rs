@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use fearless_simd::dispatch;
 
+use super::labels::RecordLabels;
 use super::newlines::{Sightings, find_lines};
 use crate::Fault;
 use crate::error::excerpt;
@@ -34,10 +35,9 @@ pub struct Batch {
     text: Lists<u8>,
     /// Where the text starts in `source`, if it is there as it stands and has not been copied.
     text_in_source: Option<usize>,
-    label_text: String,
-    label_text_ends: Vec<u32>,
-    /// For each record, how many labels there are up to its end.
-    label_ends: Vec<u32>,
+    labels: RecordLabels,
+    /// Scratch for [`Self::relabel`].
+    new_labels: RecordLabels,
     /// The weights of the first so many records. Any later ones weigh 1.
     weights: Vec<f64>,
     /// Each record's first line, counted from the start of its chunk.
@@ -81,7 +81,6 @@ impl Batch {
     /// Keeps the first `len` records.
     pub fn truncate(&mut self, len: usize) {
         self.text.ends.truncate(len);
-        self.label_ends.truncate(len);
         self.lines.truncate(len);
         self.spans.truncate(len);
         self.given.ids.iter_mut().for_each(|group| group.ends.truncate(len));
@@ -92,8 +91,7 @@ impl Batch {
     fn discard_open_record(&mut self) {
         let end = |ends: &[u32]| ends.last().map_or(0, |&end| end as usize);
         self.text.items.truncate(end(&self.text.ends));
-        self.label_text_ends.truncate(end(&self.label_ends));
-        self.label_text.truncate(end(&self.label_text_ends));
+        self.labels.resize(self.len());
         self.weights.truncate(self.len());
     }
 
@@ -134,8 +132,12 @@ impl Batch {
     /// Adds a label to the record being built.
     #[inline]
     pub fn add_label(&mut self, label: &str) {
-        self.label_text.push_str(label);
-        self.label_text_ends.push(self.label_text.len() as u32);
+        self.labels.push(label);
+    }
+
+    /// Notes that the labels of the record being built came as a list, which may be empty.
+    pub fn mark_label_list(&mut self) {
+        self.labels.mark_list();
     }
 
     /// Gives the record being built a weight, if it is one that counts can hold.
@@ -176,7 +178,7 @@ impl Batch {
     pub fn end_record(&mut self, line: u32, raw: &[u8]) {
         self.text.items.push(b'\n');
         self.text.close();
-        self.label_ends.push(self.label_text_ends.len() as u32);
+        self.labels.close();
         self.lines.push(line);
         let start = self.offset_of(raw);
         self.spans.push(start..start + raw.len());
@@ -209,7 +211,7 @@ impl Batch {
             return None;
         }
         self.spans.extend(ranges(ends).map(|line| offset + line.start..offset + line.end));
-        self.label_ends.resize(self.len(), 0);
+        self.labels.resize(self.len());
         self.lines.extend(first_line..first_line + self.len() as u32);
         Some(self.len() as u32)
     }
@@ -228,7 +230,7 @@ impl Batch {
     /// Gives `fault` to each good record that has text and no label.
     pub fn require_labels(&mut self, fault: impl Fn() -> Fault) {
         for record in 0..self.len() {
-            if self.label_range(record).is_empty() && !self.is_blank(record) {
+            if self.labels(record).len() == 0 && !self.is_blank(record) {
                 self.faults.push((record, fault()));
             }
         }
@@ -261,14 +263,34 @@ impl Batch {
         &self.text.ends
     }
 
-    fn label_range(&self, record: usize) -> Range<usize> {
-        range_of(&self.label_ends, record)
+    /// A record's labels as written, repeats included.
+    pub fn labels(&self, record: usize) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.labels.of(record)
     }
 
-    /// A record's labels as written, repeats included.
-    pub fn labels(&self, record: usize) -> impl Iterator<Item = &str> {
-        self.label_range(record)
-            .map(|label| &self.label_text[range_of(&self.label_text_ends, label)])
+    pub fn has_label_list(&self, record: usize) -> bool {
+        self.labels.is_list(record)
+    }
+
+    /// Replaces each good record's labels by those that `settle` pushes, or makes it a bad record.
+    pub fn relabel(
+        &mut self,
+        mut settle: impl FnMut(&Self, usize, &mut RecordLabels) -> Result<(), Fault>,
+    ) {
+        let (mut labels, mut faults) = (std::mem::take(&mut self.new_labels), Vec::new());
+        labels.resize(0);
+        for record in 0..self.len() {
+            if !self.is_bad(record)
+                && let Err(fault) = settle(self, record, &mut labels)
+            {
+                labels.resize(record);
+                faults.push((record, fault));
+            }
+            labels.close();
+        }
+        self.new_labels = std::mem::replace(&mut self.labels, labels);
+        self.faults.append(&mut faults);
+        self.faults.sort_by_key(|&(record, _)| record);
     }
 
     pub fn line(&self, record: usize) -> u32 {

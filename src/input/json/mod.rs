@@ -7,7 +7,7 @@ use std::io;
 use self::scan::{follow, inside, members, unescape, unescaped};
 use super::HEAD_BYTES;
 use super::blocks::Blocks;
-use super::fields::{Fields, add_labels, listed, plain_number};
+use super::fields::{Fields, listed};
 use super::options::{Labels, Reading};
 use super::parser::{Cursor, Parser, lines_of};
 use crate::Fault;
@@ -16,7 +16,6 @@ use crate::record::MAX_RECORD_BYTES;
 
 pub struct JsonParser {
     fields: Fields,
-    label_separator: Option<String>,
 }
 
 /// The paths of an object's members, a few levels deep.
@@ -64,10 +63,13 @@ impl JsonParser {
         let mut fields =
             choose_fields(&head, reading).unwrap_or_else(usual).map_err(io::Error::other)?;
         // Later records may have labels although the first has none.
-        if reading.labels == Labels::Optional && fields.text.iter().all(|text| text != "label") {
-            fields.label.get_or_insert_with(|| "label".into());
+        if reading.labels == Labels::Optional
+            && fields.labels.names.is_empty()
+            && fields.text.iter().all(|text| text != "label")
+        {
+            fields.labels.names.push("label".into());
         }
-        Ok(Self { fields, label_separator: reading.options.label_separator.clone() })
+        Ok(Self { fields })
     }
 
     fn add_line<'a>(
@@ -86,7 +88,7 @@ impl JsonParser {
             }
         }
         texts.fill(None);
-        let (mut label, mut weight) = (None, None);
+        let (mut labels, mut weight) = (vec![None; self.fields.labels.names.len()], None);
         members(line, |key, value: &'a str| {
             let key = unescaped(key);
             for (text, path) in texts.iter_mut().zip(&self.fields.text) {
@@ -95,8 +97,10 @@ impl JsonParser {
                 }
             }
             let at = |path: &Option<String>| follow(&key, value, path.as_ref()?);
-            (label, weight) =
-                (at(&self.fields.label).or(label), at(&self.fields.weight).or(weight));
+            weight = at(&self.fields.weight).or(weight);
+            for (label, path) in labels.iter_mut().zip(&self.fields.labels.names) {
+                *label = follow(&key, value, path).or(*label);
+            }
         })?;
         for (index, (text, path)) in texts.iter().zip(&self.fields.text).enumerate() {
             let (start, len) = text.ok_or_else(|| missing(line, "text", path))?;
@@ -110,12 +114,13 @@ impl JsonParser {
                 unescape(inside(value).unwrap_or(value), |piece| batch.add_text(piece));
             })?;
         }
-        if let (Some(value), Some(path)) = (label, &self.fields.label) {
-            each_scalar(value, path, &mut |value, _| match inside(value) {
-                Some(text) => add_labels(batch, &unescaped(text), self.label_separator.as_deref()),
-                None => batch.add_label(plain_number(value)),
+        self.fields.labels.add(batch, |field, each| {
+            let (value, path) = (labels[field].unwrap_or("null"), &self.fields.labels.names[field]);
+            each_scalar(value, path, &mut |value, _| {
+                each(&inside(value).map_or(value.into(), unescaped))
             })?;
-        }
+            Ok(value.starts_with('['))
+        })?;
         if let Some(path) = &self.fields.weight {
             let value = weight.ok_or_else(|| missing(line, "weight", path))?;
             batch.parse_weight(inside(value).unwrap_or(value))?;

@@ -7,7 +7,7 @@ use std::io;
 
 pub use self::libsvm::is_libsvm;
 pub use self::vw::is_vw;
-use super::fields::plain_number;
+use super::labels::plain_number;
 use super::options::{Format, Labels, Reading};
 use super::parser::{Cursor, Parser};
 use crate::Fault;
@@ -59,13 +59,13 @@ impl SparseParser {
             return Ok(());
         }
         for label in labels.split(',').filter(|label| !label.is_empty()).map(plain_number) {
-            if label.contains(':') || label.contains('.') && number(label).is_some() {
+            if label.contains(':') || label.contains('.') && number(&label).is_some() {
                 return Err(Fault::Malformed(format!(
                     "the target {} is not a class",
-                    excerpt(label)
+                    excerpt(&label)
                 )));
             }
-            batch.add_label(label);
+            batch.add_label(&label);
         }
         Ok(())
     }

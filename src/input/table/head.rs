@@ -21,7 +21,7 @@ pub struct Head {
     /// Where the records start.
     pub len: usize,
     pub text_columns: Vec<usize>,
-    pub label_column: Option<usize>,
+    pub label_columns: Vec<usize>,
     pub weight_column: Option<usize>,
     pub fields: Fields,
 }
@@ -36,7 +36,7 @@ fn head_at(
         && reading.labels != Labels::Required
         && reading.options.text_fields.is_empty();
     let fields = if only_column && (is_header || reading.options.header.is_some()) {
-        Fields { text: vec!["1".into()], label: None, weight: None }
+        Fields { text: vec!["1".into()], labels: Default::default(), weight: None }
     } else {
         Fields::choose(reading, if is_header { &row.cells } else { &[] })?
     };
@@ -47,7 +47,7 @@ fn head_at(
         header_start: row.start,
         len: if is_header { row.end } else { row.start },
         text_columns: fields.text.iter().map(find).collect::<Result<_, _>>()?,
-        label_column: fields.label.as_ref().map(find).transpose()?,
+        label_columns: fields.labels.names.iter().map(find).collect::<Result<_, _>>()?,
         weight_column: fields.weight.as_ref().map(find).transpose()?,
         fields,
     })
@@ -141,7 +141,7 @@ fn unnamed_head(samples: &[Sample], reading: &Reading) -> Option<Result<Head, St
         Ok(head) => Head { header_start: first.start, len: first.start, ..head },
         Err(problem) => return Some(Err(problem)),
     };
-    let (texts, label) = (&records.text_columns, records.label_column);
+    let (texts, label) = (&records.text_columns, records.label_columns.first().copied());
     let is_set_apart = sample.rows[..=at].array_windows().any(|[a, b]| a.end < b.start);
     match options.header.or_else(|| is_header(&sample.rows[at..], sample.is_complete, texts, label))
     {

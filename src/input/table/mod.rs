@@ -12,7 +12,6 @@ use bytes::Bytes;
 pub use self::head::{Head, declared_delimiter};
 use self::rows::{Cell, Row};
 use super::blocks::Blocks;
-use super::fields::add_labels;
 use super::options::{Format, Reading};
 use super::parser::{Cursor, Framing, Parser};
 use crate::Fault;
@@ -27,7 +26,6 @@ pub struct Table {
     pub head: Head,
     /// The title and the header, as they were written.
     pub preamble: Bytes,
-    label_separator: Option<String>,
 }
 
 impl Table {
@@ -44,8 +42,7 @@ impl Table {
             return Err(io::Error::other(format!("the table has more than {MAX_COLUMNS} columns")));
         }
         blocks.consume(head.len);
-        let label_separator = reading.options.label_separator.clone();
-        Ok(Some(Self { preamble: bytes.slice(..head.len), head, label_separator }))
+        Ok(Some(Self { preamble: bytes.slice(..head.len), head }))
     }
 
     /// Builds a row's record, and says whether the row was one.
@@ -83,9 +80,10 @@ impl Table {
             }
             batch.add_text(&cell(column)?);
         }
-        if let Some(column) = self.head.label_column {
-            add_labels(batch, &cell(column)?, self.label_separator.as_deref());
-        }
+        self.head.fields.labels.add(batch, |field, each| {
+            each(&cell(self.head.label_columns[field])?);
+            Ok(false)
+        })?;
         if let Some(column) = self.head.weight_column {
             batch.parse_weight(&self.with_decimal_point(&cell(column)?)?)?;
         }
