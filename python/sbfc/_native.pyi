@@ -101,7 +101,7 @@ class Model:
     @classmethod
     def from_bytes(cls, data: bytes | bytearray) -> Self: ...
     def _scores(
-        self, data: _Column, **options: Unpack[_RunOptions]
+        self, data: _Column, priors: bool = True, **options: Unpack[_RunOptions]
     ) -> tuple[NDArray[np.float64], list[bool]]: ...
     def _tags(
         self, data: _Column, classes: Sequence[int], **options: Unpack[_RunOptions]

@@ -111,6 +111,7 @@ class SbfcClassifier(ClassifierMixin, BaseEstimator):
         self.multi_label_ = bool(is_multilabel(y))
         if self.multi_label_:
             labels = sparse.csr_array(y)
+            self._has_unlabelled = not labels.sum(axis=1).all()
             self.classes_ = np.arange(labels.shape[1])
             names = _names(self.classes_)
         else:
@@ -133,10 +134,13 @@ class SbfcClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         records, ignore_values = self._records(X, is_fitting=False)
         found = self.model_.predict(records, ignore_values=ignore_values, threads=self.threads)
+        # scikit-learn expects a class even for a record in which the model knows nothing.
+        commonest = self.model_.labels[0]
         if not self.multi_label_:
-            return self.classes_.take([self._places[name] for name in found])
+            return self.classes_.take([self._places[name or commonest] for name in found])
         indicators = np.zeros((len(found), len(self.classes_)), dtype=int)
         for row, names in zip(indicators, found, strict=True):
+            names = names or ([] if self._has_unlabelled else [commonest])
             row[[self._places[name] for name in names]] = 1
         return indicators
 
@@ -145,7 +149,7 @@ class SbfcClassifier(ClassifierMixin, BaseEstimator):
         """The probability of each of `classes_`."""
         check_is_fitted(self)
         records, ignore_values = self._records(X, is_fitting=False)
-        found = self.model_.scores(records, ignore_values=ignore_values, threads=self.threads)
+        found, _ = self.model_._scores(records, ignore_values=ignore_values, threads=self.threads)
         # A class whose records all weigh nothing is not in the model.
         scores = np.zeros((len(found), len(self.classes_)))
         scores[:, [self._places[name] for name in self.model_.labels]] = found

@@ -116,7 +116,8 @@ impl Model {
     /// The label of a text, or that of each record of a list, a column or a file.
     ///
     /// `k` or a multi-label model gives each record a list, the best first. `threshold` leaves out
-    /// less probable labels, and `scores` pairs each label with its score. A null gives a null.
+    /// less probable labels, and `scores` pairs each label with its score. A null gives a null, and
+    /// so does a text in which the model knows nothing; its list is empty.
     #[pyo3(signature = (data, k=None, *, threshold=None, scores=false, **options))]
     fn predict<'py>(
         this: &Bound<'py, Self>,
@@ -160,21 +161,23 @@ impl Model {
     }
 
     /// Every label's score, as a NumPy array with a row for each record and a column for each of
-    /// `labels`. The row of a null is NaN.
+    /// `labels`. The row of a null is NaN, and so is that of a text in which the model knows nothing.
     #[pyo3(signature = (data, **options))]
     fn scores<'py>(
         &self,
         data: &Bound<'py, PyAny>,
         options: Option<&Keywords<'py>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        Ok(self._scores(data, options)?.0)
+        Ok(self._scores(data, false, options)?.0)
     }
 
-    /// `scores`, and for each record whether the model knew any of its features.
-    #[pyo3(signature = (data, **options))]
+    /// `scores`, and for each record whether the model knew any of its features. With `priors`,
+    /// the row of one in which it knew none holds the labels' shares of the training records.
+    #[pyo3(signature = (data, priors=true, **options))]
     fn _scores<'py>(
         &self,
         data: &Bound<'py, PyAny>,
+        priors: bool,
         options: Option<&Keywords<'py>>,
     ) -> PyResult<(Bound<'py, PyAny>, Vec<bool>)> {
         data.py().import("numpy")?;
@@ -184,15 +187,18 @@ impl Model {
             options: Default::default(),
             tracked: (0..width).collect(),
         };
-        let (Found { mut tracked, known, answered, .. }, is_single) =
+        let (Found { mut tracked, known, present, .. }, is_single) =
             self.find(data, &wanted, options)?;
-        let rows = tracked.chunks_mut(width).zip(&answered);
-        rows.filter(|(_, answered)| !**answered).for_each(|(row, _)| row.fill(f64::NAN));
+        for ((row, &present), &known) in tracked.chunks_mut(width).zip(&present).zip(&known) {
+            if !present || !(known || priors) {
+                row.fill(f64::NAN);
+            }
+        }
         let flat = PyArray1::from_vec(data.py(), tracked);
         let array = if is_single {
             flat.into_any()
         } else {
-            flat.reshape([answered.len(), width])?.into_any()
+            flat.reshape([present.len(), width])?.into_any()
         };
         Ok((array, known))
     }
@@ -206,7 +212,7 @@ impl Model {
         options: Option<&Keywords>,
     ) -> PyResult<Predictions> {
         let with_scores = PredictOptions { scores: true, ..Default::default() };
-        let wanted = Wanted { shape: Shape::Best, options: with_scores, tracked: classes };
+        let wanted = Wanted { shape: Shape::Tag, options: with_scores, tracked: classes };
         let (found, _) = this.get().find(data, &wanted, options)?;
         Ok(Predictions { model: this.clone().unbind(), wanted, found })
     }

@@ -19,8 +19,10 @@ use crate::model::Model;
 /// How many labels a record gets.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
-    /// The best one.
+    /// Its label, if it gets one.
     Best,
+    /// The same, but a record with no label keeps its place, as in the output of `sbfc tag`.
+    Tag,
     /// That one or none, by the threshold.
     AtMostOne,
     List,
@@ -46,10 +48,12 @@ pub struct Found {
     ends: Vec<usize>,
     /// A row for each record.
     pub tracked: Vec<f64>,
-    /// Beside those rows: whether the model knew any of the record's features.
+    /// Beside those rows: whether they say something of the record, and are not the prior.
     pub known: Vec<bool>,
     /// Whether each record has an answer.
     pub answered: Vec<bool>,
+    /// Whether each record was there to be scored, and was not a null or a bad one.
+    pub present: Vec<bool>,
     chosen: Vec<usize>,
 }
 
@@ -60,12 +64,12 @@ impl Collector for Wanted {
     fn add(&self, found: &mut Found, model: &sbfc::Model, scores: Option<&Scores>) {
         let score = |class| scores.map_or(f64::NAN, |scores| scores.score(class));
         let best = [scores.map_or(0, Scores::best)];
-        let (mut classes, mut is_answered) = (&best[..], scores.is_some());
-        if self.shape != Shape::Best {
+        let (mut classes, mut is_answered) = (&best[..], scores.and_then(Scores::answer).is_some());
+        if matches!(self.shape, Shape::AtMostOne | Shape::List) {
             found.chosen.clear();
             scores.inspect(|scores| self.options.choose(model, scores, &mut found.chosen));
             if self.shape == Shape::List {
-                classes = &found.chosen;
+                (classes, is_answered) = (&found.chosen, scores.is_some());
                 found.ends.push(found.classes.len() + classes.len());
             } else {
                 is_answered = !found.chosen.is_empty();
@@ -79,9 +83,10 @@ impl Collector for Wanted {
         }
         if !self.tracked.is_empty() {
             found.tracked.extend(self.tracked.iter().map(|&class| score(class)));
-            found.known.push(scores.is_some_and(Scores::is_known));
+            found.known.push(scores.is_some_and(Scores::has_scores));
         }
         found.answered.push(is_answered);
+        found.present.push(scores.is_some());
     }
 }
 
@@ -93,6 +98,7 @@ impl Found {
         self.tracked.clear();
         self.known.clear();
         self.answered.clear();
+        self.present.clear();
     }
 
     /// All of `runs`, with no answer for the records that are null.
@@ -106,9 +112,12 @@ impl Found {
             all.tracked.extend(run.tracked);
             all.known.extend(run.known);
             all.answered.extend(run.answered);
+            all.present.extend(run.present);
         }
-        let present = nulls.into_iter().flatten();
-        all.answered.iter_mut().zip(present).for_each(|(answered, present)| *answered &= present);
+        for flags in [&mut all.answered, &mut all.present] {
+            let present = nulls.into_iter().flatten();
+            flags.iter_mut().zip(present).for_each(|(flag, present)| *flag &= present);
+        }
         all
     }
 
@@ -179,26 +188,30 @@ impl<'py> IntoPyObject<'py> for Answer<'_> {
 impl Predictions {
     fn to_arrow(&self) -> Result<ArrayRef, ArrowError> {
         let (Self { wanted, found, .. }, labels) = (self, self.model.get().inner().labels());
-        let nulls = found.answered.contains(&false).then(|| NullBuffer::from(&found.answered[..]));
+        let nulls_of = |flags: &[bool]| flags.contains(&false).then(|| NullBuffer::from(flags));
+        let nulls = nulls_of(&found.answered);
         let own_nulls = nulls.clone().filter(|_| wanted.shape != Shape::List);
 
         let names = LargeStringArray::from_iter_values(labels.iter().map(|label| &label.name));
         let classes = UInt16Array::new(found.classes.clone().into(), own_nulls.clone());
         let mut items = arrow_select::take::take(&names, &classes, None)?;
         if wanted.options.scores {
-            let numbers = |values: Vec<f64>| -> ArrayRef {
-                Arc::new(Float64Array::new(values.into(), own_nulls.clone()))
+            let numbers = |values: Vec<f64>, nulls: &Option<NullBuffer>| -> ArrayRef {
+                Arc::new(Float64Array::new(values.into(), nulls.clone()))
             };
-            let mut members = vec![("label", items), ("score", numbers(found.scores.clone()))];
+            let mut members =
+                vec![("label", items), ("score", numbers(found.scores.clone(), &own_nulls))];
             if !wanted.tracked.is_empty() {
+                let unknown = nulls_of(&found.known);
                 let column = |(place, &class): (usize, &usize)| {
                     let scores = found.tracked.iter().skip(place).step_by(wanted.tracked.len());
-                    (&labels[class].name[..], numbers(scores.copied().collect()))
+                    (&labels[class].name[..], numbers(scores.copied().collect(), &unknown))
                 };
                 let columns = wanted.tracked.iter().enumerate().map(column).collect();
                 members.push(("scores", structure(columns, None)?));
             }
-            items = structure(members, own_nulls)?;
+            let is_tag = wanted.shape == Shape::Tag;
+            items = structure(members, if is_tag { nulls_of(&found.present) } else { own_nulls })?;
         }
         if wanted.shape != Shape::List {
             return Ok(items);

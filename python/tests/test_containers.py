@@ -13,7 +13,7 @@ from conftest import made_up
 import sbfc
 
 TEXTS = ["goal\nmatch", None, "crème and soup", "", "雨 snow"]
-LABELS = ["sport", None, "food", "sport", "weather"]
+LABELS = ["sport", None, "food", None, "weather"]
 
 COLUMNS = {
     "tuple": tuple,
@@ -47,7 +47,7 @@ def as_list(column):
 def test_every_column_trains_and_predicts_as_a_list_does(corpus, model, make):
     assert as_list(model.predict(make(TEXTS))) == LABELS
     assert [it and it["label"] for it in model.explain(make(TEXTS))] == LABELS
-    assert np.isnan(model.scores(make(TEXTS))).all(axis=1).tolist() == [it is None for it in TEXTS]
+    assert np.isnan(model.scores(make(TEXTS))).all(axis=1).tolist() == [it is None for it in LABELS]
     assert sbfc.train(make(corpus.texts), make(corpus.labels)).to_bytes() == model.to_bytes()
 
 

@@ -33,12 +33,12 @@ pub struct Kind {
 }
 
 // No UTF-8 text starts with 0x89, so a stored file is never taken for records.
-pub const MODEL: Kind = Kind { magic: *b"\x89SBFCmod", version: 2, noun: "model" };
-pub const COUNTS: Kind = Kind { magic: *b"\x89SBFCcnt", version: 2, noun: "counts file" };
-pub const PACKED: Kind = Kind { magic: *b"\x89SBFCpak", version: 2, noun: "packed stream" };
-pub const SENSES: Kind = Kind { magic: *b"\x89SBFCwsd", version: 1, noun: "word-sense model" };
+pub const MODEL: Kind = Kind { magic: *b"\x89SBFCmod", version: 3, noun: "model" };
+pub const COUNTS: Kind = Kind { magic: *b"\x89SBFCcnt", version: 3, noun: "counts file" };
+pub const PACKED: Kind = Kind { magic: *b"\x89SBFCpak", version: 3, noun: "packed stream" };
+pub const SENSES: Kind = Kind { magic: *b"\x89SBFCwsd", version: 2, noun: "word-sense model" };
 pub const INDUCED: Kind =
-    Kind { magic: *b"\x89SBFCind", version: 1, noun: "model of induced senses" };
+    Kind { magic: *b"\x89SBFCind", version: 2, noun: "model of induced senses" };
 
 impl Kind {
     pub fn check_version(self, version: u64) -> Result<(), String> {

@@ -109,6 +109,11 @@ impl<'m> Meter<'m> {
             self.tallies[class].hits += u64::from(self.truths.contains(&class));
         }
         self.unknown += u64::from(!scores.is_known());
+        if scores.answer().is_none() {
+            // No label is a wrong answer, given with no confidence.
+            self.bins[0].records += 1;
+            return;
+        }
 
         let (is_hit, score) = (self.truths.contains(&scores.best()), scores.score(scores.best()));
         let confidence = score.min(1.0);

@@ -107,18 +107,29 @@ pub struct FeatureSettings {
     pub chars: u8,
     /// How many columns of features there are; 0 for the other kinds.
     pub columns: u32,
+    /// The version of the rules that cut text into tokens. Files keep the one that made them.
+    #[serde(default = "first_tokeniser")]
+    pub tokeniser: u8,
+}
+
+/// The tokeniser of new models, counts and packed streams.
+const TOKENISER: u8 = 2;
+
+/// Files up to format version 2 name no tokeniser, and features that are not text need none.
+fn first_tokeniser() -> u8 {
+    1
 }
 
 impl Default for FeatureSettings {
     fn default() -> Self {
-        Self { kind: FeatureKind::Text, ngrams: 2, chars: 0, columns: 0 }
+        Self { kind: FeatureKind::Text, ngrams: 2, chars: 0, columns: 0, tokeniser: TOKENISER }
     }
 }
 
 impl FeatureSettings {
     /// For records whose features are taken as they come.
     pub(crate) fn verbatim(kind: FeatureKind, columns: u32) -> Self {
-        Self { kind, ngrams: 1, chars: 0, columns }
+        Self { kind, ngrams: 1, chars: 0, columns, tokeniser: first_tokeniser() }
     }
 
     pub(crate) fn checked(self) -> Result<Self> {
@@ -133,6 +144,10 @@ impl FeatureSettings {
         }
         if self.chars > LONGEST {
             return Err(Error::Options(format!("--chars must be from 0 (none) to {LONGEST}")));
+        }
+        if !(1..=TOKENISER).contains(&self.tokeniser) {
+            let version = self.tokeniser;
+            return Err(Error::Options(format!("this release has no tokeniser {version}")));
         }
         Ok(self)
     }
@@ -151,7 +166,11 @@ impl FeatureSettings {
 impl fmt::Display for FeatureSettings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind {
-            FeatureKind::Text => write!(f, "--ngrams {} --chars {}", self.ngrams, self.chars),
+            FeatureKind::Text => {
+                write!(f, "--ngrams {} --chars {}", self.ngrams, self.chars)?;
+                let is_old = self.tokeniser < TOKENISER;
+                f.write_str(if is_old { " and the tokeniser of sbfc 0.3" } else { "" })
+            }
             FeatureKind::Columns => write!(f, "{} {}", self.columns, self.kind),
             FeatureKind::Sparse | FeatureKind::Context(_) => self.kind.fmt(f),
         }

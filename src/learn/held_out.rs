@@ -148,5 +148,6 @@ pub fn per_label(held_out: &HeldOutScores, relative: bool, usual_slope: f64) -> 
         slope: slope as f32,
         offset: offset as f32,
         cut: ((best.1.clamp(0.05, 0.5) * 100.0).floor() / 100.0) as f32,
+        allows_none: false,
     }
 }

@@ -61,7 +61,7 @@ pub struct Predictions {
     pub width: usize,
     /// In place of logits, by class: the scores of a run of one record under the SBFC rules.
     pub raw: Vec<f64>,
-    /// By record: how many of its features the model knows.
+    /// By record: how many of its features the model knows. With none it gets no label.
     pub known: Vec<u32>,
     /// By record: its best class.
     pub best: Vec<u32>,

@@ -9,10 +9,11 @@ use crate::record::Batch;
 use crate::{Method, Result};
 
 /// A record's best label, and the parts that its score is the sum of.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// The best label.
+    /// The record's label. It is empty if there is none, which is `null` in JSON.
+    #[serde(serialize_with = "null_if_empty")]
     pub label: String,
     /// Its probability, if the method gives one.
     pub probability: Option<f64>,
@@ -23,6 +24,10 @@ pub struct Explanation {
     pub bias: f64,
     /// The known features, from the one most for the label to the one most against it.
     pub features: Vec<Contribution>,
+}
+
+fn null_if_empty<S: serde::Serializer>(label: &str, to: S) -> Result<S::Ok, S::Error> {
+    Some(label).filter(|label| !label.is_empty()).serialize(to)
 }
 
 /// What one feature adds to a score.
@@ -63,12 +68,16 @@ impl Classifier<'_> {
             (batch.len(), Some(batch)),
             self.extractor.groups().iter(),
             |_, scores| {
-                bests.push((scores.best(), scores.score(scores.best())));
+                bests.push(scores.answer().map(|class| (class, scores.score(class))));
             },
         );
 
         let (gives_probabilities, mut name) = (model.method().gives_probabilities(), Vec::new());
-        for (record, (best, score)) in bests.into_iter().enumerate() {
+        for (record, answer) in bests.into_iter().enumerate() {
+            let Some((best, score)) = answer else {
+                each(record, Explanation::default());
+                continue;
+            };
             let terms = self.scorer.explain(batch, record, best);
             let Terms { bias, terms: mut parts } = terms.expect("the model was checked");
             let total = parts.iter().fold(bias, |sum, part| sum + part.value);

@@ -16,6 +16,9 @@ pub enum Link {
         offset: f32,
         /// A record gets the labels with at least this probability.
         cut: f32,
+        /// Whether a record gets no label when none reaches the cut. If not, it gets its best.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        allows_none: bool,
     },
 }
 

@@ -37,16 +37,41 @@ impl Tagger<'_> {
 /// What one model says of one record.
 #[derive(Clone, Copy)]
 pub struct Prediction<'a> {
-    pub best: usize,
+    /// The record's label and its score, if it gets one.
+    pub answer: Option<(usize, f64)>,
+    /// Whether the model knew any of its features.
     pub known: bool,
-    pub score: f64,
-    pub tracked: &'a [f64],
+    tracked: &'a [f64],
+}
+
+impl Prediction<'_> {
+    #[inline]
+    pub fn class(&self) -> Option<usize> {
+        self.answer.map(|(class, _)| class)
+    }
+
+    #[inline]
+    pub fn score(&self) -> Option<f64> {
+        self.answer.map(|(_, score)| score)
+    }
+
+    /// The score of a tracked class. A record with no evidence has none.
+    #[inline]
+    pub fn tracked(&self, place: usize) -> Option<f64> {
+        (self.known || self.answer.is_some()).then(|| self.tracked[place])
+    }
+
+    /// The scores of all tracked classes.
+    #[inline]
+    pub fn all_tracked(&self) -> impl ExactSizeIterator<Item = Option<f64>> {
+        (0..self.tracked.len()).map(|place| self.tracked(place))
+    }
 }
 
 /// What one model says of a batch.
 #[derive(Default)]
 pub struct BatchResults {
-    best: Vec<(u32, bool, f64)>,
+    best: Vec<(Option<u32>, bool, f64)>,
     tracked: Vec<f64>,
     stride: usize,
 }
@@ -56,9 +81,8 @@ impl BatchResults {
     pub fn of(&self, record: usize) -> Prediction<'_> {
         let (best, known, score) = self.best[record];
         Prediction {
-            best: best as usize,
+            answer: best.map(|best| (best as usize, score)),
             known,
-            score,
             tracked: &self.tracked[record * self.stride..][..self.stride],
         }
     }
@@ -111,7 +135,7 @@ impl<'m> MultiScorer<'m> {
                     sequences[..settings.ngrams.into()].iter().chain(chars),
                     |_, scores| {
                         results.best.push((
-                            scores.best() as u32,
+                            scores.answer().map(|class| class as u32),
                             scores.is_known(),
                             scores.score(scores.best()),
                         ));

@@ -32,15 +32,33 @@ impl<'a> Scores<'a> {
         Self { classes, values, best, known, total: Cell::new(None) }
     }
 
-    /// The best class. Ties go to the larger class, and then to the first name.
+    /// The class that the record is labelled with, which is the [best](Self::best) one.
+    ///
+    /// There is none if the model knows nothing in the record, except under the SBFC rules and
+    /// `baseline`. Nor is there if the model learned from records without labels, and no label
+    /// reaches its [cut](crate::Model::cut).
+    #[inline]
+    pub fn answer(&self) -> Option<usize> {
+        let has_label = match (self.values, self.classes.link) {
+            (Values::Raw(_), _) => true,
+            (_, Link::PerLabel { allows_none: true, .. }) if self.known => {
+                self.classes.cut().is_some_and(|cut| self.score(self.best) >= cut)
+            }
+            _ => self.known,
+        };
+        has_label.then_some(self.best)
+    }
+
+    /// The class with the highest score, even if the record gets no label. Ties go to the larger
+    /// class, and then to the first name.
     #[inline]
     pub fn best(&self) -> usize {
         self.best
     }
 
-    /// The name of the best class.
+    /// The name of the [answer](Self::answer). It is empty if the record gets no label.
     pub fn label(&self) -> &'a str {
-        &self.classes.labels[self.best].name
+        self.answer().map_or("", |class| &self.classes.labels[class].name)
     }
 
     /// Whether the model knew any of the record's features. If not, the scores are the prior.
@@ -54,6 +72,12 @@ impl<'a> Scores<'a> {
     #[inline]
     pub fn value(&self) -> Option<f64> {
         self.classes.target.map(|target| target.value(self.score(super::Target::HIGH)))
+    }
+
+    /// Whether the scores say something of the record, and are not just the prior.
+    #[inline]
+    pub fn has_scores(&self) -> bool {
+        self.known || matches!(self.values, Values::Raw(_))
     }
 
     /// A class's probability or, under the paper's rules, its raw score.
@@ -107,7 +131,7 @@ impl<'a> Scores<'a> {
         }
     }
 
-    /// Fills `classes` with the record's labels: the best and, for a multi-label model, the others
+    /// Fills `classes` with the record's labels: its answer and, for a multi-label model, the others
     /// that reach its [cut](crate::Model::cut), the best first.
     pub fn labels(&self, classes: &mut Vec<usize>) {
         match self.classes.cut().filter(|_| self.known) {
@@ -115,7 +139,7 @@ impl<'a> Scores<'a> {
             None => classes.clear(),
         }
         if classes.is_empty() {
-            classes.push(self.best);
+            classes.extend(self.answer());
         }
     }
 

@@ -27,6 +27,7 @@ pub struct LineWriter<'m> {
     options: PredictOptions,
     labels: Vec<String>,
     /// By class, when a line is just the best label and all are short: that line, and its length.
+    /// The last is the empty line of a record with no label.
     whole_lines: Option<Vec<([u8; SHORT_LINE], usize)>>,
 }
 
@@ -41,16 +42,18 @@ impl<'m> LineWriter<'m> {
             model.check_threshold(threshold)?;
         }
         let labels: Vec<_> = model.labels().iter().map(|label| escape_label(&label.name)).collect();
-        let whole_line = |label: &String| {
+        let whole_line = |label: &str| {
             let mut line = [b'\n'; SHORT_LINE];
             line[..SHORT_LINE - 1].get_mut(..label.len())?.copy_from_slice(label.as_bytes());
             Some((line, label.len() + 1))
         };
         let is_multi_label = model.cut().is_some();
-        let plain = options.k.map_or(!is_multi_label, |k| k.get() == 1)
+        let plain = !is_multi_label
+            && options.k.is_none_or(|k| k.get() == 1)
             && options.threshold.is_none()
             && !options.scores;
-        let whole_lines = labels.iter().map(whole_line).collect::<Option<_>>().filter(|_| plain);
+        let whole_lines = labels.iter().map(String::as_str).chain([""]).map(whole_line);
+        let whole_lines = whole_lines.collect::<Option<_>>().filter(|_| plain);
         Ok(Self { model, options, labels, whole_lines })
     }
 
@@ -58,7 +61,7 @@ impl<'m> LineWriter<'m> {
     #[inline(always)]
     pub fn push(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {
         let Some(lines) = &self.whole_lines else { return self.push_in_full(scores, classes, out) };
-        let (line, len) = &lines[scores.best()];
+        let (line, len) = &lines[scores.answer().unwrap_or(self.labels.len())];
         let end = out.len() + len;
         out.extend_from_slice(line);
         out.truncate(end);
@@ -85,12 +88,13 @@ impl PredictOptions {
     #[doc(hidden)]
     pub fn choose(&self, model: &Model, scores: &Scores, classes: &mut Vec<usize>) {
         match (self.k, self.threshold) {
+            _ if !scores.has_scores() => classes.clear(),
             (Some(k), _) => scores.top(k.get(), classes),
             (None, Some(least)) if model.cut().is_some() => scores.at_least(least, classes),
             (None, _) => scores.labels(classes),
         }
         if let Some(least) = self.threshold {
-            let passes = |&&class: &&usize| scores.is_known() && scores.score(class) >= least;
+            let passes = |&&class: &&usize| scores.score(class) >= least;
             classes.truncate(classes.iter().take_while(passes).count());
         }
     }

@@ -7,6 +7,9 @@ impl Explanation {
     /// A heading, and then lines that add up to the score: at most `most` features for the label
     /// and as many against it, all the others together, and the bias.
     pub fn to_text(&self, most: usize) -> String {
+        if self.label.is_empty() {
+            return "(no label)\n".into();
+        }
         let probability = self
             .probability
             .map(|probability| format!("probability {probability:.4}, "))

@@ -6,6 +6,7 @@ mod common;
 mod commands;
 #[cfg(unix)]
 mod docs;
+mod no_label;
 mod pipes;
 mod profile;
 mod resume;

@@ -52,7 +52,7 @@ fn each_line_is_answered_before_the_next_is_written() {
         let mut child = spawn(&here, &format!("predict topics.sbfc --threads {threads}"));
         unless_it_hangs(move || {
             let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
-            for (line, label) in [("(", "cooking"), ("rain", "weather"), ("goal", "sport")] {
+            for (line, label) in [("(", ""), ("rain", "weather"), ("goal", "sport")] {
                 writeln!(child.stdin.as_ref().unwrap(), "{line}").unwrap();
                 assert_eq!(answers.next().unwrap().unwrap(), label);
             }

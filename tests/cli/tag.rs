@@ -27,8 +27,9 @@ fn json_keeps_every_other_byte() {
     for ((tagged, record), predicted) in
         tagged.split_inclusive('\n').zip(RECORDS.split('\n')).zip(predicted.lines())
     {
-        let (label, score) = predicted.split_once('\t').unwrap();
-        let added = format!(",\"topics\":{{\"label\":\"{label}\",\"score\":{score}}}");
+        let (label, score) = predicted.split_once('\t').unzip();
+        let (label, score) = (json!(label), score.unwrap_or("null"));
+        let added = format!(",\"topics\":{{\"label\":{label},\"score\":{score}}}");
         assert!(tagged.contains(&added));
         assert_eq!(tagged.replace(&added, ""), format!("{record}\n"));
     }

@@ -99,7 +99,7 @@ fn assert_routes_agree(model: &Model, texts: &[String]) {
     let bulk = predictions(model, &[Input::bytes(texts.join("\n") + "\n")], &threads(1)).unwrap();
     for (text, line) in texts.iter().zip(bulk.lines()) {
         let expected = exactly(model, &plain.classify(text).unwrap());
-        assert_eq!(line.split('\t').next().unwrap(), model.labels()[expected.0].name);
+        assert_eq!(line.split('\t').next().unwrap(), plain.classify(text).unwrap().label());
         for simd in SimdLevel::available() {
             let mut classifier = Classifier::with_simd(model, simd);
             assert_eq!(

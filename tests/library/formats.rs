@@ -130,7 +130,7 @@ fn a_label_may_hold_spaces_tabs_and_newlines() {
 
 #[test]
 fn bad_records_are_named_by_line_and_keep_their_place() {
-    let model = train(&corpus(1, 50, 2), &TrainOptions::default());
+    let model = train(&corpus(1, 50, 2), &method(sbfc::Method::Baseline));
     let deep =
         format!("{{\"text\": \"x\", \"d\": {}{}}}", "[".repeat(100_000), "]".repeat(100_000));
     let long = format!("{{\"text\": \"{}\"}}", "x".repeat(sbfc::MAX_RECORD_BYTES));

@@ -96,14 +96,12 @@ fn every_line_gets_a_result() {
 
 #[test]
 fn a_bad_record_is_named_by_line_or_skipped_in_place() {
-    let (model, good) = (model(), corpus(2, 9000, 4).concat());
+    let (model, good) = (model(), corpus(2, 9000, 4).concat().replace('\n', " w0\n"));
     let too_long = vec![b'x'; MAX_RECORD_BYTES + 1];
     for (bad, cause) in [(&b"caf\xE9"[..], "not valid UTF-8"), (&too_long, "longer than the limit")]
     {
-        let inputs = [
-            Input::bytes("first\nfile\n"),
-            Input::bytes([good.as_bytes(), bad, b"\nlast\n"].concat()),
-        ];
+        let inputs =
+            [Input::bytes("w0\nw1\n"), Input::bytes([good.as_bytes(), bad, b"\nw0\n"].concat())];
         for count in [1, 3] {
             let mut out = Vec::new();
             let error = message(model.predict(

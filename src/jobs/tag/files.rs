@@ -34,6 +34,7 @@ impl Job<'_> {
             (Target::Label(label), Place::Folder(root)) => root.join(folder_name(label)),
             // No label's folder has a percent sign before a letter that is not hexadecimal.
             (Target::Skipped, Place::Folder(root)) => root.join("%skipped"),
+            (Target::Unknown, Place::Folder(root)) => root.join("%unknown"),
             (_, Place::File(root) | Place::Folder(root)) => root.clone(),
         };
         Some(if matches!(self.plan.place, Place::Folder(_)) {
@@ -50,6 +51,7 @@ impl Job<'_> {
             Route::Class(class) => {
                 Target::Label(self.taggers[self.split.unwrap_or(0)].label(class).into())
             }
+            Route::Unknown => Target::Unknown,
             Route::Skipped => Target::Skipped,
         }
     }

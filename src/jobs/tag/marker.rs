@@ -51,6 +51,8 @@ pub enum Target {
     Rejected,
     /// In the folder of this label.
     Label(String),
+    /// Records with no label, when splitting.
+    Unknown,
     /// Bad records, when splitting.
     Skipped,
 }

@@ -102,13 +102,11 @@ impl Rule {
             let prediction = results[*tagger].of(record);
             prediction.known
                 && match *test {
-                    Test::Best { class, is } => (prediction.best == class) == is,
+                    Test::Best { class, is } => (prediction.class() == Some(class)) == is,
                     Test::Score { tracked, orders, bound } => {
                         // The score as it is written, so that the output never contradicts a rule.
-                        let score = rounded(
-                            tracked.map_or(prediction.score, |place| prediction.tracked[place]),
-                        );
-                        orders.contains(&score.total_cmp(&bound))
+                        let score = tracked.map_or(prediction.score(), |at| prediction.tracked(at));
+                        score.is_some_and(|it| orders.contains(&rounded(it).total_cmp(&bound)))
                     }
                 }
         })

@@ -92,7 +92,7 @@ fn quantiles(bins: &[Bin]) -> Quantiles {
 impl ModelSummary {
     fn new(tagger: &Tagger, tally: ModelTally) -> Self {
         let (mut best, tracked) = (Vec::from(tally.best), Vec::from(tally.tracked));
-        let all = total(&best) as f64;
+        let all = (total(&best) + tally.unlabelled) as f64;
         let name = |class: usize| Some(tagger.model.labels().get(class)?.name.clone());
         let label = |bins: &[Bin]| {
             let summary = LabelSummary {

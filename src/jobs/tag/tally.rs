@@ -52,6 +52,9 @@ impl Histograms {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ModelTally {
     pub unknown: u64,
+    /// Records that got no label, and so are not in `best`.
+    #[serde(default)]
+    pub unlabelled: u64,
     /// The best score, with a series for each best class.
     pub best: Histograms,
     /// A series for each tracked class.
@@ -65,13 +68,13 @@ impl ModelTally {
     #[inline]
     pub fn count(&mut self, prediction: Prediction) {
         self.unknown += u64::from(!prediction.known);
-        self.best.count(prediction.best, prediction.score);
-        if prediction.tracked.len() <= Self::MOST_TRACKED {
-            prediction
-                .tracked
-                .iter()
-                .enumerate()
-                .for_each(|(place, &score)| self.tracked.count(place, score));
+        match prediction.answer {
+            Some((class, score)) => self.best.count(class, score),
+            None => self.unlabelled += 1,
+        }
+        if prediction.all_tracked().len() <= Self::MOST_TRACKED {
+            let scores = prediction.all_tracked().flatten().enumerate();
+            scores.for_each(|(place, score)| self.tracked.count(place, score));
         }
     }
 }
@@ -95,6 +98,7 @@ impl Tally {
         self.skipped += other.skipped;
         for (model, more) in self.models.iter_mut().zip(other.models) {
             model.unknown += more.unknown;
+            model.unlabelled += more.unlabelled;
             model.best.add(more.best);
             model.tracked.add(more.tracked);
         }

@@ -18,6 +18,8 @@ pub enum Route {
     Rejected,
     /// To the folder of this class.
     Class(usize),
+    /// It has no label to be split by.
+    Unknown,
     /// It is bad, and has no class to be split by.
     Skipped,
 }
@@ -55,7 +57,9 @@ impl TagTask<'_> {
         if keep.iter().all(|rule| rule.holds(results, record))
             && !drop.iter().any(|rule| rule.holds(results, record))
         {
-            split.map_or(Route::Kept, |tagger| Route::Class(results[tagger].of(record).best))
+            split.map_or(Route::Kept, |tagger| {
+                results[tagger].of(record).class().map_or(Route::Unknown, Route::Class)
+            })
         } else {
             Route::Rejected
         }

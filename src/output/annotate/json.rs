@@ -11,6 +11,14 @@ pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+#[inline]
+fn push_or_null(out: &mut Vec<u8>, score: Option<f64>) {
+    match score {
+        Some(score) => push_score(out, score),
+        None => out.extend_from_slice(b"null"),
+    }
+}
+
 /// Writes one model's results as JSON.
 pub struct JsonTag {
     name: String,
@@ -39,11 +47,13 @@ impl JsonTag {
 
     #[inline]
     pub fn push_value(&self, prediction: Prediction, out: &mut Vec<u8>) {
-        out.extend_from_slice(self.openings[prediction.best].as_bytes());
-        push_score(out, prediction.score);
-        for (key, &score) in self.score_keys.iter().zip(prediction.tracked) {
+        const NO_LABEL: &str = "{\"label\":null,\"score\":";
+        let opening = prediction.class().map_or(NO_LABEL, |class| &self.openings[class]);
+        out.extend_from_slice(opening.as_bytes());
+        push_or_null(out, prediction.score());
+        for (key, score) in self.score_keys.iter().zip(prediction.all_tracked()) {
             out.extend_from_slice(key.as_bytes());
-            push_score(out, score);
+            push_or_null(out, score);
         }
         out.extend_from_slice(if self.score_keys.is_empty() { b"}" } else { b"}}" });
     }

@@ -34,10 +34,11 @@ impl Annotator for LineCopy {
                     continue;
                 }
                 let prediction = results.of(record);
-                out.extend_from_slice(labels[prediction.best].as_bytes());
-                for &score in [prediction.score].iter().chain(&prediction.tracked[..*shown]) {
+                out.extend_from_slice(prediction.class().map_or("", |it| &labels[it]).as_bytes());
+                let tracked = prediction.all_tracked().take(*shown);
+                for score in [prediction.score()].into_iter().chain(tracked) {
                     out.push(b'\t');
-                    push_score(out, score);
+                    score.inspect(|&score| push_score(out, score));
                 }
                 out.push(b'\t');
             }

@@ -38,17 +38,15 @@ impl TagColumn {
     ) -> Result<ArrayRef, ArrowError> {
         let all = || records.iter().map(|&record| results.of(record as usize));
         // Rounded as in the text formats, so that every format gives the same figures.
-        let scores = |score: &dyn Fn(Prediction) -> f64| -> ArrayRef {
-            Arc::new(Float64Array::from_iter_values(
-                all().map(|prediction| rounded(score(prediction))),
-            ))
+        let scores = |score: &dyn Fn(Prediction) -> Option<f64>| -> ArrayRef {
+            Arc::new(Float64Array::from_iter(all().map(|it| score(it).map(rounded))))
         };
         let labels =
-            StringArray::from_iter_values(all().map(|prediction| &self.labels[prediction.best]));
-        let mut arrays = vec![Arc::new(labels), scores(&|prediction| prediction.score)];
+            StringArray::from_iter(all().map(|it| it.class().map(|class| &self.labels[class])));
+        let mut arrays = vec![Arc::new(labels), scores(&|prediction| prediction.score())];
         if !self.score_fields.is_empty() {
             let shown = (0..self.score_fields.len())
-                .map(|place| scores(&|prediction| prediction.tracked[place]));
+                .map(|place| scores(&|prediction| prediction.tracked(place)));
             arrays.push(Arc::new(StructArray::try_new(
                 self.score_fields.clone(),
                 shown.collect(),
@@ -80,11 +78,11 @@ impl ParquetCopy {
                 Some(_) if !replace => return Err(already_has(tagger.name)),
                 existing => existing.unwrap_or(columns.len()),
             };
-            let score = |name: &str| Field::new(name, DataType::Float64, false);
+            let score = |name: &str| Field::new(name, DataType::Float64, true);
             let score_fields: Fields = tagger.shown_labels().map(score).collect();
             let shown = (tagger.shown > 0)
                 .then(|| Field::new_struct("scores", score_fields.clone(), false));
-            let fields: Fields = [Field::new("label", DataType::Utf8, false), score("score")]
+            let fields: Fields = [Field::new("label", DataType::Utf8, true), score("score")]
                 .into_iter()
                 .chain(shown)
                 .collect();

@@ -136,7 +136,7 @@ fn dolma_name(name: &str, before_digit: &str) -> String {
 
 enum Body {
     Tags(Vec<JsonTag>),
-    /// By tagger and shown label: the attribute up to its span's end. And where the source is.
+    /// By tagger and shown label: the attribute up to its list of spans. And where the source is.
     Attributes(Vec<Vec<String>>, Field),
 }
 
@@ -161,7 +161,7 @@ fn attributes(taggers: &[Tagger], experiment: Option<&str>) -> Result<Vec<Vec<St
                 "two labels would both be the dolma attribute {name}. Choose labels with --score, or rename them"
             ));
         }
-        Ok(format!("{}\"{name}\":[[0,", if seen.len() == 1 { "" } else { "," }))
+        Ok(format!("{}\"{name}\":[", if seen.len() == 1 { "" } else { "," }))
     };
     taggers
         .iter()
@@ -225,14 +225,18 @@ impl Annotator for SidecarWriter {
                 }
                 Body::Attributes(openings, source) => {
                     // dolma counts offsets in code points.
-                    let end = format!("{},", code_points(batch.text_of(record)));
+                    let span = format!("[0,{},", code_points(batch.text_of(record)));
                     out.extend_from_slice(b",\"attributes\":{");
                     for (openings, results) in openings.iter().zip(results).filter(|_| !is_bad) {
-                        for (opening, &score) in openings.iter().zip(results.of(record).tracked) {
+                        let prediction = results.of(record);
+                        for (opening, score) in openings.iter().zip(prediction.all_tracked()) {
                             out.extend_from_slice(opening.as_bytes());
-                            out.extend_from_slice(end.as_bytes());
-                            push_score(out, (score * 1e5).round() / 1e5);
-                            out.extend_from_slice(b"]]");
+                            if let Some(score) = score {
+                                out.extend_from_slice(span.as_bytes());
+                                push_score(out, (score * 1e5).round() / 1e5);
+                                out.push(b']');
+                            }
+                            out.push(b']');
                         }
                     }
                     out.extend_from_slice(b"},\"source\":");

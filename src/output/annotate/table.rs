@@ -97,14 +97,15 @@ impl TableCopy {
     }
 
     fn push_added(&self, added: Added, results: &[BatchResults], record: usize, out: &mut Vec<u8>) {
-        match added {
-            Added::Label(tagger) => out
-                .extend_from_slice(self.labels[tagger][results[tagger].of(record).best].as_bytes()),
-            Added::BestScore(tagger) => push_score(out, results[tagger].of(record).score),
-            Added::Score(tagger, place) => {
-                push_score(out, results[tagger].of(record).tracked[place])
+        let score = match added {
+            Added::Label(tagger) => {
+                let label = results[tagger].of(record).class().map(|it| &self.labels[tagger][it]);
+                return out.extend_from_slice(label.map_or(&[], String::as_bytes));
             }
-        }
+            Added::BestScore(tagger) => results[tagger].of(record).score(),
+            Added::Score(tagger, place) => results[tagger].of(record).tracked(place),
+        };
+        score.inspect(|&score| push_score(out, score));
     }
 }
 
