@@ -51,7 +51,7 @@ pub mod wsd;
 pub use error::{Error, Fault, Result};
 pub use eval::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mistake};
 pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
-pub use input::{Column, Columns, Format, Input, ReadOptions};
+pub use input::{Column, Columns, Format, Input, PassedOver, ReadOptions};
 pub use jobs::tag::{LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag};
 pub use jobs::{Collector, Profile, ProfileRun, StageTimes, Workload, profile};
 pub use jobs::{Comparison, ExplainStyle, compare};

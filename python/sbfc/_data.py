@@ -4,12 +4,15 @@ None of those libraries is imported unless one of its objects has been passed.
 """
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping, Set
 from types import SimpleNamespace
 from typing import Any
 
 from ._native import Counts, Predictions
+
+_URL = re.compile(r"\w+://.+")
 
 
 def _is(data: object, library: str, *kinds: str) -> bool:
@@ -65,7 +68,7 @@ def sources(data: Any) -> list[Counts | str | os.PathLike[str]]:
     if not all(isinstance(source, Counts | str | os.PathLike) for source in found):
         raise TypeError("texts need labels, as the second argument. Without them, give files")
     for source in found:
-        if isinstance(source, str):
+        if isinstance(source, str) and not _URL.fullmatch(source):
             try:
                 os.stat(source)  # noqa: PTH116
             except OSError as error:

@@ -1,6 +1,7 @@
 """`sbfc.tag`, and what it shares with tagging on Spark."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,6 +12,9 @@ from ._native import Error, Model, load
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Models: TypeAlias = Model | StrPath | Mapping[str, Model | StrPath]
+
+# `Path` turns the two slashes into one.
+_URL = re.compile(r"[a-z0-9]{2,}:/", re.IGNORECASE)
 
 
 def loaded(model: Model | StrPath) -> Model:
@@ -24,23 +28,31 @@ def named(models: Models) -> list[tuple[str, Model]]:
         return [(name, loaded(model)) for name, model in models.items()]
     if isinstance(models, Model):
         return [("sbfc", models)]
-    return [(Path(models).stem.removesuffix(".sbfc"), load(models))]
+    name = os.fspath(models).partition("?")[0] if _is_url(models) else models
+    return [(Path(name).stem.removesuffix(".sbfc"), load(models))]
 
 
-def local(path: StrPath) -> Path:
-    """An absolute path. A URL is refused, since it would be taken for the name of a folder."""
-    if "://" in os.fspath(path):
-        raise Error(f"{path}: sbfc reads and writes files, not URLs. Mount the store as a folder")
-    return Path(path).absolute()
+def _is_url(path: StrPath) -> bool:
+    return _URL.match(os.fspath(path)) is not None
+
+
+def local(path: StrPath) -> str:
+    """A name that means the same in any process: a URL, or an absolute path."""
+    return os.fspath(path) if _is_url(path) else str(Path(path).absolute())
 
 
 def checked(summary: dict[str, Any]) -> dict[str, Any]:
-    """The summary of a job in which no shard failed. Otherwise the error carries it."""
-    if failures := summary["failures"]:
+    """The summary of a job whose output is whole and unmixed. Otherwise the error carries it."""
+    failures, others = summary["failures"], summary["other_files"]
+    strays = f"files that are not results of this job: {len(others)}"
+    if failures or summary["is_mixed"]:
         heading = f"failed shards: {len(failures)}. A rerun does only what is not finished"
-        error = Error("\n".join([heading, *failures[:10]]))
+        lines = [heading, *failures[:10]] if failures else [strays, *others[:10]]
+        error = Error("\n".join(lines))
         error.summary = summary
         raise error
+    if others:
+        warnings.warn(f"{strays}, such as {others[0]}", stacklevel=3)
     if summary["errors"]:
         first = f"; the first is {summary['first_error']}" if summary["first_error"] else ""
         warnings.warn(f"skipped bad records: {summary['errors']}{first}", stacklevel=3)
@@ -55,6 +67,4 @@ def tag(
     The options are those of `sbfc tag`, and so is the resuming of a folder.
     """
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    for path in (*paths, output):
-        local(path)
     return checked(_native.tag(named(models), paths, output, **options))

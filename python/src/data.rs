@@ -12,7 +12,7 @@ use pyo3_arrow::input::AnyArray;
 use sbfc::{Columns, Input, RunOptions};
 
 use crate::counts::Counts;
-use crate::errors::{Error, exception};
+use crate::errors::{Error, exception, warn};
 use crate::values::{Role, SparseRows, Values};
 
 /// Calls a function of `_data.py`, which knows the ways of other libraries' containers.
@@ -106,11 +106,16 @@ fn stored(data: &Bound<'_, PyAny>) -> PyResult<Vec<Input>> {
             Ok(counts) => {
                 inputs.push(Input::Named("counts".into(), counts.get().file(data.py())?.into()))
             }
-            Err(_) => inputs
-                .extend(Input::Path(source.extract::<PathBuf>()?).expand().map_err(exception)?),
+            Err(_) => inputs.push(Input::Path(source.extract::<PathBuf>()?)),
         }
     }
-    Ok(inputs)
+    let (files, passed_over) = data.py().detach(|| Input::expand_all(inputs)).map_err(exception)?;
+    let doubtful = passed_over.iter().filter(|it| it.may_hold_records);
+    let names: Vec<_> = doubtful.map(|it| &it.name[..]).collect();
+    if !names.is_empty() {
+        warn(data.py(), format!("passed over, and read only if named: {}", names.join(", ")))?;
+    }
+    Ok(files)
 }
 
 /// Labelled records: texts with their `labels`, or else files that hold both.

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use crate::{FeatureOptions, Input, OnError, Output, ReadOptions, Result, RunOptions};
 
-use crate::cli::status::Status;
+use crate::cli::status::{Status, say_passed_over};
 
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// Files or folders to read, plain or compressed; none, or -, is stdin
+    /// Files, folders or URLs to read, plain or compressed; none, or -, is stdin
     #[arg(value_name = "INPUT")]
     paths: Vec<PathBuf>,
 }
@@ -17,7 +17,7 @@ pub struct InputArgs {
 impl InputArgs {
     /// The inputs, with each folder replaced by its files.
     pub fn inputs(&self) -> Result<Vec<Input>> {
-        Ok(self.unexpanded().into_iter().map(Input::expand).collect::<Result<Vec<_>>>()?.concat())
+        expand(self.unexpanded())
     }
 
     pub fn unexpanded(&self) -> Vec<Input> {
@@ -26,6 +26,13 @@ impl InputArgs {
         }
         self.paths.iter().map(Input::from_argument).collect()
     }
+}
+
+/// Replaces each folder by its files of records, and says what else it holds.
+pub fn expand(inputs: Vec<Input>) -> Result<Vec<Input>> {
+    let (files, passed_over) = Input::expand_all(inputs)?;
+    say_passed_over(&passed_over);
+    Ok(files)
 }
 
 #[derive(clap::Args)]
@@ -95,7 +102,8 @@ pub fn size(text: &str) -> Result<u64, parse_size::Error> {
     parse_size::parse_size(text)
 }
 
-/// The output that `-o` names. It is opened before the work starts, so that a bad path fails fast.
+/// The output that `-o` names. It is opened before the work starts, so that a bad path fails fast,
+/// and so that no other output of the command, `tag`'s shards included, can take its name.
 pub fn output(path: Option<&Path>, inputs: &[Input]) -> Result<Output<'static>> {
     match path {
         Some(path) if path != Path::new("-") => Output::file(path, inputs),

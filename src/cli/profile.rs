@@ -76,8 +76,8 @@ pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
     let (workload, input) = workload(&args)?;
     let input = input.first().map_or(Input::Stdin, Input::from_argument);
-    let sources: Vec<_> =
-        args.paths.iter().map(Input::from_argument).chain(input.clone().expand()?).collect();
+    let files = crate::cli::args::expand(vec![input.clone()])?;
+    let sources: Vec<_> = args.paths.iter().map(Input::from_argument).chain(files).collect();
     let report = args.report.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
     let profile = crate::profile(&workload, &input, args.repeats, &options)?;
     drop(status);

@@ -3,14 +3,41 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Progress, Result, Summary};
+use crate::{Error, PassedOver, Progress, Result, Summary};
 use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressStyle};
 
 /// Writes a line to stderr. There is nowhere to report a failure to do so.
 pub fn say(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Set by `--quiet`.
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+/// Writes a heading and then names, unless there are none.
+pub fn say_names<'a>(heading: impl Display, names: impl IntoIterator<Item = &'a str>) {
+    let names: Vec<_> = names.into_iter().map(crate::printable).collect();
+    match &names[..] {
+        [] => {}
+        [_] | [_, _] | [_, _, _] => say(format_args!("sbfc: {heading}: {}", names.join(", "))),
+        _ => say(format_args!("sbfc: {heading}:\n  {}", names.join("\n  "))),
+    }
+}
+
+/// Names what folders hold that is not read. Quiet runs leave out notes and checksums.
+pub fn say_passed_over(files: &[PassedOver]) {
+    const MOST_NOTES: usize = 10;
+    let names = |wanted| files.iter().filter(move |it| it.may_hold_records == wanted);
+    say_names("passed over, and read only if named", names(true).map(|it| &it.name[..]));
+    if !IS_QUIET.load(Ordering::Relaxed) {
+        let more = names(false).count().saturating_sub(MOST_NOTES);
+        let more = (more > 0).then(|| format!("and {more} more"));
+        let notes = names(false).take(MOST_NOTES).map(|it| &it.name[..]);
+        say_names("passed over, as they hold no records", notes.chain(more.as_deref()));
+    }
 }
 
 /// Writes a command's result to stdout.
@@ -40,6 +67,7 @@ fn style(template: &str) -> ProgressStyle {
 
 impl Status {
     pub fn new(quiet: bool) -> Self {
+        IS_QUIET.store(quiet, Ordering::Relaxed);
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
         bar.set_style(style("{spinner} {decimal_bytes} at {decimal_bytes_per_sec}, {msg}"));
         Self { bar, started: Instant::now(), quiet }

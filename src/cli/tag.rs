@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Input, Model, ModelSummary, Quantiles, Result, TagOptions, TagSummary};
+use crate::{Input, Model, ModelSummary, Quantiles, Result, TagOptions, TagSummary};
 
 use crate::cli::args::{InputArgs, RunArgs, output};
-use crate::cli::status::{counted, print_json, say};
+use crate::cli::status::{counted, print_json, say, say_names, say_passed_over};
+use crate::storage::location;
 
 /// Write records out again with their labels and scores, from a file, a pipe or a folder tree
 #[derive(clap::Args)]
@@ -32,10 +33,12 @@ pub struct Args {
 
 /// Splits `[NAME=]MODEL`. A file that has `=` in its own path is taken whole.
 pub fn named(argument: &Path) -> (String, PathBuf) {
-    match argument.to_str().and_then(|text| text.split_once('=')).filter(|_| !argument.exists()) {
+    let is_whole = location::is_url(argument) || argument.exists();
+    match argument.to_str().and_then(|text| text.split_once('=')).filter(|_| !is_whole) {
         Some((name, path)) => (name.into(), path.into()),
         None => {
-            let stem = argument.file_stem().unwrap_or_default().to_string_lossy();
+            let public = location::public(argument);
+            let stem = public.file_stem().unwrap_or_default().to_string_lossy();
             (stem.trim_end_matches(".sbfc").into(), argument.into())
         }
     }
@@ -84,16 +87,6 @@ fn headline(summary: &TagSummary, filters: bool) -> String {
     line
 }
 
-/// Splitting keeps a file open for each label, which can pass the usual soft limit.
-fn allow_many_files() {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-    }
-}
-
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
     let target = args.output.as_deref().filter(|&path| path != Path::new("-"));
@@ -114,15 +107,8 @@ pub fn run(args: Args) -> Result<()> {
     {
         output(Some(path), &model_files)?;
     }
-    // The summary may go into the output folder, which the job has yet to make.
     let summary_file =
-        || args.summary.as_deref().map(|path| output(Some(path), &sources)).transpose();
-    if args.summary.as_ref().is_some_and(|path| path.exists()) {
-        summary_file()?;
-    }
-    if args.tag.split.is_some() {
-        allow_many_files();
-    }
+        args.summary.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
 
     let summary = crate::tag(&models, &inputs, target, &args.tag, &options)?;
     status.warn_skipped(summary.errors, summary.first_error.as_deref());
@@ -136,24 +122,20 @@ pub fn run(args: Args) -> Result<()> {
             .iter()
             .filter(|_| summary.records > 0)
             .for_each(|(name, model)| describe(name, model));
-        if let Some(first) = summary.ignored_files.first() {
-            say(format_args!(
-                "Left out {} with no records, such as {first}",
-                counted(summary.ignored_files.len() as u64, "file")
-            ));
-        }
     }
+    say_passed_over(&summary.passed_over);
+    if summary.shards_replaced > 0 {
+        let shards = counted(summary.shards_replaced, "shard");
+        say(format_args!(
+            "sbfc: replaced the results of {shards}, made with other models or options"
+        ));
+    }
+    say_names("not results of this job", summary.other_files.iter().map(AsRef::as_ref));
     summary.failures.iter().for_each(|failure| say(format_args!("sbfc: {failure}")));
     let json = serde_json::to_string_pretty(&summary).expect("the summary is plain data");
-    summary_file()?.map_or(Ok(()), |file| file.finish_with(json + "\n"))?;
+    summary_file.map_or(Ok(()), |file| file.finish_with(json + "\n"))?;
     if args.json {
         print_json(&summary)?;
     }
-    match summary.failures.len() as u64 {
-        0 => Ok(()),
-        failed => Err(Error::Data(format!(
-            "{} failed. A rerun does only what is not finished",
-            counted(failed, "shard")
-        ))),
-    }
+    summary.check()
 }

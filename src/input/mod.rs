@@ -30,6 +30,7 @@ mod stream;
 pub(crate) mod table;
 mod text;
 
+pub use folder::PassedOver;
 pub use memory::{Column, Columns};
 pub use options::{Format, ReadOptions};
 pub(crate) use options::{Labels, Reading};

@@ -1,21 +1,23 @@
-//! Where bytes come from: a mapped file, a pipe or memory.
+//! Where bytes come from: a file, a URL, a pipe or memory.
 
 use std::fmt;
-use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use bytes::Bytes;
-use same_file::Handle;
 
 use super::blocks::Blocks;
 use super::decompress;
+use super::folder::{self, PassedOver};
 use super::memory::Columns;
 use super::odometer::Odometer;
 use crate::run::timing::Stage;
+use crate::storage::compression::Compression;
+use crate::storage::guard::STDIN;
 use crate::storage::mapping::{self, Mapped};
+use crate::storage::{self, Contents, Stat, location};
 use crate::{Error, Result};
 
 /// A source of records, compressed or not.
@@ -23,7 +25,7 @@ use crate::{Error, Result};
 pub enum Input {
     /// Standard input.
     Stdin,
-    /// A file, which is mapped, or a named pipe.
+    /// A file, which is mapped, a named pipe, or a URL such as `s3://bucket/key`.
     Path(PathBuf),
     /// Bytes that are already in memory, and what to call them in messages.
     Named(String, Bytes),
@@ -46,14 +48,24 @@ impl Input {
 
     /// The input itself or, for a folder, the files of records in its tree.
     pub fn expand(self) -> Result<Vec<Self>> {
-        match &self {
-            Self::Path(folder) if folder.is_dir() => Ok(super::folder::list(folder)?
-                .shards
-                .iter()
-                .map(|shard| Self::Path(folder.join(shard)))
-                .collect()),
-            _ => Ok(vec![self]),
+        Ok(Self::expand_all(vec![self])?.0)
+    }
+
+    /// The inputs with each folder replaced by its files of records, and what else those hold.
+    pub fn expand_all(inputs: Vec<Self>) -> Result<(Vec<Self>, Vec<PassedOver>)> {
+        let (mut files, mut passed_over) = (Vec::new(), Vec::new());
+        // A missing file is reported when it is opened.
+        let stats = Self::each(&inputs, |input| storage::if_present(input.stat()))?;
+        for (input, stat) in inputs.into_iter().zip(stats) {
+            let (Self::Path(folder), Some(Stat::Folder)) = (&input, stat) else {
+                files.push(input);
+                continue;
+            };
+            let listing = folder::list(folder)?;
+            files.extend(listing.shards.iter().map(|(within, _)| Self::Path(folder.join(within))));
+            passed_over.extend(listing.passed_over);
         }
+        Ok((files, passed_over))
     }
 
     /// Bytes in memory.
@@ -61,62 +73,74 @@ impl Input {
         Self::Named("memory".into(), bytes.into())
     }
 
-    /// The stored size, unless the input is a pipe. Fails if the input does not exist.
-    pub fn stored_len(&self) -> Result<Option<u64>> {
-        Ok(match self {
-            Self::Stdin => None,
-            Self::Path(path) => {
-                let metadata = path.metadata().map_err(Error::io(self))?;
-                if metadata.is_dir() {
-                    return Err(Error::file(self, "this is a folder. Name the files in it"));
-                }
-                metadata.is_file().then_some(metadata.len())
-            }
-            Self::Named(_, bytes) => Some(bytes.len() as u64),
-            Self::Columns(columns) => Some(columns.bytes() as u64),
-        })
+    /// The file or the URL that it reads, if any.
+    pub(crate) fn source(&self) -> Option<&Path> {
+        match self {
+            Self::Stdin => Some(STDIN.as_ref()),
+            Self::Path(path) => Some(path),
+            Self::Named(..) | Self::Columns(_) => None,
+        }
     }
 
-    /// Whether this input is that open file, under whatever name.
-    pub(crate) fn is_file(&self, file: &Handle) -> bool {
-        let own = match self {
-            Self::Stdin => Handle::stdin(),
-            Self::Path(path) if path.is_file() => Handle::from_path(path),
-            Self::Path(_) | Self::Named(..) | Self::Columns(_) => return false,
+    /// Asks something of each input, and of many at once where a server answers.
+    pub(crate) fn each<T: Send>(
+        inputs: &[Self],
+        ask: impl Fn(&Self) -> Result<T> + Send + Sync,
+    ) -> Result<Vec<T>> {
+        let threads = inputs.iter().filter_map(Self::source).map(storage::concurrency).max();
+        storage::overlapped(inputs.iter().collect(), threads.unwrap_or(1), ask)
+    }
+
+    pub(crate) fn stat(&self) -> Result<Stat> {
+        let len = match self {
+            Self::Stdin => return Ok(Stat::Stream),
+            Self::Path(path) => return storage::stat(path),
+            Self::Named(_, bytes) => bytes.len(),
+            Self::Columns(columns) => columns.bytes(),
         };
-        own.is_ok_and(|own| own == *file)
+        Ok(Stat::File { len: len as u64, version: None })
+    }
+
+    /// The stored size, unless the input is a pipe. Fails if the input does not exist.
+    pub fn stored_len(&self) -> Result<Option<u64>> {
+        match self.stat()? {
+            Stat::Folder => Err(Error::file(self, "this is a folder. Name the files in it")),
+            stat => Ok(stat.file_len()),
+        }
     }
 
     fn open(&self) -> io::Result<Opened> {
-        Ok(match self {
-            Self::Stdin => {
-                widen_pipe(io::stdin());
-                Opened::Stream(Blocks::from_reader(Stage::Read, io::stdin()))
-            }
-            Self::Path(path) => {
-                let file = File::open(path)?;
-                // Files that the kernel makes up as they are read claim to be empty.
-                let mappable = |metadata: Metadata| metadata.is_file() && metadata.len() > 0;
-                if mappable(file.metadata()?) {
-                    let map = Mapped::new(&file)?;
-                    Opened::Whole(Bytes::from_owner(map.clone()), Some(map))
-                } else {
-                    widen_pipe(&file);
-                    Opened::Stream(Blocks::from_reader(Stage::Read, file))
-                }
-            }
-            Self::Named(_, bytes) => Opened::Whole(bytes.clone(), None),
+        let contents = match self {
+            Self::Stdin => Contents::stdin(),
+            Self::Path(path) => storage::open(path)?,
+            Self::Named(_, bytes) => return Ok(Opened::Whole(bytes.clone(), None)),
             Self::Columns(_) => return Err(io::Error::other("a file is needed here, not columns")),
+        };
+        Ok(match contents {
+            Contents::Mapped(map) => Opened::Whole(Bytes::from_owner(map.clone()), Some(map)),
+            Contents::Stream(stream) => Opened::Stream(Blocks::from_reader(Stage::Read, stream)),
+            Contents::Remote(object) => Opened::Stream(Blocks::new(object.pieces())),
         })
     }
 
     /// The decompressed contents. `consumed` counts the stored bytes as they are taken.
     pub(crate) fn blocks(&self, threads: usize, consumed: Arc<AtomicU64>) -> io::Result<Blocks> {
+        Ok(self.blocks_and_compression(threads, consumed)?.0)
+    }
+
+    /// The same, and how they were compressed.
+    pub(crate) fn blocks_and_compression(
+        &self,
+        threads: usize,
+        consumed: Arc<AtomicU64>,
+    ) -> io::Result<(Blocks, Option<Compression>)> {
         match self.open()? {
             Opened::Whole(bytes, map) => {
                 let odometer = Odometer::new(consumed, map, threads);
-                decompress::decompress_frames(bytes.clone(), threads, odometer.clone())
-                    .map_or_else(|| decompressed(odometer.count(Blocks::from_bytes(bytes))), Ok)
+                match decompress::decompress_frames(bytes.clone(), threads, odometer.clone()) {
+                    Some(blocks) => Ok((blocks, Some(Compression::Zstd))),
+                    None => decompressed(odometer.count(Blocks::from_bytes(bytes))),
+                }
             }
             Opened::Stream(blocks) => {
                 decompressed(Odometer::new(consumed, None, threads).count(blocks))
@@ -136,31 +160,22 @@ impl Input {
             }
             Opened::Stream(blocks) => blocks,
         };
-        mapping::aligned_copy(&decompressed(blocks)?.collect::<io::Result<Vec<_>>>()?)
+        mapping::aligned_copy(&decompressed(blocks)?.0.collect::<io::Result<Vec<_>>>()?)
     }
 }
 
-fn decompressed(mut blocks: Blocks) -> io::Result<Blocks> {
+fn decompressed(mut blocks: Blocks) -> io::Result<(Blocks, Option<Compression>)> {
     match decompress::detect(&mut blocks)? {
-        Some(compression) => decompress::decompress(blocks, compression),
-        None => Ok(blocks),
+        Some(compression) => Ok((decompress::decompress(blocks, compression)?, Some(compression))),
+        None => Ok((blocks, None)),
     }
 }
-
-/// Lets a fast producer get ahead, so that reads return whole blocks. Harmless if it fails.
-#[cfg(target_os = "linux")]
-fn widen_pipe(pipe: impl std::os::fd::AsFd) {
-    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 2 * super::blocks::BLOCK_BYTES);
-}
-
-#[cfg(not(target_os = "linux"))]
-fn widen_pipe<T>(_pipe: T) {}
 
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stdin => f.write_str("stdin"),
-            Self::Path(path) => path.display().fmt(f),
+            Self::Path(path) => location::public(path).display().fmt(f),
             Self::Named(name, _) => f.write_str(name),
             Self::Columns(columns) => columns.fmt(f),
         }

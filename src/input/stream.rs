@@ -17,6 +17,7 @@ use crate::record::Batch;
 use crate::run::timing::{Stage, within};
 use crate::storage::compression::Compression;
 use crate::storage::mapping;
+use crate::storage::watch::Watch;
 use crate::vector::simd::Upcoming;
 use crate::{Error, Fault, FeatureSettings, Result};
 
@@ -121,19 +122,29 @@ fn whole(input: &Input, blocks: Blocks) -> io::Result<Bytes> {
 
 impl Stream {
     pub fn open(input: &Input, reading: &Reading, consumed: Arc<AtomicU64>) -> Result<Self> {
+        Ok(Self::open_compressed(input, reading, consumed)?.0)
+    }
+
+    /// Also says how the input is compressed.
+    fn open_compressed(
+        input: &Input,
+        reading: &Reading,
+        consumed: Arc<AtomicU64>,
+    ) -> Result<(Self, Option<Compression>)> {
+        let mut compression = None;
         let stream = if let Input::Columns(columns) = input {
             let (origin, runs) =
                 columns.open(reading).map_err(|problem| Error::file(input, problem))?;
             let parts = Box::new(runs.into_iter().map(|run| Ok(vec![Part::Memory(run)])));
             Self::Records { origin: origin.into(), parser: None, parts }
         } else {
-            let blocks = input.blocks(reading.threads, consumed);
-            blocks
-                .and_then(|blocks| Self::from_blocks(input, blocks, reading))
-                .map_err(Error::io(input))?
+            let opened = input.blocks_and_compression(reading.threads, consumed);
+            let blocks;
+            (blocks, compression) = opened.map_err(Error::io(input))?;
+            Self::from_blocks(input, blocks, reading).map_err(Error::io(input))?
         };
         reading.features.map_or(Ok(()), |wanted| stream.check(wanted))?;
-        Ok(stream)
+        Ok((stream, compression))
     }
 
     fn check(&self, wanted: FeatureSettings) -> Result<()> {
@@ -224,12 +235,15 @@ pub struct Streams {
     pub total: Option<u64>,
     /// How many threads could be kept busy by giving each a whole input.
     lanes: u64,
+    /// The inputs as they were at the start.
+    pub watch: Watch,
 }
 
 impl Streams {
     /// Fails at once if any input is missing.
     pub fn open(inputs: &[Input], reading: Reading) -> Result<Self> {
-        let lens = inputs.iter().map(Input::stored_len).collect::<Result<Vec<_>>>()?;
+        let lens = Input::each(inputs, Input::stored_len)?;
+        let watch = Watch::new(inputs.iter().filter_map(Input::source));
         let consumed = Arc::<AtomicU64>::default();
         let open = |input| within(Stage::Read, || Stream::open(input, &reading, consumed.clone()));
         let first = inputs.first().map(open).transpose()?;
@@ -238,7 +252,19 @@ impl Streams {
         let lanes = total
             .zip(lens.into_iter().flatten().max())
             .map_or(0, |(total, largest)| total / largest.max(1));
-        Ok(Self { first, rest, reading, consumed, total, lanes })
+        Ok(Self { first, rest, reading, consumed, total, lanes, watch })
+    }
+
+    /// One input whose stored size is known, and how it is compressed.
+    pub fn one(
+        input: &Input,
+        len: Option<u64>,
+        reading: Reading,
+    ) -> Result<(Self, Option<Compression>)> {
+        let (consumed, watch) = (Arc::<AtomicU64>::default(), Watch::new(input.source()));
+        let (stream, compression) =
+            within(Stage::Read, || Stream::open_compressed(input, &reading, consumed.clone()))?;
+        Ok((Self { watch, ..Self::of(stream, reading, consumed, len) }, compression))
     }
 
     /// One stream that is open already.
@@ -248,7 +274,8 @@ impl Streams {
         consumed: Arc<AtomicU64>,
         total: Option<u64>,
     ) -> Self {
-        Self { first: Some(first), rest: Vec::new(), reading, consumed, total, lanes: 0 }
+        let watch = Watch::default();
+        Self { first: Some(first), rest: Vec::new(), reading, consumed, total, lanes: 0, watch }
     }
 
     pub fn first(&self) -> Option<&Stream> {

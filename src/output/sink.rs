@@ -1,111 +1,133 @@
-//! Where results go: standard output, a file, or any writer.
+//! Where results go: standard output, a file, a bucket, or any writer.
 //!
-//! The thread that orders the results only hands them on. Helpers compress them and, for a file,
-//! write them at their offsets.
+//! The thread that orders the results only hands them on. Helpers compress and write them.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use bytes::Bytes;
-use same_file::Handle;
 
-use super::compress::{FRAME_BYTES, compress};
-use crate::run::ahead::Ahead;
+use super::compress::{FRAME_BYTES, bgzf, bgzf_end, compress};
+use crate::run::ahead::{Ahead, Helpers};
 use crate::run::timing::{Stage, within};
 use crate::storage::compression::Compression;
-use crate::storage::file::{PendingFile, write_at};
+use crate::storage::guard::{Access, Claim, Guard, STDOUT};
+use crate::storage::watch::Watch;
+use crate::storage::{self, Pending, location};
 use crate::{Error, Input, Result};
 
-/// A file is written in runs of about this many bytes.
-const WRITE_BYTES: usize = 1 << 20;
+/// A large piece is handed on in runs of this size, so that it is written back as it goes.
+const LARGEST_WRITE: usize = 8 << 20;
 
-/// Bytes that wait until there are enough for a job.
-#[derive(Default)]
-struct Waiting {
-    pieces: Vec<Bytes>,
-    len: usize,
-}
-
-impl Waiting {
-    fn push(&mut self, piece: Bytes) {
-        self.len += piece.len();
-        self.pieces.push(piece);
-    }
+enum Destination<'a> {
+    Writer(Box<dyn Write + Send + 'a>),
+    Stored(Box<dyn Pending>),
+    Buffer(Vec<u8>),
 }
 
 /// A destination. A file takes its name only when the run that writes it succeeds.
 pub struct Output<'a> {
     name: String,
-    /// Takes the bytes in order, unless they go to a regular file.
-    stream: Option<Box<dyn Write + Send + 'a>>,
-    file: Option<PendingFile>,
+    destination: Destination<'a>,
     compression: Option<Compression>,
-    to_compress: Waiting,
+    /// Whether gzip is written in the small members of BGZF.
+    is_bgzf: bool,
+    /// Bytes that wait until there are enough for a frame, and how many they are.
+    to_compress: (Vec<Bytes>, usize),
     frames: Ahead<io::Result<Vec<u8>>>,
     has_frames: bool,
-    to_write: Waiting,
-    writes: Ahead<io::Result<()>>,
-    /// Where `to_write` starts in the file.
-    offset: u64,
-}
-
-fn refuse_inputs(name: &str, target: io::Result<Handle>, inputs: &[Input]) -> Result<()> {
-    let file =
-        target.ok().filter(|target| target.as_file().metadata().is_ok_and(|it| it.is_file()));
-    if file.is_some_and(|file| inputs.iter().any(|input| input.is_file(&file))) {
-        return Err(Error::file(name, "the output is also an input. Choose another name"));
-    }
-    Ok(())
+    stored_len: u64,
+    /// The files that it is made from, which must not change before it is finished.
+    sources: Watch,
+    _claim: Claim,
 }
 
 impl<'a> Output<'a> {
-    /// Any writer, such as a `&mut Vec<u8>`.
-    pub fn writer(writer: impl Write + Send + 'a) -> Self {
+    fn new(name: String, destination: Destination<'a>) -> Self {
         Self {
-            name: "output".into(),
-            stream: Some(Box::new(writer)),
-            file: None,
+            name,
+            destination,
             compression: None,
-            to_compress: Waiting::default(),
+            is_bgzf: false,
+            to_compress: Default::default(),
             frames: Ahead::new(1),
             has_frames: false,
-            to_write: Waiting::default(),
-            writes: Ahead::new(1),
-            offset: 0,
+            stored_len: 0,
+            sources: Watch::default(),
+            _claim: Claim::default(),
         }
+    }
+
+    /// Any writer, such as a `&mut Vec<u8>`.
+    pub fn writer(writer: impl Write + Send + 'a) -> Self {
+        Self::new("output".into(), Destination::Writer(Box::new(writer)))
+    }
+
+    /// Memory, for bytes whose file is not open yet.
+    pub(crate) fn buffer() -> Self {
+        Self::new("output".into(), Destination::Buffer(Vec::new()))
+    }
+
+    /// How many bytes `take_buffer` would give.
+    pub(crate) fn buffered(&self) -> usize {
+        if let Destination::Buffer(buffer) = &self.destination { buffer.len() } else { 0 }
+    }
+
+    pub(crate) fn take_buffer(&mut self) -> Vec<u8> {
+        let Destination::Buffer(buffer) = &mut self.destination else { return Vec::new() };
+        std::mem::take(buffer)
     }
 
     /// Standard output. Refused if the shell has pointed it at one of `inputs`.
     pub fn stdout(inputs: &[Input]) -> Result<Self> {
-        refuse_inputs("stdout", Handle::stdout(), inputs)?;
-        Ok(Self { name: "stdout".into(), ..Self::writer(io::stdout()) })
+        let sources = || inputs.iter().filter_map(Input::source);
+        Guard::new(sources()).check_file(STDOUT.as_ref())?;
+        let sources = Watch::new(sources());
+        Ok(Self { name: "stdout".into(), sources, ..Self::writer(io::stdout()) })
     }
 
-    /// A file, compressed if its extension asks for it. Refused if it is one of `inputs`.
+    /// A file or a bucket's URL, compressed if its extension asks for it. Missing folders are made.
+    ///
+    /// It is refused if it is one of `inputs`, lies in a folder among them, or is another `Output`
+    /// that has not been finished. It is no more open to other users than `inputs` are, and cannot
+    /// be finished if one of them is rewritten meanwhile.
     pub fn file(path: impl AsRef<Path>, inputs: &[Input]) -> Result<Self> {
-        let path = path.as_ref();
-        let name = path.display().to_string();
-        if path.is_file() {
-            refuse_inputs(&name, Handle::from_path(path), inputs)?;
-        }
-        let file = PendingFile::create(path).map_err(Error::io(&name))?;
-        let mut output = Self {
-            name,
-            compression: Compression::of_path(path),
-            ..Self::writer(file.file().clone())
-        };
-        output.stream.take_if(|_| file.is_regular());
-        Ok(Self { file: Some(file), ..output })
+        let (path, sources) = (path.as_ref(), || inputs.iter().filter_map(Input::source));
+        let guard = Guard::new(sources());
+        let _claim = guard.claim(path)?;
+        storage::check_writable(path)?;
+        let output = Self::unguarded(path, guard.access)?.compressed_as(path);
+        Ok(Self { sources: Watch::new(sources()), _claim, ..output })
     }
 
-    /// Nowhere, but compressed as a file of this name would be.
-    pub(crate) fn discard(name: &Path) -> Self {
-        Self { compression: Compression::of_path(name), ..Self::writer(io::sink()) }
+    /// A plain file whose name the caller has checked.
+    pub(crate) fn unguarded(path: &Path, access: Access) -> Result<Self> {
+        Ok(Self::new(location::name(path), Destination::Stored(storage::create(path, access)?)))
+    }
+
+    /// Compresses as a file of this name is compressed.
+    pub(crate) fn compressed_as(self, name: &Path) -> Self {
+        let extension = name.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_bgzf = extension == "bgz" || extension == "bgzf";
+        Self { compression: Compression::of_path(name), is_bgzf, ..self }
+    }
+
+    /// Compresses in this way, if the name has not asked for another.
+    pub(crate) fn or_compressed(self, compression: Option<Compression>) -> Self {
+        Self { compression: self.compression.or(compression), ..self }
     }
 
     /// Lets a run of this many threads be kept up with. It must come before any writing.
     pub(crate) fn use_threads(&mut self, threads: usize) {
-        (self.frames, self.writes) = (Ahead::new(threads), Ahead::new(threads.min(8)));
+        self.frames = Ahead::new(threads);
+        if let (Destination::Stored(file), 2..) = (&mut self.destination, threads) {
+            file.write_behind();
+        }
+    }
+
+    /// Likewise, for one of many outputs that have their helpers in common.
+    pub(crate) fn share_helpers(&mut self, helpers: &Helpers, frames_ahead: usize) {
+        self.frames = Ahead::on(helpers.clone(), frames_ahead.min(helpers.count()));
     }
 
     /// For contents that are zstd already.
@@ -114,38 +136,35 @@ impl<'a> Output<'a> {
     }
 
     fn store(&mut self, bytes: Bytes) -> io::Result<()> {
-        if let Some(stream) = &mut self.stream {
-            return within(Stage::Write, || stream.write_all(&bytes).and_then(|()| stream.flush()));
+        self.stored_len += bytes.len() as u64;
+        match &mut self.destination {
+            Destination::Writer(writer) => {
+                within(Stage::Write, || writer.write_all(&bytes).and_then(|()| writer.flush()))
+            }
+            Destination::Stored(file) => file.write(bytes),
+            Destination::Buffer(buffer) => buffer.write_all(&bytes),
         }
-        self.to_write.push(bytes);
-        if self.to_write.len >= WRITE_BYTES { self.start_write() } else { Ok(()) }
-    }
-
-    fn start_write(&mut self) -> io::Result<()> {
-        let (Waiting { pieces, len }, offset) = (std::mem::take(&mut self.to_write), self.offset);
-        if let Some(file) = self.file.as_ref().map(|file| file.file().clone()).filter(|_| len > 0) {
-            self.offset += len as u64;
-            self.writes.push(move || within(Stage::Write, || write_at(&file, &pieces, offset)));
-        }
-        self.writes.pop_if_full().unwrap_or(Ok(()))
     }
 
     fn start_frame(&mut self, compression: Compression) -> io::Result<()> {
-        let pieces = std::mem::take(&mut self.to_compress).pieces;
+        let ((pieces, _), is_bgzf) = (std::mem::take(&mut self.to_compress), self.is_bgzf);
         self.has_frames = true;
-        self.frames.push(move || compress(compression, &pieces));
+        self.frames
+            .push(move || if is_bgzf { bgzf(&pieces) } else { compress(compression, &pieces) });
         self.frames.pop_if_full().map_or(Ok(()), |frame| self.store(frame?.into()))
     }
 
     pub(crate) fn push_bytes(&mut self, mut bytes: Bytes) -> io::Result<()> {
         while !bytes.is_empty() {
             let Some(compression) = self.compression else {
-                self.store(bytes.split_to(bytes.len().min(8 * WRITE_BYTES)))?;
+                self.store(bytes.split_to(bytes.len().min(LARGEST_WRITE)))?;
                 continue;
             };
-            self.to_compress
-                .push(bytes.split_to(bytes.len().min(FRAME_BYTES - self.to_compress.len)));
-            if self.to_compress.len == FRAME_BYTES {
+            let (pieces, len) = &mut self.to_compress;
+            let piece = bytes.split_to(bytes.len().min(FRAME_BYTES - *len));
+            *len += piece.len();
+            pieces.push(piece);
+            if *len == FRAME_BYTES {
                 self.start_frame(compression)?;
             }
         }
@@ -164,37 +183,46 @@ impl<'a> Output<'a> {
     fn drain(&mut self) -> io::Result<()> {
         // An empty file is not a valid compressed stream, so there is always one frame.
         if let Some(compression) =
-            self.compression.filter(|_| self.to_compress.len > 0 || !self.has_frames)
+            self.compression.filter(|_| self.to_compress.1 > 0 || !self.has_frames)
         {
             self.start_frame(compression)?;
         }
         while let Some(frame) = self.frames.pop() {
             self.store(frame?.into())?;
         }
-        self.start_write()?;
-        std::iter::from_fn(|| self.writes.pop()).collect()
+        if self.is_bgzf { self.store(bgzf_end()?.into()) } else { Ok(()) }
     }
 
-    /// Hands all that is left to the system, and returns a file's size.
+    fn on_file(&mut self, step: impl FnOnce(&mut dyn Pending) -> io::Result<()>) -> Result<()> {
+        let Destination::Stored(file) = &mut self.destination else { return Ok(()) };
+        step(&mut **file).map_err(Error::io(&self.name))
+    }
+
+    /// Hands all that is left to the system, and returns the stored size.
     pub(crate) fn complete(&mut self) -> Result<u64> {
-        self.drain().map(|()| self.offset).map_err(|cause| self.error(cause))
+        self.drain().map_err(|cause| self.error(cause))?;
+        self.on_file(|file| file.complete())?;
+        self.sources.check().map(|()| self.stored_len)
     }
 
-    /// Waits until a completed file is on disk.
-    pub(crate) fn sync(&self) -> Result<()> {
-        within(Stage::Write, || self.file.as_ref().map_or(Ok(()), PendingFile::sync))
-            .map_err(|cause| self.error(cause))
+    /// Waits until a completed file is stored.
+    pub(crate) fn sync(&mut self) -> Result<()> {
+        within(Stage::Write, || self.on_file(|file| file.sync()))
+    }
+
+    /// Gives back what a completed file holds, since it will be committed much later.
+    pub(crate) fn close(&mut self) -> Result<()> {
+        within(Stage::Write, || self.on_file(|file| file.close()))
     }
 
     /// Gives a completed file its name.
     pub(crate) fn commit(self) -> Result<()> {
-        within(Stage::Write, || self.file.map_or(Ok(()), PendingFile::commit))
-            .map_err(Error::io(self.name))
+        let Destination::Stored(file) = self.destination else { return Ok(()) };
+        within(Stage::Write, || file.commit()).map_err(Error::io(self.name))
     }
 
     /// Writes `contents` and completes the output.
-    #[doc(hidden)]
-    pub fn finish_with(mut self, contents: impl Into<Bytes>) -> Result<()> {
+    pub(crate) fn finish_with(mut self, contents: impl Into<Bytes>) -> Result<()> {
         self.push(contents)?;
         self.finish()
     }

@@ -34,11 +34,11 @@ impl Compression {
 
     /// The compression that a file name asks for.
     pub fn of_path(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        match super::location::public(path).extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "zst" | "zstd" => Some(Self::Zstd),
-            "gz" | "gzip" => Some(Self::Gzip),
+            "gz" | "gzip" | "bgz" | "bgzf" => Some(Self::Gzip),
             "xz" => Some(Self::Xz),
-            "bz2" => Some(Self::Bzip2),
+            "bz2" | "bzip2" => Some(Self::Bzip2),
             _ => None,
         }
     }

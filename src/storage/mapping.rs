@@ -1,4 +1,4 @@
-//! Memory maps: the one place where a file's bytes are trusted not to change.
+//! Memory maps. Another program can change a mapped file, which `watch` turns into an error.
 
 use std::fs::File;
 use std::io;
@@ -8,13 +8,22 @@ use std::sync::Arc;
 use bytes::Bytes;
 use memmap2::{Mmap, MmapMut};
 
+use super::sigbus::Protection;
+use super::watch::FileId;
+
 /// A whole regular file, mapped for reading.
 #[derive(Clone)]
-pub struct Mapped(Arc<Mmap>);
+pub struct Mapped(Arc<Protected>);
+
+struct Protected {
+    /// First, so that it ends before the addresses can be used for something else.
+    _protection: Protection,
+    map: Mmap,
+}
 
 impl AsRef<[u8]> for Mapped {
     fn as_ref(&self) -> &[u8] {
-        &self.0
+        &self.0.map
     }
 }
 
@@ -22,22 +31,24 @@ impl Mapped {
     #[allow(unsafe_code)]
     pub fn new(file: &File) -> io::Result<Self> {
         // SAFETY: the map is read-only, and sound for as long as nobody rewrites the file in place.
-        // This crate replaces files by renaming, and its manual asks the same of other programs.
+        // This crate replaces files by renaming. If another program does not, no index read from
+        // the map is trusted to be in range, and the run's results are thrown away.
         let map = unsafe { Mmap::map(file)? };
         // Only a hint: lookups are quicker with fewer address translations.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
-        Ok(Self(map.into()))
+        let _protection = Protection::new(&map, FileId::of(&file.metadata()?));
+        Ok(Self(Protected { _protection, map }.into()))
     }
 
     /// Takes pages out of this process, so that they do not count as its memory.
     #[allow(unsafe_code)]
     pub fn release(&self, range: Range<usize>) {
-        assert!(range.end <= self.0.len());
+        assert!(range.end <= self.0.map.len());
         // SAFETY: the map is a shared one of a file, so its pages read back as they were.
         #[cfg(unix)]
         let _ = unsafe {
-            self.0.unchecked_advise_range(
+            self.0.map.unchecked_advise_range(
                 memmap2::UncheckedAdvice::DontNeed,
                 range.start,
                 range.len(),

@@ -7,6 +7,7 @@ mod commands;
 #[cfg(unix)]
 mod docs;
 mod no_label;
+mod outputs;
 mod pipes;
 mod profile;
 mod resume;

@@ -24,8 +24,7 @@ pub struct ContextArgs {
 }
 
 fn expanded(paths: &[PathBuf]) -> Result<Vec<Input>> {
-    let inputs = paths.iter().map(|path| Input::from_argument(path).expand());
-    Ok(inputs.collect::<Result<Vec<_>>>()?.concat())
+    crate::cli::args::expand(paths.iter().map(Input::from_argument).collect())
 }
 
 #[cfg(feature = "expansion")]

@@ -5,13 +5,14 @@ mod stages;
 
 use std::io::Read;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 pub use stages::StageTimes;
 
 use super::tag::tag_without_writing;
 use crate::run::timing::{Stage, within};
+use crate::storage::{self, Stat};
 use crate::{
     Error, Input, Model, Output, PredictOptions, Result, RunOptions, SimdLevel, TagOptions,
     TrainOptions,
@@ -89,7 +90,7 @@ impl Workload {
     /// Does the job once, and returns the records and bytes read.
     fn run(&self, inputs: &[Input], options: &RunOptions) -> Result<(u64, u64)> {
         let open = |path| within(Stage::Read, || Model::open(path));
-        let nowhere = || Output::discard(Path::new(""));
+        let nowhere = || Output::writer(std::io::sink());
         let summary = match self {
             Self::Predict(model, what) => open(model)?.predict(inputs, nowhere(), what, options)?,
             Self::Tag(model, what) => {
@@ -111,8 +112,8 @@ impl Workload {
 fn rereadable(input: &Input, keeps_folders: bool) -> Result<(Vec<Input>, u64)> {
     let pipe: Box<dyn Read> = match input {
         Input::Stdin => Box::new(std::io::stdin()),
-        Input::Path(path) if !path.is_dir() && input.stored_len()?.is_none() => {
-            Box::new(std::fs::File::open(path).map_err(Error::io(input))?)
+        Input::Path(path) if input.stat()? == Stat::Stream => {
+            storage::open(path).map_err(Error::io(input))?.into_reader()
         }
         _ if keeps_folders => return Ok((vec![input.clone()], 0)),
         _ => return Ok((input.clone().expand()?, 0)),

@@ -3,15 +3,19 @@
 //! Markers live in `.sbfc` in the output folder. They hold no times of the run itself, so a job
 //! that was killed and rerun leaves the same bytes as one that was not.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use twox_hash::XxHash3_64;
 
+use super::plan::Shard;
 use super::tally::Tally;
-use crate::{Error, Input, Output, Result};
+use crate::storage::guard::Access;
+use crate::storage::watch::Stamp;
+use crate::storage::{self, Stat};
+use crate::{Output, Result};
+
+pub const MARKERS: &str = ".sbfc";
 
 /// This much of each end of an input is hashed. Reading all of it would make a rerun a run.
 const PROBE_BYTES: u64 = 64 << 10;
@@ -21,26 +25,27 @@ const PROBE_BYTES: u64 = 64 << 10;
 pub struct Fingerprint {
     len: u64,
     modified: (u64, u32),
+    /// A hash of a file's ends, or of an object's version.
     ends: u64,
 }
 
 impl Fingerprint {
     /// `None` for a pipe, which can never be known to be the same, and for what cannot be read.
-    pub fn of(input: &Input) -> Option<Self> {
-        let Input::Path(path) = input else { return None };
-        let metadata = path.metadata().ok().filter(fs::Metadata::is_file)?;
-        let (mut file, mut ends) = (File::open(path).ok()?, Vec::new());
-        for start in [0, metadata.len().saturating_sub(PROBE_BYTES)] {
-            file.seek(SeekFrom::Start(start)).ok()?;
-            (&file).take(PROBE_BYTES).read_to_end(&mut ends).ok()?;
+    pub fn of(shard: &Shard) -> Option<Self> {
+        let Stat::File { len, version } = shard.stat else { return None };
+        if let Some(ends) = version {
+            return Some(Self { len, modified: (0, 0), ends });
         }
-        let modified =
-            metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
-        Some(Self {
-            len: metadata.len(),
-            modified: (modified.as_secs(), modified.subsec_nanos()),
-            ends: XxHash3_64::oneshot(&ends),
-        })
+        let path = shard.input.source()?;
+        let Stamp { len, modified, .. } = Stamp::of(path)?;
+        let modified = modified?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+        let ends = XxHash3_64::oneshot(&storage::read_ends(path, PROBE_BYTES).ok()?);
+        Some(Self { len, modified: (modified.as_secs(), modified.subsec_nanos()), ends })
+    }
+
+    /// Whether one input could be a copy of the other.
+    pub fn is_like(self, other: Self) -> bool {
+        (self.len, self.ends) == (other.len, other.ends)
     }
 }
 
@@ -57,51 +62,49 @@ pub enum Target {
     Skipped,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Marker {
+    /// The input's full name, which tells a shard that has changed from another of the same name.
+    pub source: Option<String>,
     pub input: Option<Fingerprint>,
     /// A hash of the models and the options.
     pub job: u64,
     /// Each file and its size.
     pub files: Vec<(Target, u64)>,
     /// Absent while the files are being renamed into place.
+    #[serde(deserialize_with = "if_readable")]
     pub tally: Option<Tally>,
+}
+
+/// Another release's tally only means that the shard is done again.
+fn if_readable<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Tally>, D::Error> {
+    Ok(Tally::deserialize(serde_json::Value::deserialize(from)?).ok())
 }
 
 impl Marker {
     pub fn path(root: &Path, output_name: &Path) -> PathBuf {
         let hash = twox_hash::XxHash3_128::oneshot(output_name.as_os_str().as_encoded_bytes());
-        root.join(".sbfc").join(format!("{hash:032x}.done"))
+        root.join(MARKERS).join(format!("{hash:032x}.done"))
     }
 
-    /// One that cannot be read only means that its shard is done again.
-    pub fn read(path: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(path).ok()?).ok()
+    /// A marker that a power cut has damaged is read as one that says nothing.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let bytes = storage::if_present(storage::read(path))?;
+        Ok(bytes.map(|bytes| serde_json::from_slice(&bytes).unwrap_or_default()))
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
-        let mut output = create(path)?;
+    pub fn is_damaged(&self) -> bool {
+        self.job == 0
+    }
+
+    /// Losing a marker to a power cut mostly costs one shard, which is not worth a sync.
+    pub fn write(&self, path: &Path, access: Access, is_synced: bool) -> Result<()> {
+        let mut output = Output::unguarded(path, access)?;
         output.push(serde_json::to_vec(self).expect("a marker is plain data"))?;
         output.complete()?;
-        // A finished marker that a power cut loses costs one shard, so it is not worth a sync.
-        if self.tally.is_none() {
+        if is_synced {
             output.sync()?;
         }
         output.commit()
-    }
-}
-
-/// Starts a file, and the folders above it.
-pub fn create(path: &Path) -> Result<Output<'static>> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::io(path.display()))?;
-    Output::file(path, &[])
-}
-
-pub fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            Err(Error::io(path.display())(error))
-        }
-        _ => Ok(()),
     }
 }

@@ -9,6 +9,7 @@ mod schedule;
 mod shard;
 mod spread;
 mod summary;
+mod survey;
 mod tally;
 mod task;
 
@@ -18,9 +19,10 @@ pub use options::{Share, TagOptions};
 pub use spread::SpreadJob;
 pub use summary::{LabelSummary, ModelSummary, Quantiles, TagPart, TagSummary};
 
-use self::plan::{Plan, resolve};
+use self::plan::Plan;
 use self::rules::{Rule, check_compatible, find_label};
 use crate::model::Tagger;
+use crate::storage::location::resolve;
 use crate::{Error, Input, Model, OnError, Result, RunOptions, Sidecar};
 
 /// A job whose options have all been checked.
@@ -159,7 +161,7 @@ impl<'a> Job<'a> {
 ///
 /// An input may be a folder tree. `output` is a file for one input, a folder for more, and
 /// standard output if it is `None`. In a folder, a shard that fails does not stop the others, and
-/// is listed in [`TagSummary::failures`].
+/// is listed in [`TagSummary::failures`]. [`TagSummary::check`] says whether all went well.
 pub fn tag(
     models: &[(String, Model)],
     inputs: &[Input],
@@ -167,7 +169,8 @@ pub fn tag(
     what: &TagOptions,
     options: &RunOptions,
 ) -> Result<TagSummary> {
-    Job::new(models, output, what, options, || Plan::new(inputs, None, output, what))?.run(options)
+    Job::new(models, output, what, options, || Plan::new(models, inputs, None, output, what))?
+        .run(options)
 }
 
 /// Does all the work of [`tag`], compression included, and writes nothing.
@@ -179,6 +182,7 @@ pub(super) fn tag_without_writing(
 ) -> Result<TagSummary> {
     let folder = std::env::temp_dir().join("sbfc-unwritten/");
     let output = Some(folder.as_path());
-    let job = Job::new(models, output, what, options, || Plan::new(inputs, None, output, what))?;
+    let job =
+        Job::new(models, output, what, options, || Plan::new(models, inputs, None, output, what))?;
     Job { is_dry: true, ..job }.run(options)
 }

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::options::TagOptions;
-use crate::input::{Format, folder};
+use crate::input::Format;
+use crate::input::folder::{self, PassedOver};
 use crate::storage::compression::Compression;
-use crate::{Error, Input, Result};
+use crate::storage::guard::{self, Guard};
+use crate::storage::location::{self, public, resolve};
+use crate::storage::{self, Stat};
+use crate::{Error, Input, Model, Result};
 
 /// One input file or pipe.
 pub struct Shard {
@@ -16,7 +20,27 @@ pub struct Shard {
     pub name: PathBuf,
     /// The same for its output, which differs for a sidecar.
     pub output_name: PathBuf,
-    pub stored_len: u64,
+    /// Its full name, which is the same from any working folder.
+    pub source: String,
+    pub stat: Stat,
+}
+
+impl Shard {
+    /// Zero for a pipe.
+    pub fn stored_len(&self) -> u64 {
+        self.stat.file_len().unwrap_or(0)
+    }
+}
+
+/// How much of its output folder a run answers for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Whole,
+    Part,
+    /// One file that was named, as by a loop that fills a folder.
+    OneFile,
+    /// Some shards of a job that another process has planned and checked.
+    Given,
 }
 
 /// The shape of the output.
@@ -29,28 +53,14 @@ pub enum Place {
 
 pub struct Plan {
     pub shards: Vec<Shard>,
-    pub ignored: Vec<PathBuf>,
+    /// The output names of `shards`, and of the shards that other parts do.
+    pub names: BTreeSet<PathBuf>,
+    pub other_parts: BTreeSet<PathBuf>,
+    pub passed_over: Vec<PassedOver>,
     pub place: Place,
-    /// Every input, with links resolved.
-    sources: BTreeSet<PathBuf>,
-}
-
-/// An absolute path without links, even if its last parts do not exist yet.
-pub fn resolve(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
-        if part == Component::ParentDir {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-            resolved = if resolved.is_symlink() {
-                resolved.canonicalize().unwrap_or(resolved)
-            } else {
-                resolved
-            };
-        }
-    }
-    resolved
+    pub scope: Scope,
+    /// Knows every input and model.
+    pub guard: Guard,
 }
 
 /// A sidecar is JSONL whatever its shard is, and is compressed as the shard is.
@@ -89,65 +99,40 @@ pub fn folder_name(label: &str) -> OsString {
 impl Plan {
     /// `given` are some shards of a folder that another plan has listed.
     pub fn new(
+        models: &[(String, Model)],
         inputs: &[Input],
         given: Option<&[PathBuf]>,
         output: Option<&Path>,
         options: &TagOptions,
     ) -> Result<Self> {
+        let _ = models;
         let mut plan = Self {
             shards: Vec::new(),
-            ignored: Vec::new(),
+            names: BTreeSet::new(),
+            other_parts: BTreeSet::new(),
+            passed_over: Vec::new(),
             place: Place::Stdout,
-            sources: BTreeSet::new(),
+            scope: Scope::Whole,
+            guard: Guard::new(inputs.iter().filter_map(Input::source)),
         };
-        let mut is_tree = inputs.len() > 1 || options.split.is_some();
-        for input in inputs {
-            if let Input::Columns(_) = input {
-                return Err(Error::Options("columns have no format to be tagged in".into()));
-            }
-            let Input::Path(path) = input else {
-                let name = options.sidecar.map(|_| "stdin.jsonl").unwrap_or("stdin");
-                plan.shards.push(Shard {
-                    input: input.clone(),
-                    name: "stdin".into(),
-                    output_name: name.into(),
-                    stored_len: 0,
-                });
-                continue;
-            };
-            plan.sources.insert(resolve(path));
-            let own_name = std::path::absolute(path)
-                .ok()
-                .and_then(|path| path.file_name().map(PathBuf::from))
-                .unwrap_or_default();
-            if !path.is_dir() {
-                input.stored_len()?;
-                plan.add(path.clone(), own_name, options);
-                continue;
-            }
-            is_tree = true;
-            let listing = match given {
-                Some(shards) => folder::Listing { shards: shards.into(), ignored: Vec::new() },
-                None => folder::list(path)?,
-            };
-            plan.ignored.extend(listing.ignored.iter().map(|within| path.join(within)));
-            for within in listing.shards {
-                plan.add(
-                    path.join(&within),
-                    if inputs.len() > 1 { own_name.join(within) } else { within },
-                    options,
-                );
+        let stats = Input::each(inputs, Input::stat)?;
+        let is_one_file = inputs.len() == 1 && stats != [Stat::Folder];
+        for (input, stat) in inputs.iter().zip(stats) {
+            match input {
+                Input::Columns(_) => {
+                    return Err(Error::Options("columns have no format to be tagged in".into()));
+                }
+                Input::Path(path) => plan.add_path(path, stat, given, inputs.len() > 1, options)?,
+                _ => plan.add(input.clone(), "stdin".into(), "stdin".as_ref(), stat, options),
             }
         }
 
+        let is_tree = !is_one_file && !inputs.is_empty() || options.split.is_some();
+        let is_folder = |path| {
+            location::ends_with_slash(path) || matches!(storage::stat(path), Ok(Stat::Folder))
+        };
         plan.place = match output {
-            Some(path)
-                if is_tree
-                    || path.is_dir()
-                    || path.as_os_str().as_encoded_bytes().ends_with(b"/") =>
-            {
-                Place::Folder(path.into())
-            }
+            Some(path) if is_tree || is_folder(path) => Place::Folder(path.into()),
             Some(path) => Place::File(path.into()),
             None if is_tree => {
                 return Err(Error::Options(
@@ -157,43 +142,101 @@ impl Plan {
             None => Place::Stdout,
         };
         plan.check(output, options)?;
-        if let Some(part) = options.part.filter(|_| given.is_none()) {
-            plan.shards = std::mem::take(&mut plan.shards)
-                .into_iter()
-                .zip(0..)
-                .filter(|&(_, at)| part.has(at))
-                .map(|it| it.0)
-                .collect();
+        if given.is_some() {
+            plan.scope = Scope::Given;
+        } else if let Some(part) = options.part {
+            plan.scope = Scope::Part;
+            for (at, shard) in std::mem::take(&mut plan.shards).into_iter().enumerate() {
+                if part.has(at) {
+                    plan.shards.push(shard);
+                } else {
+                    plan.other_parts.extend(plan.names.take(&shard.output_name));
+                }
+            }
+        } else if is_one_file {
+            plan.scope = Scope::OneFile;
         }
         Ok(plan)
     }
 
-    fn add(&mut self, path: PathBuf, name: PathBuf, options: &TagOptions) {
-        let output_name =
-            if options.sidecar.is_some() { sidecar_name(&name) } else { name.clone() };
-        let stored_len = path.metadata().map_or(0, |metadata| metadata.len());
-        if path.is_symlink() {
-            self.sources.insert(resolve(&path));
+    /// Adds a file, or a folder's files. Among several inputs, a folder keeps its own name.
+    fn add_path(
+        &mut self,
+        path: &Path,
+        stat: Stat,
+        given: Option<&[PathBuf]>,
+        is_among_several: bool,
+        options: &TagOptions,
+    ) -> Result<()> {
+        let absolute = std::path::absolute(public(path)).unwrap_or_default();
+        let own_name = PathBuf::from(absolute.file_name().unwrap_or_default());
+        if stat != Stat::Folder {
+            let source = resolve(&public(path).with_file_name(".")).join(&own_name);
+            self.add(Input::Path(path.into()), own_name, &source, stat, options);
+            return Ok(());
         }
-        self.shards.push(Shard { input: Input::Path(path), name, output_name, stored_len });
+        let shards = match given {
+            Some(shards) => {
+                storage::overlapped(shards.into(), storage::concurrency(path), |within| {
+                    // One that has gone fails when its turn comes, and alone.
+                    let stat = storage::stat(&path.join(&within));
+                    Ok((within, stat.unwrap_or(Stat::File { len: 0, version: None })))
+                })?
+            }
+            None => {
+                let listing = folder::list(path)?;
+                self.passed_over.extend(listing.passed_over);
+                listing.shards
+            }
+        };
+        let resolved = resolve(path);
+        for (within, stat) in shards {
+            let (file, source) = (path.join(&within), resolved.join(&within));
+            self.guard.add(&file);
+            let name = if is_among_several { own_name.join(within) } else { within };
+            self.add(Input::Path(file), name, &source, stat, options);
+        }
+        Ok(())
     }
 
-    fn check(&self, output: Option<&Path>, options: &TagOptions) -> Result<()> {
-        let mut names = BTreeSet::new();
-        if let Some(shard) = self.shards.iter().find(|shard| !names.insert(&shard.output_name)) {
+    fn add(
+        &mut self,
+        input: Input,
+        name: PathBuf,
+        source: &Path,
+        stat: Stat,
+        options: &TagOptions,
+    ) {
+        let output_name =
+            if options.sidecar.is_some() { sidecar_name(&name) } else { name.clone() };
+        let source = source.components().collect::<PathBuf>();
+        self.shards.push(Shard { input, name, output_name, source: location::name(&source), stat });
+    }
+
+    fn check(&mut self, output: Option<&Path>, options: &TagOptions) -> Result<()> {
+        let names = &mut self.names;
+        if let Some(shard) = self.shards.iter().find(|it| !names.insert(it.output_name.clone())) {
             let name = shard.output_name.display();
             return Err(Error::Options(format!(
                 "two inputs would both be written as {name}. Give the folder that holds them"
             )));
         }
+        let claimed = guard::claimed();
+        claimed.iter().try_for_each(|path| self.guard.check_file(path))?;
         for root in output.into_iter().chain(options.rejects.as_deref()) {
-            self.check_output(root)?;
-            if matches!(self.place, Place::Folder(_)) && root.exists() && !root.is_dir() {
-                return Err(Error::file(
-                    root.display(),
-                    "this job writes several files, and this is not a folder",
-                ));
+            self.guard.check(root)?;
+            if !matches!(self.place, Place::Folder(_)) {
+                continue;
             }
+            storage::check_folder(root)?;
+            let (resolved, label_folders) = (resolve(root), options.split.iter().count());
+            let is_result = |path: &&PathBuf| {
+                path.strip_prefix(&resolved).is_ok_and(|within| {
+                    let name = |skipped| within.iter().skip(skipped).collect::<PathBuf>();
+                    (0..=label_folders).any(|skipped| names.contains(&name(skipped)))
+                })
+            };
+            claimed.iter().find(is_result).map_or(Ok(()), |it| Err(guard::written_twice(it)))?;
         }
         if let (Some(output), Some(rejects)) =
             (output.map(resolve), options.rejects.as_deref().map(resolve))
@@ -208,20 +251,5 @@ impl Plan {
             }
         }
         Ok(())
-    }
-
-    /// Refuses a path that is an input, or that a rerun would take for one.
-    pub fn check_output(&self, path: &Path) -> Result<()> {
-        let resolved = resolve(path);
-        match resolved.ancestors().find(|&ancestor| self.sources.contains(ancestor)) {
-            Some(source) if source.is_dir() => Err(Error::file(
-                path.display(),
-                "the output is inside the input tree. Put it elsewhere",
-            )),
-            Some(source) if source.is_file() => {
-                Err(Error::file(path.display(), "the output is also an input. Choose another name"))
-            }
-            _ => Ok(()),
-        }
     }
 }

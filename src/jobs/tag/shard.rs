@@ -1,69 +1,63 @@
-//! Tags one shard, unless an earlier run has.
+//! Tags one shard, and notes in a marker that it is finished.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Job;
-use super::files::ShardFiles;
-use super::marker::{Fingerprint, Marker, Target, remove};
+use super::files::{Allowance, ShardFiles, Stored};
+use super::marker::{Fingerprint, Marker, Target};
 use super::plan::{Place, Shard};
-use super::schedule::Turn;
+use super::schedule::Turns;
+use super::survey::Unfinished;
 use super::tally::Tally;
 use super::task::TagTask;
 use crate::input::{Format, Labels, Origin, Stream, Streams};
 use crate::jobs::task::run;
 use crate::output::annotate::{SidecarOptions, annotator};
 use crate::run::timing::{Stage, within};
+use crate::storage::guard::Access;
+use crate::storage::{self, location};
 use crate::{Error, Result, RunOptions, Summary};
 
+fn access(shard: &Shard) -> Access {
+    shard.input.source().map(Access::of).unwrap_or_default()
+}
+
 impl Job<'_> {
-    /// Returns the shard's tally and, if it had to be read, what was read.
+    /// Returns the shard's tally, and what was read.
     pub(super) fn do_shard(
         &self,
-        shard: &Shard,
-        turn: Turn,
+        Unfinished { shard, earlier }: Unfinished,
+        (turns, allowance): (&Turns, Allowance),
         options: &RunOptions,
-    ) -> Result<(Tally, Option<Summary>)> {
+    ) -> Result<(Tally, Summary)> {
         let (Place::Folder(root), false) = (&self.plan.place, self.is_dry) else {
-            return self
-                .tag(shard, turn, options, |_| Ok(()))
-                .map(|(tally, summary)| (tally, Some(summary)));
+            let finish = |mut files: ShardFiles, _| files.sync().and_then(|()| files.commit());
+            return self.tag(shard, (turns, allowance), options, finish);
         };
-        let path = Marker::path(root, &shard.output_name);
-        let (input, earlier) =
-            within(Stage::Read, || (Fingerprint::of(&shard.input), Marker::read(&path)));
-        let is_there = |(target, len): &(Target, u64)| {
-            self.path(shard, target)
-                .and_then(|path| path.metadata().ok())
-                .is_some_and(|metadata| metadata.len() == *len)
-        };
-        let mut stale = Vec::new();
-        if let Some(earlier) = earlier {
-            let is_same_input = input.is_some() && input == earlier.input;
-            let is_current =
-                is_same_input && earlier.job == self.hash && earlier.files.iter().all(is_there);
-            if let Some(tally) = earlier.tally.filter(|_| is_current && !self.options.force) {
-                return Ok((tally, None));
-            }
-            stale = earlier.files;
-            // Should a changed shard fail, the results of its old contents must not pass for its own.
-            if input.is_some() && !is_same_input {
-                self.remove_files(shard, &stale, &[])?;
-            }
+        let (path, access) = (Marker::path(root, &shard.output_name), access(shard));
+        let input = within(Stage::Read, || Fingerprint::of(shard));
+        let Marker { files: stale, input: earlier_input, .. } = earlier.unwrap_or_default();
+        // Should a changed shard fail, the results of its old contents must not pass for its own.
+        if input.is_some() && input != earlier_input {
+            self.remove_files(shard, &stale, &[])?;
         }
 
-        let mut marker = Marker { input, job: self.hash, files: Vec::new(), tally: None };
-        let (tally, summary) = self.tag(shard, turn, options, |files| {
-            // Renames are not one step, so first note every file that a kill could leave behind.
-            if !stale.is_empty() || files.len() > 1 {
-                marker.files = [files, &stale].concat();
-                marker.write(&path)?;
-                self.remove_files(shard, &stale, files)?;
-            }
-            marker.files = files.to_vec();
-            Ok(())
-        })?;
-        within(Stage::Write, || Marker { tally: Some(tally.clone()), ..marker }.write(&path))?;
-        Ok((tally, Some(summary)))
+        let source = Some(shard.source.clone());
+        let mut marker = Marker { source, input, job: self.hash, files: Vec::new(), tally: None };
+        let (tally, summary) =
+            self.tag(shard, (turns, allowance), options, |mut files, sizes| {
+                // Renames are not one step, so first note every file that a kill could leave behind.
+                marker.files = [&sizes[..], &stale].concat();
+                within(Stage::Write, || marker.write(&path, access, marker.files.len() > 1))?;
+                files.sync()?;
+                self.remove_files(shard, &stale, &sizes)?;
+                marker.files = sizes;
+                files.commit()
+            })?;
+        marker.tally = Some(tally.clone());
+        within(Stage::Write, || marker.write(&path, access, false))?;
+        Ok((tally, summary))
     }
 
     fn remove_files(
@@ -72,11 +66,12 @@ impl Job<'_> {
         files: &[(Target, u64)],
         except: &[(Target, u64)],
     ) -> Result<()> {
-        let unwanted = files.iter().filter(|file| except.iter().all(|wanted| wanted.0 != file.0));
-        unwanted.filter_map(|(target, _)| self.path(shard, target)).try_for_each(|path| {
-            self.plan.check_output(&path)?;
-            remove(&path)
-        })
+        let wanted: BTreeSet<_> = except.iter().map(|(target, _)| target).collect();
+        let unwanted = files.iter().filter(|(target, _)| !wanted.contains(target));
+        let paths: Vec<_> = unwanted.filter_map(|(target, _)| self.path(shard, target)).collect();
+        let threads = paths.first().map_or(1, |path| storage::concurrency(path));
+        let remove = |path: &Path| self.plan.guard.check(path).and_then(|()| storage::remove(path));
+        storage::overlapped(paths, threads, |path| remove(&path)).map(drop)
     }
 
     /// Refuses a file name that promises another format than the one that will be written.
@@ -90,7 +85,7 @@ impl Job<'_> {
                     && !(is_table(named) && is_table(written)) =>
             {
                 Err(Error::file(
-                    path.display(),
+                    location::name(path),
                     format!("the output is {written}, not {named}: `tag` does not convert records"),
                 ))
             }
@@ -101,13 +96,13 @@ impl Job<'_> {
     fn tag(
         &self,
         shard: &Shard,
-        turn: Turn,
+        (turns, allowance): (&Turns, Allowance),
         options: &RunOptions,
-        before_renames: impl FnOnce(&[(Target, u64)]) -> Result<()>,
+        finish: impl FnOnce(ShardFiles, Vec<(Target, u64)>) -> Result<()>,
     ) -> Result<(Tally, Summary)> {
         let mut reading = options.reading(Labels::Ignored, Some(self.taggers[0].model.settings()));
         reading.whole_records = true;
-        let streams = Streams::open(std::slice::from_ref(&shard.input), reading)?;
+        let (streams, compression) = Streams::one(&shard.input, shard.stat.file_len(), reading)?;
         let Some(Stream::Records { origin, .. }) = streams.first() else {
             return Err(Error::file(
                 &shard.input,
@@ -128,9 +123,12 @@ impl Job<'_> {
         let annotator = annotator(&origin, &self.taggers, self.options.replace, sidecar);
         let annotator = annotator.map_err(|problem| Error::file(&origin.name, problem))?;
 
-        let mut files = within(Stage::Write, || {
-            ShardFiles::new(self, shard, &*annotator, options.thread_count())
-        })?;
+        let is_parquet = origin.format == Format::Parquet;
+        let stored = Stored { compression, is_parquet, access: access(shard) };
+        // A server's first answer has been waited for while other shards had the cores.
+        let turn = turns.take();
+        let mut files =
+            within(Stage::Write, || ShardFiles::new(self, shard, stored, &*annotator, allowance))?;
         let mut before = 0;
         let (summary, workers) = run(
             &TagTask { job: self, annotator: &*annotator, name: &origin.name },
@@ -147,9 +145,7 @@ impl Job<'_> {
         )?;
         let sizes = files.complete()?;
         drop(turn);
-        files.sync()?;
-        before_renames(&sizes)?;
-        files.commit()?;
+        finish(files, sizes)?;
 
         let mut tally = Tally {
             records: summary.records,

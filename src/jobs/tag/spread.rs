@@ -1,10 +1,11 @@
-//! One job over a folder, spread over processes that share a file system.
+//! One job over a folder, spread over processes that share a file system or a bucket.
 
 use std::path::{Path, PathBuf};
 
 use super::Job;
 use super::plan::Plan;
 use super::summary::{TagPart, TagSummary};
+use crate::storage::{self, Stat, location};
 use crate::{Error, Input, Model, Result, RunOptions, TagOptions};
 
 /// The arguments of [`tag`](super::tag) for one folder. One process lists its `shards`, others
@@ -26,19 +27,21 @@ pub struct SpreadJob<'a> {
 
 impl<'a> SpreadJob<'a> {
     fn job(self, shards: Option<&[PathBuf]>) -> Result<Job<'a>> {
-        if !self.folder.metadata().map_err(Error::io(self.folder.display()))?.is_dir() {
-            return Err(Error::file(self.folder.display(), "this is not a folder of shards"));
+        if storage::stat(self.folder)? != Stat::Folder {
+            return Err(Error::file(location::name(self.folder), "this is not a folder of shards"));
         }
         let (inputs, output) = ([Input::Path(self.folder.into())], Some(self.output));
         Job::new(self.models, output, self.what, self.options, || {
-            Plan::new(&inputs, shards, output, self.what)
+            Plan::new(self.models, &inputs, shards, output, self.what)
         })
     }
 
     /// Checks the whole job, and gives the paths of its shards within the folder, largest first.
     pub fn shards(self) -> Result<Vec<PathBuf>> {
-        let mut shards = self.job(None)?.plan.shards;
-        shards.sort_by_key(|shard| std::cmp::Reverse(shard.stored_len));
+        let job = self.job(None)?;
+        job.survey()?;
+        let mut shards = job.plan.shards;
+        shards.sort_by_key(|shard| std::cmp::Reverse(shard.stored_len()));
         Ok(shards.into_iter().map(|shard| shard.name).collect())
     }
 
@@ -52,6 +55,6 @@ impl<'a> SpreadJob<'a> {
         let job = self.job(None)?;
         let mut all = TagPart::new(job.taggers.len());
         parts.into_iter().for_each(|part| all.add(part));
-        Ok(all.summary(&job))
+        Ok(job.conclude(&job.survey()?, all)?.summary(&job))
     }
 }

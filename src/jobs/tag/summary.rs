@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Job;
+use super::plan::Scope;
 use super::tally::{Histograms, ModelTally, Tally};
 use crate::model::Tagger;
-use crate::{Error, Summary};
+use crate::{Error, PassedOver, Result, Summary};
 
 /// Scores by percentile, rounded down to a thousandth.
 pub type Quantiles = BTreeMap<u8, f64>;
@@ -35,12 +36,43 @@ pub struct TagSummary {
     pub shards_done: u64,
     /// Shards that were finished before.
     pub shards_skipped: u64,
+    /// Of those that this run finished, the ones that had results from other models or options.
+    pub shards_replaced: u64,
     /// For each shard that failed, why.
     pub failures: Vec<String>,
     /// Files in the input folders that are not shards.
     pub ignored_files: Vec<String>,
+    /// Files of records in the output folder that are not this job's results.
+    pub other_files: Vec<String>,
+    /// Whether there are such files although this run was the whole job.
+    pub is_mixed: bool,
+    /// The same as `ignored_files`, with what is known of each.
+    #[serde(skip)]
+    pub passed_over: Vec<PassedOver>,
     /// By the models' names.
     pub models: BTreeMap<String, ModelSummary>,
+}
+
+impl TagSummary {
+    /// Fails unless the output holds all of the job's results, and no others.
+    pub fn check(&self) -> Result<()> {
+        let plural = |count: usize| if count == 1 { "" } else { "s" };
+        let (failed, others) = (self.failures.len(), self.other_files.len());
+        Err(Error::Data(if failed > 0 {
+            format!(
+                "{failed} shard{} failed. A rerun does only what is not finished",
+                plural(failed)
+            )
+        } else if self.is_mixed {
+            format!(
+                "every shard is tagged, but the output has {others} other file{} of records. Move \
+                 or remove what is stale, or give each job a folder of its own",
+                plural(others)
+            )
+        } else {
+            return Ok(());
+        }))
+    }
 }
 
 /// What one model found in the good records, kept or not.
@@ -118,6 +150,8 @@ pub struct TagPart {
     bytes: u64,
     done: u64,
     skipped: u64,
+    pub(super) replaced: u64,
+    pub(super) other_files: Vec<String>,
     first_error: Option<String>,
     /// Each failed shard's name, and why it failed.
     failures: Vec<(String, String)>,
@@ -146,13 +180,15 @@ impl TagPart {
         self.bytes += other.bytes;
         self.done += other.done;
         self.skipped += other.skipped;
+        self.replaced += other.replaced;
         // The least, so that it does not depend on the order in which shards end.
         self.first_error = self.first_error.take().into_iter().chain(other.first_error).min();
         self.failures.extend(other.failures);
     }
 
     pub(super) fn summary(self, job: &Job) -> TagSummary {
-        let Self { tally, bytes, done, skipped, first_error, mut failures } = self;
+        let Self { tally, bytes, done, skipped, replaced, other_files, first_error, mut failures } =
+            self;
         failures.sort();
         let model =
             |(tagger, tally): (&Tagger, _)| (tagger.name.into(), ModelSummary::new(tagger, tally));
@@ -166,7 +202,11 @@ impl TagPart {
             shards_done: done,
             shards_skipped: skipped,
             failures: failures.into_iter().map(|(_, why)| why).collect(),
-            ignored_files: job.plan.ignored.iter().map(|path| path.display().to_string()).collect(),
+            shards_replaced: replaced,
+            ignored_files: job.plan.passed_over.iter().map(|it| it.name.clone()).collect(),
+            passed_over: job.plan.passed_over.clone(),
+            is_mixed: job.plan.scope == Scope::Whole && !other_files.is_empty(),
+            other_files,
             models: job.taggers.iter().zip(tally.models).map(model).collect(),
         }
     }
