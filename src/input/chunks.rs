@@ -15,7 +15,7 @@ pub enum Part {
     /// One record that is past the limit. Its bytes are dropped.
     TooLong,
     #[cfg(feature = "parquet")]
-    Rows(arrow_array::RecordBatch),
+    Rows(super::columnar::Rows),
     Memory(super::memory::RowRun),
 }
 

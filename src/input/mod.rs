@@ -6,6 +6,8 @@
 mod arrow;
 pub(crate) mod blocks;
 pub(crate) mod chunks;
+#[cfg(feature = "parquet")]
+pub(crate) mod columnar;
 mod columns;
 pub(crate) mod decode;
 mod decompress;

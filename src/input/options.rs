@@ -119,8 +119,6 @@ pub struct Reading {
     pub labels: Labels,
     /// The features of the model or counts that the records are for, once they are known.
     pub features: Option<crate::FeatureSettings>,
-    /// Whether fields that are neither text nor labels are needed too.
-    pub whole_records: bool,
     /// The threads of the run, which decompression has to keep up with.
     pub threads: usize,
 }

@@ -23,7 +23,7 @@ pub enum Layout {
     Json,
     Table(Arc<Table>),
     #[cfg(feature = "parquet")]
-    Parquet(Arc<super::parquet::ParquetFile>),
+    Columnar(Arc<super::columnar::Columnar>),
     Packed,
 }
 

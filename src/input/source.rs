@@ -148,6 +148,22 @@ impl Input {
         }
     }
 
+    /// The input, if it can be read by ranges: it is no pipe, and is not compressed as a whole.
+    #[cfg(feature = "parquet")]
+    pub(super) fn ranges(&self) -> io::Result<Option<super::columnar::Source>> {
+        use super::columnar::Source;
+        if !matches!(self.stat(), Ok(Stat::File { .. })) {
+            return Ok(None);
+        }
+        let source = match self.open()? {
+            Opened::Whole(_, Some(map)) => Source::Mapped(map),
+            Opened::Whole(bytes, None) => Source::Memory(bytes),
+            Opened::Stream(_) => return Ok(None),
+        };
+        let mut head = Blocks::from_bytes(source.read(0..source.len().min(64))?);
+        Ok(decompress::detect(&mut head)?.is_none().then_some(source))
+    }
+
     /// All of the decompressed contents, on a page boundary. A plain file is only mapped.
     pub(crate) fn read_whole(&self) -> io::Result<Bytes> {
         let blocks = match self.open()? {

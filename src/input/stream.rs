@@ -63,11 +63,11 @@ impl Records {
                     (lines, bytes) = (cursor.line, bytes + source.len() as u64);
                 }
                 #[cfg(feature = "parquet")]
-                (Part::Rows(rows), _, origin::Layout::Parquet(file)) => {
-                    while goes_on && (lines as usize) < rows.num_rows() {
+                (Part::Rows(rows), _, origin::Layout::Columnar(file)) => {
+                    let parser = file.parser(rows);
+                    while goes_on && (lines as usize) < rows.len() {
                         batch.start(Bytes::new());
-                        file.parse(rows, lines as usize, budget, batch);
-                        batch.rows = Some(rows.slice(lines as usize, batch.len()));
+                        parser.parse(lines as usize, budget, batch);
                         (lines, bytes) =
                             (lines + batch.len() as u32, bytes + batch.text().len() as u64);
                         goes_on = each(batch)?;
@@ -138,10 +138,10 @@ impl Stream {
             let parts = Box::new(runs.into_iter().map(|run| Ok(vec![Part::Memory(run)])));
             Self::Records { origin: origin.into(), parser: None, parts }
         } else {
-            let opened = input.blocks_and_compression(reading.threads, consumed);
+            let opened = input.blocks_and_compression(reading.threads, consumed.clone());
             let blocks;
             (blocks, compression) = opened.map_err(Error::io(input))?;
-            Self::from_blocks(input, blocks, reading).map_err(Error::io(input))?
+            Self::counted(input, blocks, reading, consumed).map_err(Error::io(input))?
         };
         reading.features.map_or(Ok(()), |wanted| stream.check(wanted))?;
         Ok((stream, compression))
@@ -157,7 +157,18 @@ impl Stream {
     }
 
     /// Tells what an input holds from its `blocks`, none of which has been consumed.
-    pub fn from_blocks(input: &Input, mut blocks: Blocks, reading: &Reading) -> io::Result<Self> {
+    pub fn from_blocks(input: &Input, blocks: Blocks, reading: &Reading) -> io::Result<Self> {
+        Self::counted(input, blocks, reading, Arc::default())
+    }
+
+    /// The same, where `consumed` also counts the stored bytes that are not read through `blocks`.
+    #[cfg_attr(not(feature = "parquet"), expect(unused_variables))]
+    fn counted(
+        input: &Input,
+        mut blocks: Blocks,
+        reading: &Reading,
+        consumed: Arc<AtomicU64>,
+    ) -> io::Result<Self> {
         let name = input.to_string();
         if blocks.starts_with(&MODEL.magic)? {
             return Err(io::Error::other("this is a model, where records were expected"));
@@ -177,7 +188,10 @@ impl Stream {
                 .get(4)
                 .is_some_and(|next| next.is_ascii_control() && !next.is_ascii_whitespace());
         if is_parquet && reading.options.format.is_none_or(|format| format == Format::Parquet) {
-            return Self::parquet(name, whole(input, blocks)?, reading);
+            #[cfg(feature = "parquet")]
+            return super::columnar::open(Format::Parquet, input, blocks, reading, consumed);
+            #[cfg(not(feature = "parquet"))]
+            return Err(io::Error::other("this build of sbfc lacks the `parquet` feature"));
         }
         let named = if let Input::Path(path) = input { Format::of_path(path) } else { None };
         let (origin, parser, blocks) = origin::open(name, blocks, named, reading)?;
@@ -186,25 +200,6 @@ impl Stream {
             parts: Box::new(Cutter::new(blocks, parser.clone())),
             parser: Some(parser),
         })
-    }
-
-    #[cfg(feature = "parquet")]
-    fn parquet(name: String, file: Bytes, reading: &Reading) -> io::Result<Self> {
-        let (file, runs) = super::parquet::ParquetFile::open(file, reading)?;
-        let label_hint = file.fields.label_hint();
-        let origin =
-            Origin::new(name, Format::Parquet, origin::Layout::Parquet(file.into()), label_hint)
-                .into();
-        Ok(Self::Records {
-            origin,
-            parser: None,
-            parts: Box::new(runs.map(|rows| Ok(vec![Part::Rows(rows?)]))),
-        })
-    }
-
-    #[cfg(not(feature = "parquet"))]
-    fn parquet(_name: String, _file: Bytes, _reading: &Reading) -> io::Result<Self> {
-        Err(io::Error::other("this build of sbfc lacks the `parquet` feature"))
     }
 
     fn chunks(self) -> Chunks {

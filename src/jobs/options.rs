@@ -79,13 +79,7 @@ impl RunOptions {
     }
 
     pub(crate) fn reading(&self, labels: Labels, features: Option<FeatureSettings>) -> Reading {
-        Reading {
-            options: self.read.clone(),
-            labels,
-            features,
-            whole_records: false,
-            threads: self.thread_count(),
-        }
+        Reading { options: self.read.clone(), labels, features, threads: self.thread_count() }
     }
 
     pub(crate) fn report(&self, progress: Progress) {

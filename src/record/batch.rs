@@ -45,9 +45,9 @@ pub struct Batch {
     /// The bytes that the records were parsed from, and where each is in them.
     source: Bytes,
     spans: Vec<Range<usize>>,
-    /// The records as they were, if they were rows.
+    /// The records as they were, if they were rows. `columnar::Rows::of` reads it.
     #[cfg(feature = "parquet")]
-    pub rows: Option<arrow_array::RecordBatch>,
+    pub rows: Option<Box<dyn std::any::Any + Send + Sync>>,
     /// Has no groups unless the records are packed.
     given: GivenFeatures,
     faults: Vec<(usize, Fault)>,
@@ -65,6 +65,8 @@ impl Batch {
         self.truncate(0);
         self.given.ids.clear();
         (self.source, self.text_in_source) = (source, None);
+        #[cfg(feature = "parquet")]
+        self.rows.take();
     }
 
     /// Makes it a batch of one record, which is all text.

@@ -21,6 +21,9 @@ use crate::{Output, Result, storage};
 
 /// A label's file is opened once it has this much, if there is room.
 const WORTH_OPENING: usize = 256 << 10;
+/// The most that waits for row groups to fill. It decides where they end, so it is the same for
+/// any number of threads.
+const HELD_BYTES: usize = 96 << 20;
 /// How many of the files that waited are written at once, since each waits for the disk.
 const FINISHING_THREADS: usize = 8;
 
@@ -47,7 +50,7 @@ struct File {
     /// What came before the buffer. `None` once the file is open.
     spilled: Option<Vec<Extent>>,
     #[cfg(feature = "parquet")]
-    encoder: Option<crate::output::annotate::parquet::Encoder>,
+    encoder: Option<crate::output::annotate::columnar::Encoder>,
 }
 
 /// What it takes to open one of a shard's files.
@@ -65,6 +68,8 @@ pub struct ShardFiles<'a> {
     helpers: Helpers,
     files: BTreeMap<Route, File>,
     buffered: usize,
+    /// The sum of the files' `held`.
+    held: usize,
     spill: Option<Arc<SpillFile>>,
 }
 
@@ -135,7 +140,7 @@ impl File {
     fn write(&mut self, piece: Piece, before: u64) -> Result<()> {
         #[cfg(feature = "parquet")]
         if let Some(encoder) = &mut self.encoder {
-            return encoder.write(&piece.rows, &mut self.output);
+            return encoder.write(piece.rows, &mut self.output);
         }
         if piece.holes.is_empty() {
             return self.output.push(piece.bytes);
@@ -149,6 +154,23 @@ impl File {
         }
         filled.extend_from_slice(&piece.bytes[copied..]);
         self.output.push(filled)
+    }
+
+    /// The memory of the rows that wait for their row group to fill.
+    fn held(&self) -> usize {
+        #[cfg(feature = "parquet")]
+        if let Some(encoder) = &self.encoder {
+            return encoder.held();
+        }
+        0
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        #[cfg(feature = "parquet")]
+        if let Some(encoder) = &mut self.encoder {
+            encoder.flush(&mut self.output)?;
+        }
+        Ok(())
     }
 
     /// Writes the rest, and returns the file's size.
@@ -177,6 +199,7 @@ impl<'a> ShardFiles<'a> {
             helpers: Helpers::for_threads(allowance.threads),
             files: BTreeMap::new(),
             buffered: 0,
+            held: 0,
             spill: None,
         };
         for (route, is_wanted) in
@@ -202,10 +225,8 @@ impl<'a> ShardFiles<'a> {
         #[cfg(feature = "parquet")]
         let encoder = self
             .annotator
-            .parquet()
-            .map(|copy| copy.encoder())
-            .transpose()
-            .map_err(|cause| output.error(cause))?;
+            .columnar()
+            .map(|copy| copy.encoder(if spilled.is_none() { self.allowance.threads } else { 1 }));
         self.files.insert(
             route,
             File {
@@ -245,10 +266,28 @@ impl<'a> ShardFiles<'a> {
         if !self.files.contains_key(&route) {
             self.start(route, Output::buffer(), Some(Vec::new()))?;
         }
+        self.change(route, |file| file.write(piece, before))?;
+        if self.held > HELD_BYTES {
+            let mut files: Vec<_> =
+                self.files.iter().map(|(&to, file)| (file.held(), to)).collect();
+            files.sort_unstable();
+            while self.held > HELD_BYTES / 2
+                && let Some((_, fullest)) = files.pop()
+            {
+                self.change(fullest, File::flush)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Does something to a file, and then sees to the memory that it takes.
+    fn change(&mut self, route: Route, step: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
         let file = self.files.get_mut(&route).expect("it has been started");
         self.buffered -= file.output.buffered();
-        file.write(piece, before)?;
+        self.held -= file.held();
+        step(file)?;
         self.buffered += file.output.buffered();
+        self.held += file.held();
         if file.output.buffered() >= WORTH_OPENING && self.allowance.open_files > 0 {
             self.open(route)?;
         }

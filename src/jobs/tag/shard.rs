@@ -100,8 +100,7 @@ impl Job<'_> {
         options: &RunOptions,
         finish: impl FnOnce(ShardFiles, Vec<(Target, u64)>) -> Result<()>,
     ) -> Result<(Tally, Summary)> {
-        let mut reading = options.reading(Labels::Ignored, Some(self.taggers[0].model.settings()));
-        reading.whole_records = true;
+        let reading = options.reading(Labels::Ignored, Some(self.taggers[0].model.settings()));
         let (streams, compression) = Streams::one(&shard.input, shard.stat.file_len(), reading)?;
         let Some(Stream::Records { origin, .. }) = streams.first() else {
             return Err(Error::file(
@@ -120,7 +119,8 @@ impl Job<'_> {
             experiment: self.experiment.as_deref(),
             shard_name: &shard_name,
         });
-        let annotator = annotator(&origin, &self.taggers, self.options.replace, sidecar);
+        let is_whole = self.keep.is_empty() && self.drop.is_empty() && self.split.is_none();
+        let annotator = annotator(&origin, &self.taggers, self.options.replace, is_whole, sidecar);
         let annotator = annotator.map_err(|problem| Error::file(&origin.name, problem))?;
 
         let is_parquet = origin.format == Format::Parquet;

@@ -1,9 +1,11 @@
 //! Records written out again with their labels and scores, or sidecars in their place.
 
+#[cfg(feature = "parquet")]
+pub mod columnar;
 pub mod json;
 mod lines;
 #[cfg(feature = "parquet")]
-pub mod parquet;
+mod parquet;
 mod sidecar;
 mod table;
 
@@ -22,7 +24,7 @@ pub struct Piece {
     /// Only the ordered writer knows how many records came before.
     pub holes: Vec<(usize, u64)>,
     #[cfg(feature = "parquet")]
-    pub rows: Vec<arrow_array::RecordBatch>,
+    pub rows: Vec<columnar::Part>,
 }
 
 /// A batch and what the taggers said of it.
@@ -44,9 +46,9 @@ pub trait Annotator: Sync {
     /// Appends the listed records. A bad one is written as it came, with no labels.
     fn add(&self, scored: Scored, records: &[u32], piece: &mut Piece) -> Result<(), String>;
 
-    /// How files are encoded, if they are Parquet.
+    /// How files are encoded, if they are Parquet or Arrow.
     #[cfg(feature = "parquet")]
-    fn parquet(&self) -> Option<&parquet::ParquetCopy> {
+    fn columnar(&self) -> Option<&columnar::ColumnarCopy> {
         None
     }
 }
@@ -58,10 +60,13 @@ fn already_has(name: &str) -> String {
 }
 
 /// The annotator that writes a stream's records in their own format, or else as sidecars.
+/// `is_whole` promises that every record goes to one file, with its text unchanged.
+#[cfg_attr(not(feature = "parquet"), expect(unused_variables))]
 pub fn annotator(
     origin: &Origin,
     taggers: &[Tagger],
     replace: bool,
+    is_whole: bool,
     sidecar: Option<SidecarOptions>,
 ) -> Result<Box<dyn Annotator>, String> {
     Ok(match (&origin.layout, sidecar) {
@@ -75,8 +80,8 @@ pub fn annotator(
             Box::new(table::TableCopy::new(table, origin.had_byte_order_mark, taggers, replace)?)
         }
         #[cfg(feature = "parquet")]
-        (Layout::Parquet(file), None) => {
-            Box::new(parquet::ParquetCopy::new(file, taggers, replace)?)
+        (Layout::Columnar(file), None) => {
+            Box::new(columnar::ColumnarCopy::new(file, taggers, replace, is_whole)?)
         }
     })
 }

@@ -51,7 +51,7 @@ enum Field {
     Json(String),
     Cell(Dialect, usize),
     #[cfg(feature = "parquet")]
-    Column(crate::input::parquet::ColumnPath),
+    Column(usize),
 }
 
 impl Field {
@@ -64,10 +64,7 @@ impl Field {
                 Ok(Self::Cell(table.head.dialect, fields::column(names, name)?))
             }
             #[cfg(feature = "parquet")]
-            Layout::Parquet(file) => {
-                let (mut paths, names) = crate::input::parquet::columns(&file.schema);
-                Ok(Self::Column(paths.swap_remove(fields::column(&names, name)?)))
-            }
+            Layout::Columnar(file) => file.select(name).map(Self::Column),
             Layout::Lines | Layout::Packed => Err("lines have no field to take an id from".into()),
         }
     }
@@ -105,18 +102,15 @@ impl Field {
                 }
             }
             #[cfg(feature = "parquet")]
-            Self::Column(path) => {
-                let column =
-                    batch.rows.as_ref().map(|rows| crate::input::parquet::Column::new(rows, path));
-                let mut value = None;
-                column
-                    .as_ref()
-                    .map(|column| column.each(record, &mut |text| value = Some(text.to_owned())));
-                match value {
-                    Some(number) if !as_string && column.is_some_and(|it| it.is_integer()) => {
+            Self::Column(column) => {
+                let cells = crate::input::columnar::Rows::of(batch).map(|it| it.cells(*column));
+                match cells.and_then(|cells| Some((cells, cells.text(record).ok()??))) {
+                    Some((cells, number))
+                        if !as_string && cells.kind().is_integer() && !cells.is_list(record) =>
+                    {
                         out.extend(number.bytes())
                     }
-                    value => drop(value.inspect(|text| push_text(text))),
+                    value => drop(value.inspect(|(_, text)| push_text(text))),
                 }
             }
         }

@@ -1,0 +1,112 @@
+//! A run of rows, and the values in one of its columns.
+
+use std::sync::Arc;
+
+use super::display::{self, Kind};
+use crate::Fault;
+use crate::input::parquet;
+use crate::record::Batch;
+
+pub enum Run {
+    Parquet(parquet::Run),
+}
+
+/// The rows of a run, from one of them on.
+#[derive(Clone)]
+pub struct Rows {
+    pub run: Arc<Run>,
+    pub first: usize,
+}
+
+impl Rows {
+    pub(super) fn new(run: Run) -> Self {
+        Self { run: run.into(), first: 0 }
+    }
+
+    /// The rows that a batch's records were parsed from, if they were.
+    pub fn of(batch: &Batch) -> Option<&Self> {
+        batch.rows.as_ref()?.downcast_ref()
+    }
+
+    pub fn len(&self) -> usize {
+        let all = match &*self.run {
+            Run::Parquet(run) => run.rows,
+        };
+        all - self.first
+    }
+
+    pub(super) fn skip(&self, rows: usize) -> Self {
+        Self { run: self.run.clone(), first: self.first + rows }
+    }
+
+    /// The values of a column that was selected.
+    pub fn cells(&self, column: usize) -> Cells<'_> {
+        let stored = match &*self.run {
+            Run::Parquet(run) => Stored::Parquet(run.cells(column)),
+        };
+        Cells { stored, first: self.first }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Stored<'a> {
+    Parquet(parquet::Cells<'a>),
+}
+
+/// One column's values by row.
+#[derive(Clone, Copy)]
+pub struct Cells<'a> {
+    stored: Stored<'a>,
+    first: usize,
+}
+
+impl Cells<'_> {
+    /// The same cells, for a caller that will read every row.
+    pub(super) fn checked(self) -> Self {
+        match self.stored {
+            Stored::Parquet(cells) => Self { stored: Stored::Parquet(cells.checked()), ..self },
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match &self.stored {
+            Stored::Parquet(cells) => cells.kind(),
+        }
+    }
+
+    /// Whether a row's value is a list, and not null.
+    pub fn is_list(&self, row: usize) -> bool {
+        match &self.stored {
+            Stored::Parquet(cells) => cells.is_list(self.first + row),
+        }
+    }
+
+    /// Passes on a row's value as text, or each item if it is a list. Nulls are left out.
+    #[inline]
+    pub fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
+        match &self.stored {
+            Stored::Parquet(cells) => cells.each(self.first + row, each),
+        }
+    }
+
+    /// The same for the bytes of a binary column.
+    pub fn each_bytes(&self, row: usize, each: &mut dyn FnMut(&[u8])) {
+        match &self.stored {
+            Stored::Parquet(cells) => cells.each_bytes(self.first + row, each),
+        }
+    }
+
+    /// A row's value as one text, unless it is null. Items are joined by commas, and bytes that are
+    /// not UTF-8 are given in hexadecimal.
+    pub fn text(&self, row: usize) -> Result<Option<String>, Fault> {
+        let mut items = Vec::new();
+        match self.each(row, &mut |item| items.push(item.to_owned())) {
+            Err(Fault::NotUtf8) => {
+                items.clear();
+                self.each_bytes(row, &mut |bytes| items.push(display::hexadecimal(bytes)));
+            }
+            outcome => outcome?,
+        }
+        Ok(items.into_iter().reduce(|all, item| all + "," + &item))
+    }
+}
