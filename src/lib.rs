@@ -52,7 +52,9 @@ pub use error::{Error, Fault, Result};
 pub use eval::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mistake};
 pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
 pub use input::{Column, Columns, Format, Input, PassedOver, ReadOptions};
-pub use jobs::tag::{LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag};
+pub use jobs::tag::{
+    Cut, LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag,
+};
 pub use jobs::{Collector, Profile, ProfileRun, StageTimes, Workload, profile};
 pub use jobs::{Comparison, ExplainStyle, compare};
 pub use jobs::{OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train};
@@ -62,7 +64,7 @@ pub use model::counts::MAX_LABELS;
 pub use model::{Classifier, Contribution, Explanation, Scores};
 pub use model::{Description, GroupDescription, Model};
 pub use model::{Label, Method, Target};
-pub use output::annotate::Sidecar;
+pub use output::annotate::{Sidecar, SpanUnit};
 pub use output::{Output, PredictOptions};
 pub use record::MAX_RECORD_BYTES;
 pub use run::interrupt::Interrupt;

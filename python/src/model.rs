@@ -141,8 +141,11 @@ impl Model {
             Some(_) => Shape::AtMostOne,
             None => Shape::Best,
         };
-        let wanted =
-            Wanted { shape, options: PredictOptions { k, threshold, scores }, tracked: Vec::new() };
+        let wanted = Wanted {
+            shape,
+            options: PredictOptions { k, threshold, scores, ..Default::default() },
+            tracked: Vec::new(),
+        };
         let only_answer = |found: &mut Found| found.answer(py, &wanted, &model.names, 0);
         if options.is_none()
             && let Some(answer) = model.find_short(data, &wanted, only_answer)

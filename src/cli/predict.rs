@@ -27,6 +27,9 @@ pub struct Args {
     /// Follow each label with a tab and its score
     #[arg(long)]
     scores: bool,
+    /// The same with log-odds, which still differ where probabilities round to 0 or 1
+    #[arg(long)]
+    logits: bool,
     #[command(flatten)]
     pub run: RunArgs,
 }
@@ -40,7 +43,8 @@ pub fn run(args: Args) -> Result<()> {
     let inputs = args.input.inputs()?;
     let output =
         output(args.output.as_deref(), &[&inputs[..], &[Input::Path(args.model)]].concat())?;
-    let what = PredictOptions { k: args.k, threshold: args.threshold, scores: args.scores };
+    let Args { k, threshold, scores, logits, .. } = args;
+    let what = PredictOptions { k, threshold, scores, logits };
     let summary = model.predict(&inputs, output, &what, &options)?;
     status.finish(
         format_args!("Labelled {}", counted(summary.records - summary.skipped, "record")),

@@ -73,6 +73,10 @@ impl Status {
         Self { bar, started: Instant::now(), quiet }
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.quiet
+    }
+
     /// Takes the bar away if results, which are about to go to stdout, would be mixed with it.
     pub fn hide_bar_on_terminal(&self) {
         if io::stdout().is_terminal() {

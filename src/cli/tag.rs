@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Input, Model, ModelSummary, Quantiles, Result, TagOptions, TagSummary};
+use crate::{Cut, Input, Model, ModelSummary, Quantiles, Result, TagOptions, TagSummary};
 
 use crate::cli::args::{InputArgs, RunArgs, output};
 use crate::cli::status::{counted, print_json, say, say_names, say_passed_over};
@@ -12,7 +12,7 @@ use crate::storage::location;
 #[derive(clap::Args)]
 pub struct Args {
     /// A model, and the name of the field that it adds [default: the file's stem]
-    #[arg(short, long = "model", value_name = "[NAME=]MODEL", required = true)]
+    #[arg(short, long = "model", value_name = "[NAME=]MODEL", required_unless_present_any = ["keep", "drop"])]
     models: Vec<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
@@ -25,6 +25,9 @@ pub struct Args {
     /// Write the summary as JSON to this file
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
+    /// Write a page with each score's histogram, what each cut would keep, and a few records
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     tag: TagOptions,
     #[command(flatten)]
@@ -44,31 +47,58 @@ pub fn named(argument: &Path) -> (String, PathBuf) {
     }
 }
 
-fn quantile_line(name: &str, share: &str, quantiles: &Quantiles) -> String {
-    let scores: String = [5, 25, 50, 75, 95]
-        .iter()
-        .filter_map(|at| quantiles.get(at))
-        .map(|score| format!(" {score:6.3}"))
-        .collect();
+fn quantile_line(name: &str, share: &str, quantiles: &Quantiles, decimals: usize) -> String {
+    let scores = [5, 25, 50, 75, 95].iter().filter_map(|at| quantiles.get(at));
+    let scores: String = scores.map(|score| format!(" {score:6.decimals$}")).collect();
     format!("{share:>7}{scores}  {}", crate::printable(name))
 }
 
-fn describe(name: &str, model: &ModelSummary) {
+fn describe(name: &str, model: &ModelSummary, logits: bool) {
     const MOST_LABELS: usize = 12;
+    let decimals = if logits { 1 } else { 3 };
     say(format_args!("  share     5%    25%    50%    75%    95%  {}", crate::printable(name)));
     let mut labels: Vec<_> = model.labels.iter().collect();
     labels.sort_by_key(|(_, label)| std::cmp::Reverse(label.records));
     for (label, found) in labels.iter().take(MOST_LABELS) {
-        say(quantile_line(label, &format!("{:.1}%", 100.0 * found.share), &found.quantiles));
+        let share = format!("{:.1}%", 100.0 * found.share);
+        say(quantile_line(label, &share, &found.quantiles, decimals));
+    }
+    if labels.is_empty() && !model.quantiles.is_empty() {
+        say(quantile_line("its value", "", &model.quantiles, 2));
     }
     if labels.len() > MOST_LABELS {
         say(format_args!("{:44}and {} more, which --json lists", "", labels.len() - MOST_LABELS));
     }
     for (label, quantiles) in model.score_quantiles.iter().take(MOST_LABELS) {
-        say(quantile_line(&format!("the score of {label}, over all records"), "", quantiles));
+        say(quantile_line(
+            &format!("the score of {label}, over all records"),
+            "",
+            quantiles,
+            decimals,
+        ));
+        let log_odds = model.score_logit_quantiles.get(label);
+        if let Some(log_odds) = log_odds.filter(|it| !logits && !it.is_empty()) {
+            say(quantile_line("the same in log-odds", "", log_odds, 1));
+        }
     }
     if model.unknown > 0 {
         say(format_args!("{:44}{} had no known feature", "", counted(model.unknown, "record")));
+    }
+}
+
+/// Gives each rule that had a percentile in a form that can be pasted into a shell.
+fn announce(cuts: &[Cut]) {
+    let quoted = |rule: &str| format!("'{}'", crate::printable(rule).replace('\'', "'\\''"));
+    for same in cuts.chunk_by(|a, b| (a.option, &a.rule) == (b.option, &b.rule)) {
+        let Cut { option, rule, fixed_rule, sample_size, .. } = &same[0];
+        let shares: Vec<_> = same.iter().map(|it| format!("{:.1}%", 100.0 * it.share)).collect();
+        say(format_args!(
+            "{} is --{option} {} here: {} of {}",
+            crate::printable(rule),
+            quoted(fixed_rule),
+            shares.join(" and "),
+            counted(*sample_size, "sampled value")
+        ));
     }
 }
 
@@ -76,6 +106,10 @@ fn headline(summary: &TagSummary, filters: bool) -> String {
     let mut line = format!("Tagged {}", counted(summary.records - summary.errors, "record"));
     if filters {
         line += &format!(" and kept {}", indicatif::HumanCount(summary.kept));
+    }
+    if summary.spans_dropped > 0 {
+        let dropped = indicatif::HumanCount(summary.spans_dropped);
+        line += &format!(", less {dropped} of {}", counted(summary.spans, "span"));
     }
     if summary.shards_done != 1 || summary.shards_skipped > 0 {
         line += &format!(
@@ -87,7 +121,7 @@ fn headline(summary: &TagSummary, filters: bool) -> String {
     line
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
     let (options, status) = args.run.start();
     let target = args.output.as_deref().filter(|&path| path != Path::new("-"));
     if target.is_none() {
@@ -109,8 +143,15 @@ pub fn run(args: Args) -> Result<()> {
     }
     let summary_file =
         args.summary.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
+    let report = args.report.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
 
-    let summary = crate::tag(&models, &inputs, target, &args.tag, &options)?;
+    args.tag.examples = args.report.is_some();
+    // A job can run for days, so its cuts are printed before it starts.
+    let cuts = args.tag.fix_percentiles(&models, &inputs, target, &options)?;
+    if !status.is_quiet() {
+        announce(&cuts);
+    }
+    let summary = TagSummary { cuts, ..crate::tag(&models, &inputs, target, &args.tag, &options)? };
     status.warn_skipped(summary.errors, summary.first_error.as_deref());
     if status.close(
         headline(&summary, !args.tag.keep.is_empty() || !args.tag.drop.is_empty()),
@@ -121,7 +162,7 @@ pub fn run(args: Args) -> Result<()> {
             .models
             .iter()
             .filter(|_| summary.records > 0)
-            .for_each(|(name, model)| describe(name, model));
+            .for_each(|(name, model)| describe(name, model, args.tag.logits));
     }
     say_passed_over(&summary.passed_over);
     if summary.shards_replaced > 0 {
@@ -134,6 +175,7 @@ pub fn run(args: Args) -> Result<()> {
     summary.failures.iter().for_each(|failure| say(format_args!("sbfc: {failure}")));
     let json = serde_json::to_string_pretty(&summary).expect("the summary is plain data");
     summary_file.map_or(Ok(()), |file| file.finish_with(json + "\n"))?;
+    report.map_or(Ok(()), |file| file.finish_with(summary.to_html()))?;
     if args.json {
         print_json(&summary)?;
     }

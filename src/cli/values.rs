@@ -6,7 +6,7 @@ use strum::{EnumMessage, VariantArray};
 
 use crate::wsd::parallel::Fallback;
 use crate::wsd::{AnswerStyle, FeatureSet};
-use crate::{Format, Method, OnError, Sidecar};
+use crate::{Format, Method, OnError, Sidecar, SpanUnit};
 
 fn possible_value(variant: &(impl EnumMessage + ToString)) -> Option<PossibleValue> {
     let (name, spellings) = (variant.to_string(), variant.get_serializations());
@@ -33,4 +33,4 @@ macro_rules! value_enums {
     )*};
 }
 
-value_enums!(AnswerStyle, Fallback, FeatureSet, Format, Method, OnError, Sidecar);
+value_enums!(AnswerStyle, Fallback, FeatureSet, Format, Method, OnError, Sidecar, SpanUnit);

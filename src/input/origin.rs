@@ -38,6 +38,8 @@ pub struct Origin {
     /// Lines that stand before the first chunk.
     pub lines_before: u64,
     pub label_hint: String,
+    /// The paths of the members that hold the text, if records are JSON.
+    pub text_fields: Vec<String>,
 }
 
 impl Origin {
@@ -51,6 +53,7 @@ impl Origin {
             had_byte_order_mark: false,
             lines_before: 0,
             label_hint,
+            text_fields: Vec::new(),
         }
     }
 
@@ -152,5 +155,10 @@ pub fn open(
         }
     };
     let origin = Origin::new(name, format, layout, parser.label_hint());
-    Ok((Origin { features, had_byte_order_mark, lines_before, ..origin }, parser, blocks))
+    let text_fields = parser.text_fields().to_vec();
+    Ok((
+        Origin { features, had_byte_order_mark, lines_before, text_fields, ..origin },
+        parser,
+        blocks,
+    ))
 }

@@ -21,6 +21,11 @@ pub trait Parser: Send + Sync {
     /// How a record gives its label, for the message about one that does not.
     fn label_hint(&self) -> String;
 
+    /// The paths of the members that hold the text, if records are JSON.
+    fn text_fields(&self) -> &[String] {
+        &[]
+    }
+
     /// How records are told apart, unless every newline ends one.
     fn framing(&self) -> Option<&dyn Framing> {
         None

@@ -9,6 +9,7 @@ mod options;
 mod pack;
 mod predict;
 mod profile;
+mod reservoir;
 pub(crate) mod tag;
 pub(crate) mod task;
 pub(crate) mod train;

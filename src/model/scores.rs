@@ -100,6 +100,61 @@ impl<'a> Scores<'a> {
         }
     }
 
+    /// The natural logarithm of a class's odds, `ln(p / (1 - p))`.
+    ///
+    /// It is worked out from the logits, so it keeps apart records whose probabilities round to 0
+    /// or to 1. Under the SBFC rules, `p` is the class's share of the raw scores.
+    #[inline]
+    pub fn log_odds(&self, class: usize) -> f64 {
+        /// Stands for infinity, which a model with one label would give.
+        const LIMIT: f64 = 1e6;
+        let exact = match (self.values, self.classes.link) {
+            (Values::Logits(logits), Link::Softmax) => self.softmax_log_odds(logits, class),
+            (Values::Logits(logits), Link::PerLabel { relative, slope, offset, .. })
+                if self.known =>
+            {
+                let evidence = if relative {
+                    self.softmax_log_odds(logits, class)
+                } else {
+                    logits[class].into()
+                };
+                f64::from(slope) * evidence.clamp(-LIMIT, LIMIT) + f64::from(offset)
+            }
+            (Values::Logits(_), _) => log_odds(self.score(class)),
+            (Values::Raw(scores), _) => {
+                log_odds(scores[class] / scores.iter().sum::<f64>().max(f64::MIN_POSITIVE))
+            }
+        };
+        exact.clamp(-LIMIT, LIMIT)
+    }
+
+    /// A class's logit, less the log-sum-exp of all the others.
+    #[inline]
+    fn softmax_log_odds(&self, logits: &[f32], class: usize) -> f64 {
+        let (own, best) = (logits[class], logits[self.best]);
+        let (shift, others) = match self.classes.labels.len() {
+            1 => return f64::INFINITY,
+            2 => return f64::from(own) - f64::from(logits[1 - class]),
+            // Unless the class has nearly all of the total, taking it away loses few digits.
+            _ if class != self.best || self.total(logits) > 1.125 => {
+                (best, self.total(logits) - exp(own - best))
+            }
+            _ => {
+                let (before, after) = (&logits[..class], &logits[class + 1..]);
+                let rest = |shift| sum_exp(before, shift) + sum_exp(after, shift);
+                match rest(best) {
+                    sum @ 1e-20.. => (best, sum),
+                    // Near the floor of `exp`, the sum has to be taken relative to the runner-up.
+                    _ => {
+                        let second = before.iter().chain(after).copied().fold(f32::MIN, f32::max);
+                        (second, rest(second))
+                    }
+                }
+            }
+        };
+        f64::from(own) - f64::from(shift) - f64::from(ln(others))
+    }
+
     #[inline]
     fn softmax(&self, logits: &[f32], class: usize) -> f64 {
         (exp(logits[class] - logits[self.best]) / self.total(logits)).into()

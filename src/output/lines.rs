@@ -16,6 +16,8 @@ pub struct PredictOptions {
     pub threshold: Option<f64>,
     /// Whether each label is followed by its score.
     pub scores: bool,
+    /// Whether each label is followed by its log-odds, in place of its score.
+    pub logits: bool,
 }
 
 /// Lines up to this long are copied at a fixed size, which takes no call and no branch.
@@ -41,6 +43,9 @@ impl<'m> LineWriter<'m> {
         if let Some(threshold) = options.threshold {
             model.check_threshold(threshold)?;
         }
+        if options.logits {
+            model.check_probabilities("--logits needs probabilities")?;
+        }
         let labels: Vec<_> = model.labels().iter().map(|label| escape_label(&label.name)).collect();
         let whole_line = |label: &str| {
             let mut line = [b'\n'; SHORT_LINE];
@@ -51,7 +56,8 @@ impl<'m> LineWriter<'m> {
         let plain = !is_multi_label
             && options.k.is_none_or(|k| k.get() == 1)
             && options.threshold.is_none()
-            && !options.scores;
+            && !options.scores
+            && !options.logits;
         let whole_lines = labels.iter().map(String::as_str).chain([""]).map(whole_line);
         let whole_lines = whole_lines.collect::<Option<_>>().filter(|_| plain);
         Ok(Self { model, options, labels, whole_lines })
@@ -74,9 +80,9 @@ impl<'m> LineWriter<'m> {
                 out.push(b'\t');
             }
             out.extend_from_slice(self.labels[class].as_bytes());
-            if self.options.scores {
+            if self.options.scores || self.options.logits {
                 out.push(b'\t');
-                push_score(out, scores.score(class));
+                push_score(out, self.options.score(scores, class));
             }
         }
         out.push(b'\n');
@@ -84,6 +90,12 @@ impl<'m> LineWriter<'m> {
 }
 
 impl PredictOptions {
+    /// A class's score as it is written: its log-odds if they are asked for.
+    #[inline]
+    pub fn score(&self, scores: &Scores, class: usize) -> f64 {
+        if self.logits { scores.log_odds(class) } else { scores.score(class) }
+    }
+
     /// Fills `classes` with those that a record gets from its `scores` by `model`, the best first.
     #[doc(hidden)]
     pub fn choose(&self, model: &Model, scores: &Scores, classes: &mut Vec<usize>) {
@@ -101,15 +113,23 @@ impl PredictOptions {
 }
 
 impl Model {
-    /// Refuses a threshold that is not a probability, or scores that are not.
-    #[doc(hidden)]
-    pub fn check_threshold(&self, threshold: f64) -> Result<()> {
+    /// Refuses a model whose scores are not probabilities. `need` starts the message.
+    pub fn check_probabilities(&self, need: &str) -> Result<()> {
+        if self.is_numeric() {
+            return Err(Error::Options(format!("{need}, and this model predicts a number")));
+        }
         if !self.method().gives_probabilities() {
             return Err(Error::Options(format!(
-                "a threshold is a probability, and the scores of `{}` are not. Train with --method tuned",
+                "{need}, and the scores of `{}` are not. Train with --method tuned",
                 self.method()
             )));
         }
+        Ok(())
+    }
+
+    /// Refuses a threshold that is not a probability, or scores that are not.
+    pub fn check_threshold(&self, threshold: f64) -> Result<()> {
+        self.check_probabilities("a threshold is a probability")?;
         if !(0.0..=1.0).contains(&threshold) {
             return Err(Error::Options(format!(
                 "a threshold is from 0 to 1, and {threshold} is not"

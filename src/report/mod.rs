@@ -2,9 +2,11 @@
 
 mod chart;
 mod explanation;
+mod histogram;
 mod html;
 mod metrics;
 mod profile;
+mod tag;
 
 use std::fmt;
 
@@ -71,4 +73,11 @@ impl fmt::Display for Table {
 
 fn percent(ratio: f64) -> String {
     format!("{:.1}%", 100.0 * ratio)
+}
+
+/// `1,200`.
+fn thousands(count: u64) -> String {
+    let digits = count.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
 }

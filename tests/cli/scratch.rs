@@ -88,3 +88,8 @@ impl Scratch {
         );
     }
 }
+
+/// The objects of some JSONL.
+pub fn rows(text: &str) -> Vec<serde_json::Value> {
+    text.lines().map(|line| serde_json::from_str(line).expect(line)).collect()
+}

@@ -167,6 +167,10 @@ impl Parser for JsonParser {
         Ok(())
     }
 
+    fn text_fields(&self) -> &[String] {
+        &self.fields.text
+    }
+
     fn label_hint(&self) -> String {
         self.fields.label_hint()
     }

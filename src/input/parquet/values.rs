@@ -114,6 +114,31 @@ impl Values {
         selected
     }
 
+    /// Takes runs of bytes out of each row's string. It fails if such a row holds anything else.
+    pub fn remove<'a>(&mut self, runs_of: impl Fn(usize) -> &'a [(usize, usize)]) -> Option<()> {
+        let (mut read, mut written) = (0, 0);
+        for row in 0..self.rows() {
+            let (runs, values) = (runs_of(row), self.values_of(row..row + 1));
+            if !runs.is_empty() && (self.width.is_some() || !self.repetitions.is_empty()) {
+                return None;
+            }
+            for end in self.value_ends.get_mut(values).unwrap_or_default() {
+                let start = read;
+                for &(from, to) in runs.iter().chain([&(*end - start, *end - start)]) {
+                    // Binary data is shown in another form than it is stored in.
+                    let kept = Some(read..start + from).filter(|_| start + to <= *end)?;
+                    self.bytes.copy_within(kept.clone(), written);
+                    (read, written) = (start + to, written + kept.len());
+                }
+                *end = written;
+            }
+        }
+        self.bytes.truncate(self.bytes.len() - (read - written));
+        // The new strings are not among a categorical column's entries.
+        self.categories = None;
+        Some(())
+    }
+
     pub fn has_categories_of(&self, other: &Self) -> bool {
         match (&self.categories, &other.categories) {
             (Some(own), Some(other)) => std::ptr::eq(&own[..], &other[..]) || own == other,

@@ -1,35 +1,44 @@
 //! Tags a corpus shard by shard. A shard is all or nothing, so a job can be killed and rerun.
 
+mod distribution;
+mod examples;
 mod files;
+mod heads;
 mod marker;
 mod options;
+mod percentiles;
 mod plan;
 mod rules;
+mod scale;
 mod schedule;
+mod scorer;
 mod shard;
 mod spread;
 mod summary;
 mod survey;
+mod taggers;
 mod tally;
 mod task;
 
 use std::path::Path;
 
+pub(crate) use distribution::Distribution;
 pub use options::{Share, TagOptions};
+pub use percentiles::Cut;
+pub(crate) use scale::Scale;
 pub use spread::SpreadJob;
 pub use summary::{LabelSummary, ModelSummary, Quantiles, TagPart, TagSummary};
 
-use self::plan::Plan;
-use self::rules::{Rule, check_compatible, find_label};
+use self::plan::{Plan, Shard};
+use self::rules::{RuleField, Rules};
 use crate::model::Tagger;
 use crate::storage::location::resolve;
-use crate::{Error, Input, Model, OnError, Result, RunOptions, Sidecar};
+use crate::{Input, Model, OnError, Result, RunOptions, Sidecar};
 
 /// A job whose options have all been checked.
 struct Job<'a> {
     taggers: Vec<Tagger<'a>>,
-    keep: Vec<Rule>,
-    drop: Vec<Rule>,
+    rules: Rules,
     /// The tagger whose labels name the folders.
     split: Option<usize>,
     experiment: Option<String>,
@@ -41,51 +50,6 @@ struct Job<'a> {
     is_dry: bool,
 }
 
-fn taggers<'a>(models: &'a [(String, Model)], options: &TagOptions) -> Result<Vec<Tagger<'a>>> {
-    let refuse = |problem: String| Err(Error::Options(problem));
-    let Some((_, first)) = models.first() else {
-        return refuse("there is no model to tag with".into());
-    };
-    let mut taggers = Vec::<Tagger>::new();
-    for (name, model) in models {
-        if name.is_empty() || taggers.iter().any(|tagger| tagger.name == name) {
-            return refuse(format!(
-                "each model needs a name of its own, and {name:?} is not. Write -m NAME=MODEL"
-            ));
-        }
-        let (own, wanted) = (model.settings(), first.settings());
-        if (own.kind, own.columns) != (wanted.kind, wanted.columns) {
-            return refuse(format!(
-                "the models take different records: {} and {}",
-                wanted.kind, own.kind
-            ));
-        }
-        taggers.push(Tagger { name, model, tracked: Vec::new(), shown: 0 });
-    }
-    for subject in &options.scores {
-        let (tagger, class) = find_label(&taggers, subject)?;
-        taggers[tagger].track(class);
-    }
-    for tagger in &mut taggers {
-        // dolma's rules name a label's attribute, so every record needs the same ones.
-        if options.all_scores
-            || options.sidecar == Some(Sidecar::Dolma) && tagger.tracked.is_empty()
-        {
-            tagger.tracked = (0..tagger.model.labels().len()).collect();
-        }
-        tagger.shown = tagger.tracked.len();
-    }
-    Ok(taggers)
-}
-
-impl TagOptions {
-    /// For each model, the classes whose scores are written besides the best one's.
-    #[doc(hidden)]
-    pub fn shown_classes(&self, models: &[(String, Model)]) -> Result<Vec<Vec<usize>>> {
-        Ok(taggers(models, self)?.into_iter().map(|tagger| tagger.tracked).collect())
-    }
-}
-
 impl<'a> Job<'a> {
     fn new(
         models: &'a [(String, Model)],
@@ -94,28 +58,8 @@ impl<'a> Job<'a> {
         run: &RunOptions,
         plan: impl FnOnce() -> Result<Plan>,
     ) -> Result<Self> {
-        let mut taggers = taggers(models, options)?;
-        let mut rules = |texts: &[String]| {
-            texts.iter().map(|text| Rule::parse(&mut taggers, text)).collect::<Result<Vec<_>>>()
-        };
-        let (keep, drop) = (rules(&options.keep)?, rules(&options.drop)?);
-        check_compatible(&taggers, &keep)?;
-        let split = options.split.as_ref().map(|name| {
-            let found = taggers.iter().position(|tagger| name.is_empty() || tagger.name == name);
-            found.ok_or_else(|| {
-                Error::Options(format!("--split names {name:?}, and no model has that name"))
-            })
-        });
-        let filters = !keep.is_empty() || !drop.is_empty();
-        if options.rejects.is_some() && !filters {
-            return Err(Error::Options("--rejects needs a --keep or --drop rule".into()));
-        }
-        if options.sidecar == Some(Sidecar::Dolma) && (filters || split.is_some()) {
-            return Err(Error::Options(
-                "dolma needs a row for every record, so its sidecars cannot be filtered or split"
-                    .into(),
-            ));
-        }
+        let (taggers, rules) = options.prepare(models)?;
+        let split = options.check_layout(&taggers, &rules, &run.read)?;
 
         let attributes = output.map(resolve).filter(|path| {
             path.parent().is_some_and(|parent| parent.ends_with("attributes")) && !path.is_file()
@@ -139,21 +83,54 @@ impl<'a> Job<'a> {
         let hash = twox_hash::XxHash3_64::oneshot(
             &serde_json::to_vec(&settings).expect("options are plain data"),
         );
-        Ok(Self {
-            split: split.transpose()?,
-            taggers,
-            keep,
-            drop,
-            experiment,
-            options,
-            plan: plan()?,
-            hash,
-            is_dry: false,
-        })
+        Ok(Self { split, taggers, rules, experiment, options, plan: plan()?, hash, is_dry: false })
     }
 
     fn run(&self, options: &RunOptions) -> Result<TagSummary> {
-        Ok(self.work(options)?.summary(self))
+        let summary = self.work(options)?.summary(self, options)?;
+        if summary.records > summary.errors && self.plan.shards.iter().any(Shard::is_pipe) {
+            self.rules.fields.iter().try_for_each(RuleField::check)?;
+        }
+        Ok(summary)
+    }
+}
+
+impl TagOptions {
+    /// Replaces each percentile in the rules with its number in `inputs`, and lists those numbers.
+    /// It also refuses a rule on a field that the records do not have.
+    ///
+    /// [`tag`] does this itself. The arguments are the same, and nothing is written.
+    pub fn fix_percentiles(
+        &mut self,
+        models: &[(String, Model)],
+        inputs: &[Input],
+        output: Option<&Path>,
+        options: &RunOptions,
+    ) -> Result<Vec<Cut>> {
+        let (mut cuts, (_, rules)) = (Vec::new(), self.prepare(models)?);
+        let mut needs_input =
+            rules.has_percentiles() || !rules.fields.iter().all(RuleField::is_confirmed);
+        while needs_input {
+            // Every part has to see the same shards.
+            let whole = Self { part: None, examples: false, ..self.clone() };
+            let plan = || Plan::new(models, inputs, None, output, &whole);
+            let job = Job::new(models, output, &whole, options, plan)?;
+            job.confirm_fields(options)?;
+            for cut in job.next_cuts(options)? {
+                let rules = match cut.option {
+                    "keep" => &mut self.keep,
+                    "drop" => &mut self.drop,
+                    _ => &mut self.drop_spans,
+                };
+                rules
+                    .iter_mut()
+                    .filter(|it| **it == cut.rule)
+                    .for_each(|it| it.clone_from(&cut.fixed_rule));
+                cuts.push(cut);
+            }
+            needs_input = self.prepare(models)?.1.has_percentiles();
+        }
+        Ok(cuts)
     }
 }
 
@@ -169,8 +146,11 @@ pub fn tag(
     what: &TagOptions,
     options: &RunOptions,
 ) -> Result<TagSummary> {
-    Job::new(models, output, what, options, || Plan::new(models, inputs, None, output, what))?
-        .run(options)
+    let what = &mut what.clone();
+    let cuts = what.fix_percentiles(models, inputs, output, options)?;
+    let job =
+        Job::new(models, output, what, options, || Plan::new(models, inputs, None, output, what))?;
+    Ok(TagSummary { cuts, ..job.run(options)? })
 }
 
 /// Does all the work of [`tag`], compression included, and writes nothing.

@@ -1,11 +1,12 @@
 //! What to add to records, and which of them to keep.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::output::annotate::Sidecar;
+use crate::output::annotate::{Sidecar, SpanUnit};
 
 /// One of several equal shares of a job's shards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,16 +50,34 @@ pub struct TagOptions {
     /// Also write the score of every label
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Scores"))]
     pub all_scores: bool,
+    /// Also write this many of the best labels, with their scores
+    #[cfg_attr(
+        feature = "cli",
+        arg(short, long = "top", value_name = "N", help_heading = "Scores")
+    )]
+    pub k: Option<NonZeroUsize>,
+    /// Write log-odds, which still differ where probabilities round to 0 or 1
+    #[cfg_attr(feature = "cli", arg(long, help_heading = "Scores"))]
+    pub logits: bool,
+    /// Also label each line or paragraph of a record
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_enum, value_name = "UNIT", help_heading = "Scores")
+    )]
+    pub spans: Option<SpanUnit>,
     /// Overwrite a field that already has a model's name
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Scores"))]
     pub replace: bool,
     /// Keep only the records that meet every such rule: 'lang.eng>=0.65', 'topic==sport',
-    /// 'lang.fra>0.5 or lang.deu>0.5'
+    /// 'quality.hq>=p90' (the best tenth), 'edu>=3 and (source==web or stars>4)'
     #[cfg_attr(feature = "cli", arg(long, value_name = "RULE", help_heading = "Filtering"))]
     pub keep: Vec<String>,
     /// Drop the records that meet any such rule
     #[cfg_attr(feature = "cli", arg(long, value_name = "RULE", help_heading = "Filtering"))]
     pub drop: Vec<String>,
+    /// Remove the spans that meet any such rule from the text, before the record is scored
+    #[cfg_attr(feature = "cli", arg(long, value_name = "RULE", help_heading = "Filtering"))]
+    pub drop_spans: Vec<String>,
     /// Write the records that are not kept here, laid out like the output
     #[cfg_attr(feature = "cli", arg(long, value_name = "PATH", help_heading = "Filtering"))]
     #[serde(skip)]
@@ -90,4 +109,8 @@ pub struct TagOptions {
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Large jobs"))]
     #[serde(skip)]
     pub force: bool,
+    /// Keep excerpts of a few records, for [`TagSummary::to_html`](crate::TagSummary::to_html).
+    #[cfg_attr(feature = "cli", arg(skip))]
+    #[serde(skip)]
+    pub examples: bool,
 }

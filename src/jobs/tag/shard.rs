@@ -11,7 +11,7 @@ use super::schedule::Turns;
 use super::survey::Unfinished;
 use super::tally::Tally;
 use super::task::TagTask;
-use crate::input::{Format, Labels, Origin, Stream, Streams};
+use crate::input::{Format, Origin};
 use crate::jobs::task::run;
 use crate::output::annotate::{SidecarOptions, annotator};
 use crate::run::timing::{Stage, within};
@@ -100,15 +100,8 @@ impl Job<'_> {
         options: &RunOptions,
         finish: impl FnOnce(ShardFiles, Vec<(Target, u64)>) -> Result<()>,
     ) -> Result<(Tally, Summary)> {
-        let reading = options.reading(Labels::Ignored, Some(self.taggers[0].model.settings()));
-        let (streams, compression) = Streams::one(&shard.input, shard.stat.file_len(), reading)?;
-        let Some(Stream::Records { origin, .. }) = streams.first() else {
-            return Err(Error::file(
-                &shard.input,
-                "this is a counts file, which has no records to tag",
-            ));
-        };
-        let origin = origin.clone();
+        let (open, streams) = self.open(shard, options)?;
+        let (origin, compression) = (open.origin.clone(), open.compression);
         if let Place::File(path) = &self.plan.place {
             self.check_name(&origin, path)?;
         }
@@ -119,7 +112,8 @@ impl Job<'_> {
             experiment: self.experiment.as_deref(),
             shard_name: &shard_name,
         });
-        let is_whole = self.keep.is_empty() && self.drop.is_empty() && self.split.is_none();
+        let is_whole =
+            !self.rules.filters() && self.rules.drop_spans.is_empty() && self.split.is_none();
         let annotator = annotator(&origin, &self.taggers, self.options.replace, is_whole, sidecar);
         let annotator = annotator.map_err(|problem| Error::file(&origin.name, problem))?;
 
@@ -130,19 +124,15 @@ impl Job<'_> {
         let mut files =
             within(Stage::Write, || ShardFiles::new(self, shard, stored, &*annotator, allowance))?;
         let mut before = 0;
-        let (summary, workers) = run(
-            &TagTask { job: self, annotator: &*annotator, name: &origin.name },
-            streams,
-            options,
-            |routed| {
+        let (summary, workers) =
+            run(&TagTask { shard: &open, annotator: &*annotator }, streams, options, |routed| {
                 routed
                     .pieces
                     .into_iter()
                     .try_for_each(|(route, piece)| files.write(route, piece, before))?;
                 before += routed.records;
                 Ok(())
-            },
-        )?;
+            })?;
         let sizes = files.complete()?;
         drop(turn);
         finish(files, sizes)?;

@@ -55,6 +55,6 @@ impl<'a> SpreadJob<'a> {
         let job = self.job(None)?;
         let mut all = TagPart::new(job.taggers.len());
         parts.into_iter().for_each(|part| all.add(part));
-        Ok(job.conclude(&job.survey()?, all)?.summary(&job))
+        job.conclude(&job.survey()?, all)?.summary(&job, self.options)
     }
 }

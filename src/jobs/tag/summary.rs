@@ -5,13 +5,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Job;
+use super::distribution::Distribution;
 use super::plan::Scope;
-use super::tally::{Histograms, ModelTally, Tally};
+use super::scale::Scale;
+use super::tally::{Bin, ModelTally, Tally};
+use super::{Cut, Job};
 use crate::model::Tagger;
-use crate::{Error, PassedOver, Result, Summary};
+use crate::{Error, PassedOver, Result, RunOptions, Summary};
 
-/// Scores by percentile, rounded down to a thousandth.
+/// Scores by percentile, rounded down: probabilities to a thousandth, and log-odds to a tenth.
 pub type Quantiles = BTreeMap<u8, f64>;
 
 const PERCENTILES: [u8; 9] = [1, 5, 10, 25, 50, 75, 90, 95, 99];
@@ -30,6 +32,12 @@ pub struct TagSummary {
     pub errors: u64,
     /// What was wrong with one of them.
     pub first_error: Option<String>,
+    /// Lines or paragraphs that were labelled, dropped ones included.
+    pub spans: u64,
+    /// Those that were removed.
+    pub spans_dropped: u64,
+    /// The number that each percentile in a rule stood for.
+    pub cuts: Vec<Cut>,
     /// Bytes that this run read, after decompression.
     pub bytes: u64,
     /// Shards that this run finished.
@@ -51,6 +59,8 @@ pub struct TagSummary {
     pub passed_over: Vec<PassedOver>,
     /// By the models' names.
     pub models: BTreeMap<String, ModelSummary>,
+    #[serde(skip)]
+    pub(crate) distributions: Vec<Distribution>,
 }
 
 impl TagSummary {
@@ -81,12 +91,16 @@ impl TagSummary {
 pub struct ModelSummary {
     /// Records in which it knew no feature.
     pub unknown: u64,
-    /// Of the best label's score.
+    /// Of the best label's score as it is written, or of a numeric model's number.
     pub quantiles: Quantiles,
+    /// Of the best label's log-odds, where scores are probabilities.
+    pub logit_quantiles: Quantiles,
     /// Every label that was the best for some record.
     pub labels: BTreeMap<String, LabelSummary>,
     /// Of the score of each label that an option names, over all records.
     pub score_quantiles: BTreeMap<String, Quantiles>,
+    /// The same in log-odds, where scores are probabilities.
+    pub score_logit_quantiles: BTreeMap<String, Quantiles>,
 }
 
 /// The records that got one label.
@@ -97,18 +111,21 @@ pub struct LabelSummary {
     pub records: u64,
     /// Their share of all.
     pub share: f64,
-    /// Of their scores.
+    /// Of their scores as they are written.
     pub quantiles: Quantiles,
+    /// Of their log-odds, where scores are probabilities.
+    pub logit_quantiles: Quantiles,
 }
-
-type Bin = (u32, u32, u64);
 
 fn total(bins: &[Bin]) -> u64 {
     bins.iter().map(|bin| bin.2).sum()
 }
 
 /// Of bins in order of their steps.
-fn quantiles(bins: &[Bin]) -> Quantiles {
+fn quantiles(bins: &[Bin], scale: Scale, log_odds: bool) -> Quantiles {
+    if log_odds && scale != Scale::Probability {
+        return Quantiles::new();
+    }
     let all = total(bins);
     let at = |percentile: u8| {
         let mut passed = 0;
@@ -116,7 +133,7 @@ fn quantiles(bins: &[Bin]) -> Quantiles {
             passed += bin.2;
             passed * 100 >= all * u64::from(percentile)
         })?;
-        Some((percentile, Histograms::score(bin.1)))
+        Some((percentile, scale.floor(bin.1).on_scale(log_odds)))
     };
     PERCENTILES.into_iter().filter_map(at).collect()
 }
@@ -125,21 +142,34 @@ impl ModelSummary {
     fn new(tagger: &Tagger, tally: ModelTally) -> Self {
         let (mut best, tracked) = (Vec::from(tally.best), Vec::from(tally.tracked));
         let all = (total(&best) + tally.unlabelled) as f64;
+        let scale = Scale::of(tagger.model);
         let name = |class: usize| Some(tagger.model.labels().get(class)?.name.clone());
         let label = |bins: &[Bin]| {
             let summary = LabelSummary {
                 records: total(bins),
                 share: total(bins) as f64 / all,
-                quantiles: quantiles(bins),
+                quantiles: quantiles(bins, scale, tagger.logits),
+                logit_quantiles: quantiles(bins, scale, true),
             };
-            Some((name(bins[0].0 as usize)?, summary))
+            Some((name(bins[0].0 as usize).filter(|_| !tagger.model.is_numeric())?, summary))
         };
         let labels = best.chunk_by(|a, b| a.0 == b.0).filter_map(label).collect();
-        let scores =
-            |bins: &[Bin]| Some((name(*tagger.tracked.get(bins[0].0 as usize)?)?, quantiles(bins)));
-        let score_quantiles = tracked.chunk_by(|a, b| a.0 == b.0).filter_map(scores).collect();
+        let of_tracked = |log_odds| {
+            let series = |bins: &[Bin]| {
+                let class = *tagger.tracked.get(bins[0].0 as usize)?;
+                Some((name(class)?, quantiles(bins, scale, log_odds)))
+            };
+            tracked.chunk_by(|a, b| a.0 == b.0).filter_map(series).collect()
+        };
         best.sort_unstable_by_key(|bin| bin.1);
-        Self { unknown: tally.unknown, quantiles: quantiles(&best), labels, score_quantiles }
+        Self {
+            unknown: tally.unknown,
+            quantiles: quantiles(&best, scale, tagger.logits),
+            logit_quantiles: quantiles(&best, scale, true),
+            labels,
+            score_quantiles: of_tracked(tagger.logits),
+            score_logit_quantiles: of_tracked(true),
+        }
     }
 }
 
@@ -186,13 +216,35 @@ impl TagPart {
         self.failures.extend(other.failures);
     }
 
-    pub(super) fn summary(self, job: &Job) -> TagSummary {
-        let Self { tally, bytes, done, skipped, replaced, other_files, first_error, mut failures } =
-            self;
+    pub(super) fn summary(self, job: &Job, options: &RunOptions) -> Result<TagSummary> {
+        let Self {
+            mut tally,
+            bytes,
+            done,
+            skipped,
+            replaced,
+            other_files,
+            first_error,
+            mut failures,
+        } = self;
         failures.sort();
+        let lacks_examples = skipped > 0 || tally.models.iter().all(|it| it.examples.is_empty());
+        if job.options.examples && lacks_examples {
+            job.add_examples(&mut tally, options)?;
+        }
+        let mut distributions = Vec::new();
+        for (tallies, of_spans) in [(&tally.models, false), (&tally.in_spans, true)] {
+            let own = job.taggers.iter().zip(tallies);
+            distributions
+                .extend(own.flat_map(|(tagger, it)| Distribution::all(tagger, it, of_spans)));
+        }
         let model =
             |(tagger, tally): (&Tagger, _)| (tagger.name.into(), ModelSummary::new(tagger, tally));
-        TagSummary {
+        Ok(TagSummary {
+            spans: tally.spans,
+            spans_dropped: tally.spans_dropped,
+            cuts: Vec::new(),
+            distributions,
             records: tally.records,
             kept: tally.records - tally.rejected,
             rejected: tally.rejected,
@@ -208,6 +260,6 @@ impl TagPart {
             is_mixed: job.plan.scope == Scope::Whole && !other_files.is_empty(),
             other_files,
             models: job.taggers.iter().zip(tally.models).map(model).collect(),
-        }
+        })
     }
 }

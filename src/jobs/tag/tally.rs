@@ -3,23 +3,25 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Prediction;
+use super::examples::Examples;
+use super::scale::Scale;
+use crate::model::{Prediction, Tagger};
 
-/// Scores are counted in steps of one over this, rounded down.
-pub const STEPS: f64 = 1000.0;
+/// A series, a step of its [`Scale`], and how many scores fell there.
+pub type Bin = (u32, u32, u64);
 
-/// How often each (series, step) occurred.
+/// How often each step of each series occurred.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<(u32, u32, u64)>", into = "Vec<(u32, u32, u64)>")]
+#[serde(from = "Vec<Bin>", into = "Vec<Bin>")]
 pub struct Histograms(FxHashMap<(u32, u32), u64>);
 
-impl From<Vec<(u32, u32, u64)>> for Histograms {
-    fn from(bins: Vec<(u32, u32, u64)>) -> Self {
+impl From<Vec<Bin>> for Histograms {
+    fn from(bins: Vec<Bin>) -> Self {
         Self(bins.into_iter().map(|(series, step, count)| ((series, step), count)).collect())
     }
 }
 
-impl From<Histograms> for Vec<(u32, u32, u64)> {
+impl From<Histograms> for Vec<Bin> {
     /// In order of series and then step.
     fn from(histograms: Histograms) -> Self {
         let mut bins: Self =
@@ -31,16 +33,8 @@ impl From<Histograms> for Vec<(u32, u32, u64)> {
 
 impl Histograms {
     #[inline]
-    fn count(&mut self, series: usize, score: f64) {
-        // Raw scores have no upper bound, so above 1 the steps grow with them.
-        let step = if score <= 1.0 { score * STEPS } else { (1.0 + score.ln()) * STEPS };
-        *self.0.entry((series as u32, step as u32)).or_default() += 1;
-    }
-
-    /// The lowest score of a step.
-    pub fn score(step: u32) -> f64 {
-        let scaled = f64::from(step) / STEPS;
-        if scaled <= 1.0 { scaled } else { (scaled - 1.0).exp() }
+    fn count(&mut self, series: usize, step: u32) {
+        *self.0.entry((series as u32, step)).or_default() += 1;
     }
 
     fn add(&mut self, other: Self) {
@@ -59,23 +53,32 @@ pub struct ModelTally {
     pub best: Histograms,
     /// A series for each tracked class.
     pub tracked: Histograms,
+    /// Never stored, since markers must hold no record's text.
+    #[serde(skip)]
+    pub examples: Examples,
 }
 
 impl ModelTally {
-    /// Tracked scores are counted only if there are this few, as each costs a lookup.
-    const MOST_TRACKED: usize = 16;
-
     #[inline]
-    pub fn count(&mut self, prediction: Prediction) {
-        self.unknown += u64::from(!prediction.known);
-        match prediction.answer {
-            Some((class, score)) => self.best.count(class, score),
+    pub fn count(&mut self, tagger: &Tagger, scale: Scale, prediction: Prediction) {
+        self.unknown += u64::from(!prediction.is_known());
+        match prediction.answer() {
+            Some((class, score)) => self.best.count(class, scale.step(score)),
             None => self.unlabelled += 1,
         }
-        if prediction.all_tracked().len() <= Self::MOST_TRACKED {
-            let scores = prediction.all_tracked().flatten().enumerate();
-            scores.for_each(|(place, score)| self.tracked.count(place, score));
+        for place in tagger.counted() {
+            if let Some(score) = prediction.tracked_score(place) {
+                self.tracked.count(place, scale.step(score));
+            }
         }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.unknown += other.unknown;
+        self.unlabelled += other.unlabelled;
+        self.best.add(other.best);
+        self.tracked.add(other.tracked);
+        self.examples.add(other.examples);
     }
 }
 
@@ -84,7 +87,14 @@ pub struct Tally {
     pub records: u64,
     pub rejected: u64,
     pub skipped: u64,
+    #[serde(default)]
+    pub spans: u64,
+    #[serde(default)]
+    pub spans_dropped: u64,
     pub models: Vec<ModelTally>,
+    /// What each model found in the spans. Only a report needs it.
+    #[serde(skip)]
+    pub in_spans: Vec<ModelTally>,
 }
 
 impl Tally {
@@ -92,15 +102,22 @@ impl Tally {
         Self { models: vec![ModelTally::default(); models], ..Self::default() }
     }
 
+    /// Gives what has been counted, and starts again.
+    pub fn take(&mut self) -> Self {
+        let in_spans = vec![ModelTally::default(); self.in_spans.len()];
+        std::mem::replace(self, Self { in_spans, ..Self::new(self.models.len()) })
+    }
+
     pub fn add(&mut self, other: Self) {
         self.records += other.records;
         self.rejected += other.rejected;
         self.skipped += other.skipped;
-        for (model, more) in self.models.iter_mut().zip(other.models) {
-            model.unknown += more.unknown;
-            model.unlabelled += more.unlabelled;
-            model.best.add(more.best);
-            model.tracked.add(more.tracked);
+        self.spans += other.spans;
+        self.spans_dropped += other.spans_dropped;
+        for (own, more) in [(&mut self.models, other.models), (&mut self.in_spans, other.in_spans)]
+        {
+            own.resize_with(own.len().max(more.len()), Default::default);
+            own.iter_mut().zip(more).for_each(|(own, more)| own.add(more));
         }
     }
 }

@@ -1,19 +1,25 @@
 //! Records written out again with their labels and scores, or sidecars in their place.
 
+mod cells;
 #[cfg(feature = "parquet")]
 pub mod columnar;
+mod dolma;
+pub mod field;
 pub mod json;
 mod lines;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod sidecar;
+pub mod spans;
 mod table;
 
 pub use sidecar::Sidecar;
 pub(crate) use sidecar::SidecarOptions;
+pub use spans::SpanUnit;
 
+use self::spans::{Span, Spans};
 use crate::input::{Layout, Origin};
-use crate::model::{BatchResults, Tagger};
+use crate::model::{BatchResults, Prediction, Tagger};
 use crate::record::Batch;
 
 /// Some of a chunk's records, ready to be written to one file.
@@ -34,6 +40,40 @@ pub struct Scored<'a> {
     pub results: &'a [BatchResults],
     /// Records of its chunk that came before it.
     pub before: u64,
+    /// Its lines or paragraphs and what the taggers said of them, if they are labelled.
+    pub spans: Option<(&'a Spans, &'a [BatchResults])>,
+}
+
+impl<'a> Scored<'a> {
+    /// A record's spans, each with one tagger's prediction.
+    #[inline]
+    pub fn spans(
+        self,
+        tagger: usize,
+        record: usize,
+    ) -> impl ExactSizeIterator<Item = (Span, Prediction<'a>)> {
+        let spans = self.spans.map_or(&[][..], |(spans, _)| spans.kept.get(record));
+        let results = self.spans.map_or(self.results, |(_, results)| results);
+        spans.iter().map(move |&span| (span, results[tagger].of(span.result as usize)))
+    }
+
+    /// Whether the job has rules that remove spans.
+    #[cfg(feature = "parquet")]
+    pub fn drops_spans(self) -> bool {
+        self.spans.is_some_and(|(spans, _)| spans.are_filtered)
+    }
+
+    /// The runs of bytes that go from a record's text with its dropped spans.
+    #[inline]
+    pub fn removed(self, record: usize) -> &'a [(usize, usize)] {
+        self.spans.map_or(&[], |(spans, _)| spans.removed.get(record))
+    }
+
+    /// A record's text without its dropped spans.
+    pub fn remaining_text(self, record: usize) -> impl Iterator<Item = &'a str> {
+        let text = simdutf8::basic::from_utf8(self.batch.text_of(record)).unwrap_or_default();
+        spans::remaining(text.len(), self.removed(record)).map(move |run| &text[run])
+    }
 }
 
 /// Writes the records of one stream.
@@ -59,6 +99,8 @@ fn already_has(name: &str) -> String {
     )
 }
 
+const NOT_ONE_STRING: &str = "--drop-spans needs the text to be one string in one field";
+
 /// The annotator that writes a stream's records in their own format, or else as sidecars.
 /// `is_whole` promises that every record goes to one file, with its text unchanged.
 #[cfg_attr(not(feature = "parquet"), expect(unused_variables))]
@@ -74,8 +116,13 @@ pub fn annotator(
             return Err("a packed stream has no records or ids to write out. Use `predict`".into());
         }
         (layout, Some(options)) => Box::new(sidecar::SidecarWriter::new(layout, taggers, options)?),
+        (Layout::Lines, None) if taggers.iter().any(|tagger| tagger.has_spans) => {
+            return Err("each record is one line, and has no spans. Leave out --spans".into());
+        }
         (Layout::Lines, None) => Box::new(lines::LineCopy::new(taggers)),
-        (Layout::Json, None) => Box::new(json::JsonCopy::new(taggers, replace)),
+        (Layout::Json, None) => {
+            Box::new(json::JsonCopy::new(&origin.text_fields, taggers, replace))
+        }
         (Layout::Table(table), None) => {
             Box::new(table::TableCopy::new(table, origin.had_byte_order_mark, taggers, replace)?)
         }

@@ -1,17 +1,18 @@
 //! CSV and TSV: each model adds columns, and the other cells stay as they are.
 
-use super::{Annotator, Piece, Scored, already_has, push_line};
+use super::cells::{CellKind, Cells};
+use super::json::JsonTag;
+use super::{Annotator, NOT_ONE_STRING, Piece, Scored, already_has, push_line};
 use crate::input::table::Table;
 use crate::input::table::rows::{Cell, Dialect};
-use crate::model::{BatchResults, Tagger};
-use crate::output::number::push_score;
+use crate::model::Tagger;
 
 /// What an added column holds, and for which tagger.
 #[derive(Clone, Copy)]
 enum Added {
-    Label(usize),
-    BestScore(usize),
-    Score(usize, usize),
+    Cell(usize, CellKind),
+    /// As JSON.
+    Spans(usize),
 }
 
 pub struct TableCopy {
@@ -20,8 +21,11 @@ pub struct TableCopy {
     /// By column of the output: what replaces the input's cell, or comes after its last.
     columns: Vec<Option<Added>>,
     replaces: bool,
-    /// By tagger and class.
-    labels: Vec<Vec<String>>,
+    /// The column of the text, if it is in one.
+    text_column: Option<usize>,
+    /// By tagger.
+    cells: Vec<Cells>,
+    tags: Vec<JsonTag>,
 }
 
 /// Text as a cell that no spreadsheet takes for a formula. A plain number is safe as it is.
@@ -56,15 +60,12 @@ impl TableCopy {
         let mut preamble =
             [if byte_order_mark { "\u{FEFF}".as_bytes() } else { b"" }, header].concat();
         let mut columns = vec![None; dialect.columns];
+        let as_cell = |label: &str| cell(label, dialect.delimiter);
+        let cells: Vec<_> = taggers.iter().map(|tagger| Cells::new(tagger, as_cell)).collect();
         for (index, tagger) in taggers.iter().enumerate() {
-            let scores = tagger
-                .shown_labels()
-                .enumerate()
-                .map(|(place, label)| (format!("score_{label}"), Added::Score(index, place)));
+            let own = cells[index].columns.iter().map(|it| (&it.0[..], Added::Cell(index, it.1)));
             for (suffix, added) in
-                [("label".into(), Added::Label(index)), ("score".into(), Added::BestScore(index))]
-                    .into_iter()
-                    .chain(scores)
+                own.chain(tagger.has_spans.then_some(("spans", Added::Spans(index))))
             {
                 let name = format!("{}_{suffix}", tagger.name);
                 match names.iter().position(|existing| *existing == name) {
@@ -83,29 +84,31 @@ impl TableCopy {
         if !table.preamble.is_empty() {
             push_line(&mut preamble, line_end);
         }
-        let labels = |tagger: &Tagger| {
-            tagger.model.labels().iter().map(|label| cell(&label.name, dialect.delimiter)).collect()
-        };
         let replaces = columns[..dialect.columns].iter().any(Option::is_some);
+        let text_column = if let [only] = table.head.text_columns[..] { Some(only) } else { None };
         Ok(Self {
             dialect,
             preamble,
             columns,
             replaces,
-            labels: taggers.iter().map(labels).collect(),
+            text_column,
+            cells,
+            tags: JsonTag::all(taggers),
         })
     }
 
-    fn push_added(&self, added: Added, results: &[BatchResults], record: usize, out: &mut Vec<u8>) {
-        let score = match added {
-            Added::Label(tagger) => {
-                let label = results[tagger].of(record).class().map(|it| &self.labels[tagger][it]);
-                return out.extend_from_slice(label.map_or(&[], String::as_bytes));
+    fn push_added(&self, added: Added, scored: Scored, record: usize, out: &mut Vec<u8>) {
+        match added {
+            Added::Cell(tagger, kind) => {
+                self.cells[tagger].push(kind, scored.results[tagger].of(record), out);
             }
-            Added::BestScore(tagger) => results[tagger].of(record).score(),
-            Added::Score(tagger, place) => results[tagger].of(record).tracked(place),
-        };
-        score.inspect(|&score| push_score(out, score));
+            Added::Spans(tagger) => {
+                let start = out.len();
+                self.tags[tagger].push_spans(scored, record, out);
+                let json = cell(&String::from_utf8_lossy(&out[start..]), self.dialect.delimiter);
+                out.splice(start.., json.into_bytes());
+            }
+        }
     }
 }
 
@@ -116,7 +119,7 @@ impl Annotator for TableCopy {
 
     fn add(
         &self,
-        Scored { batch, results, .. }: Scored,
+        scored @ Scored { batch, .. }: Scored,
         records: &[u32],
         piece: &mut Piece,
     ) -> Result<(), String> {
@@ -129,7 +132,12 @@ impl Annotator for TableCopy {
             }
             self.dialect.row(raw, true, &mut cells);
             let (row, line_end) = split_line_end(raw);
-            let is_kept_whole = cells.len() == self.dialect.columns && !self.replaces;
+            let cleaned = match scored.removed(record) {
+                [] => None,
+                _ => Some(self.text_column.ok_or(NOT_ONE_STRING)?),
+            };
+            let is_kept_whole =
+                cells.len() == self.dialect.columns && !self.replaces && cleaned.is_none();
             if is_kept_whole {
                 out.extend_from_slice(row);
             }
@@ -140,7 +148,11 @@ impl Annotator for TableCopy {
                     out.push(self.dialect.delimiter);
                 }
                 match (added, cells.get(column)) {
-                    (Some(added), _) => self.push_added(*added, results, record, out),
+                    (Some(added), _) => self.push_added(*added, scored, record, out),
+                    (None, _) if cleaned == Some(column) => {
+                        let text: String = scored.remaining_text(record).collect();
+                        out.extend_from_slice(cell(&text, self.dialect.delimiter).as_bytes());
+                    }
                     (None, Some(cell)) => out.extend_from_slice(&raw[cell.span.clone()]),
                     (None, None) => {}
                 }

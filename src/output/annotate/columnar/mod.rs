@@ -11,7 +11,7 @@ use arrow_schema::Fields;
 
 use self::tags::Tags;
 use super::parquet::{self, ParquetCopy};
-use super::{Annotator, Piece, Scored, already_has};
+use super::{Annotator, NOT_ONE_STRING, Piece, Scored, already_has};
 use crate::input::columnar::{Columnar, File, Rows, Run};
 use crate::model::Tagger;
 use crate::{Output, Result};
@@ -97,7 +97,11 @@ impl Annotator for ColumnarCopy {
         let rows = Rows::of(scored.batch).expect("the records are rows");
         let own = match (&self.format, &*rows.run) {
             (Format::Parquet(copy), Run::Parquet(run)) => {
-                Own::Parquet(copy.own(run, &neighbours(rows, records)))
+                let mut own = copy.own(run, &neighbours(rows, records));
+                if scored.drops_spans() {
+                    copy.remove_spans(&mut own, scored, records).ok_or(NOT_ONE_STRING)?;
+                }
+                Own::Parquet(own)
             }
         };
         let tags = self.tags.build(scored, records).map_err(|error| error.to_string())?;

@@ -18,6 +18,7 @@ use parquet::basic::Compression;
 
 use self::encode::Style;
 pub use self::encoder::Encoder;
+use super::Scored;
 use super::columnar::{Place, metadata, places};
 use crate::input::columnar::{Carry, Columnar};
 use crate::input::parquet::ids::{self, chunk, column_order, element, key_value, row_group};
@@ -43,6 +44,8 @@ pub struct ParquetCopy {
     added: SchemaRef,
     places: Vec<Place>,
     is_copied: bool,
+    /// The leaf that holds the text, if one does.
+    text_leaf: Option<usize>,
     /// The codec of our columns, which is that of the text.
     compression: Compression,
     has_page_index: bool,
@@ -77,6 +80,7 @@ impl ParquetCopy {
             added: added.clone(),
             places: places(names, added.fields(), replace)?,
             is_copied: is_whole,
+            text_leaf: if let [only] = input.text[..] { file.leaf_of(only) } else { None },
             compression: Compression::SNAPPY,
             has_page_index: false,
             footer: file.footer.metadata.clone(),
@@ -167,5 +171,11 @@ impl ParquetCopy {
             return Own::Chunks(run.group.clone());
         }
         Own::Values(run.group.clone(), run.leaves.iter().map(|leaf| leaf.select(rows)).collect())
+    }
+
+    /// Takes the dropped spans out of the text of `records`, which are the rows of `own`.
+    pub fn remove_spans(&self, own: &mut Own, scored: Scored, records: &[u32]) -> Option<()> {
+        let (Own::Values(_, leaves), Some(text)) = (own, self.text_leaf) else { return None };
+        leaves[text].remove(|row| scored.removed(records[row] as usize))
     }
 }
