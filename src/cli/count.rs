@@ -27,10 +27,14 @@ pub fn run(args: Args) -> Result<()> {
     let output = output(Some(&args.output), &inputs)?;
     let (counts, summary) = crate::count(&inputs, &args.features.options(), &options)?;
     counts.write(output)?;
+    let labels = match counts.labels().len() as u64 {
+        _ if counts.is_numeric() => "numeric targets".into(),
+        labels => counted(labels, "label"),
+    };
     let what = format_args!(
         "Counted {} with {} and {}",
         counted(counts.records(), "record"),
-        counted(counts.labels().len() as u64, "label"),
+        labels,
         counted(counts.features() as u64, "feature"),
     );
     status.finish(what, &summary);

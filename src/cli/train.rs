@@ -69,6 +69,9 @@ impl TrainingArgs {
 
 /// What to say if two labels differ as if by mistake.
 pub fn label_warning(model: &Model) -> Option<String> {
+    if crate::learn::numeric::are_measurements(model.labels()) {
+        return Some("each number is a class of its own. To predict a number, name its field with --target-field".into());
+    }
     let [first, second] = model.alike_labels()?;
     Some(format!(
         "the labels {first:?} and {second:?} are separate classes. Spell them alike if they mean the same"
@@ -89,12 +92,16 @@ pub fn run(args: Args) -> Result<()> {
     if trained.dropped_labels > 0 {
         what += &format!(", and dropped {} whose label occurs once", trained.dropped_labels);
     }
-    let (labels, features) =
-        (counted(model.labels.len() as u64, "label"), counted(model.features as u64, "feature"));
+    let (target, features) = (trained.model.target(), counted(model.features as u64, "feature"));
+    let labels = match target {
+        Some(target) => format!("targets from {} to {}", target.min, target.max),
+        None => counted(model.labels.len() as u64, "label"),
+    };
     what += &format!(": {labels}, {features}, {},", DecimalBytes(model.bytes as u64));
     let estimate = model
         .held_out_accuracy
-        .map(|accuracy| format!("held-out accuracy {:.1}%", 100.0 * accuracy));
+        .map(|accuracy| format!("held-out accuracy {:.1}%", 100.0 * accuracy))
+        .or_else(|| Some(format!("held-out {}", target?.held_out?)));
     status.finish_with(what, &trained.summary, estimate);
     if let Some(warning) = label_warning(&trained.model) {
         crate::cli::status::say(format_args!("sbfc: {warning}"));

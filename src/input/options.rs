@@ -83,6 +83,9 @@ pub struct ReadOptions {
     /// The field with the label or labels
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub label_field: Option<String>,
+    /// The field with a number to predict, in place of a label
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", conflicts_with = "label_field"))]
+    pub target_field: Option<String>,
     /// The field with each record's weight: 2 counts it twice in training, and 0 leaves it out
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub weight_field: Option<String>,

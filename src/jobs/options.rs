@@ -79,7 +79,10 @@ impl RunOptions {
     }
 
     pub(crate) fn reading(&self, labels: Labels, features: Option<FeatureSettings>) -> Reading {
-        Reading { options: self.read.clone(), labels, features, threads: self.thread_count() }
+        // A target is read as a label is.
+        let label_field = self.read.target_field.clone().or_else(|| self.read.label_field.clone());
+        let options = ReadOptions { label_field, ..self.read.clone() };
+        Reading { options, labels, features, threads: self.thread_count() }
     }
 
     pub(crate) fn report(&self, progress: Progress) {

@@ -30,6 +30,11 @@ pub trait Task: Sync {
 
     fn worker(&self) -> Self::Worker;
 
+    /// Whether a record's label must be one number.
+    fn needs_targets(&self) -> bool {
+        false
+    }
+
     fn batch(
         &self,
         worker: &mut Self::Worker,
@@ -83,6 +88,9 @@ fn work<T: Task>(
         options.interrupt.check()?;
         if *labels == Labels::Required {
             batch.require_labels(|| Fault::NoLabel(records.origin.label_hint.clone()));
+        }
+        if task.needs_targets() {
+            batch.require_targets();
         }
         done.bad += batch.faults().len() as u64;
         if let Some((record, fault)) = batch.faults().first().cloned() {

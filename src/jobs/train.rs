@@ -6,6 +6,7 @@ use super::options::{Progress, RunOptions, Summary};
 use super::task::{Task, run};
 use crate::input::{Format, Labels, Stream, Streams};
 use crate::learn::counts::{CountWorker, Counter, Purpose};
+use crate::learn::numeric;
 use crate::record::Batch;
 use crate::run::timing::{Stage, within};
 use crate::spill::Budget;
@@ -22,6 +23,10 @@ impl Task for Counter {
         Counter::worker(self)
     }
 
+    fn needs_targets(&self) -> bool {
+        self.is_numeric
+    }
+
     fn batch(&self, worker: &mut CountWorker, batch: &Batch, (): &mut ()) -> Result<()> {
         within(Stage::Count, || self.add_batch(worker, batch))
     }
@@ -34,28 +39,50 @@ impl Task for Counter {
     }
 }
 
-/// The settings that options are laid over: those of the first counts or packed file that can be
-/// seen without using up a pipe, or else the first input's defaults.
-fn base_settings(inputs: &[Input], streams: &Streams) -> Result<FeatureSettings> {
-    let stored = |stream: &Stream| match stream {
-        Stream::Counts { name, file } => Counts::settings_of_file(name, file).map(Some),
-        Stream::Records { origin, .. } => {
-            Ok((origin.format == Format::Packed).then_some(origin.features))
-        }
-    };
-    let mut found = streams.first().map_or(Ok(None), stored)?;
+/// The first thing that `find` finds in an input that may be stored counts or a packed stream, and
+/// that can be seen without using up a pipe.
+fn find_stored<T>(
+    inputs: &[Input],
+    streams: &Streams,
+    find: impl Fn(&Stream) -> Result<Option<T>>,
+) -> Result<Option<T>> {
+    let mut found = streams.first().map_or(Ok(None), &find)?;
     for input in inputs.iter().skip(1) {
         let is_named_as_records = matches!(input, Input::Path(path) if Format::of_path(path).is_some_and(|it| it != Format::Packed));
         if found.is_none() && !is_named_as_records && input.stored_len()?.is_some() {
             // What is wrong with an input is reported when its turn comes.
             found = Stream::open(input, &streams.reading, Default::default())
-                .map_or(Ok(None), |stream| stored(&stream))?;
+                .map_or(Ok(None), |stream| find(&stream))?;
         }
     }
+    Ok(found)
+}
+
+/// The settings that options are laid over: those of the first counts or packed file, or else the
+/// first input's defaults.
+fn base_settings(inputs: &[Input], streams: &Streams) -> Result<FeatureSettings> {
+    let found = find_stored(inputs, streams, |stream| match stream {
+        Stream::Counts { name, file } => Counts::settings_of_file(name, file).map(Some),
+        Stream::Records { origin, .. } => {
+            Ok((origin.format == Format::Packed).then_some(origin.features))
+        }
+    })?;
     Ok(match (found, streams.first()) {
         (None, Some(Stream::Records { origin, .. })) => origin.features,
         _ => found.unwrap_or_default(),
     })
+}
+
+/// Whether numeric targets are counted. Counts files say so themselves, if they come first.
+fn is_numeric(inputs: &[Input], streams: &Streams) -> Result<bool> {
+    if streams.reading.options.target_field.is_some() {
+        return Ok(true);
+    }
+    let found = find_stored(inputs, streams, |stream| match stream {
+        Stream::Counts { name, file } => Counts::is_file_numeric(name, file),
+        Stream::Records { .. } => Ok(Some(false)),
+    })?;
+    Ok(found == Some(true))
 }
 
 fn count_for(
@@ -67,7 +94,11 @@ fn count_for(
     let mut streams = Streams::open(inputs, options.reading(Labels::Required, None))?;
     let settings = features.over(base_settings(inputs, &streams)?)?;
     streams.require(settings)?;
-    let counter = Counter::new(settings, purpose, Budget::new(options.max_memory));
+    let is_numeric = is_numeric(inputs, &streams)?;
+    // Fitting numbers needs the text of every word.
+    let purpose = if is_numeric { Purpose::Store } else { purpose };
+    let mut counter = Counter::new(settings, purpose, Budget::new(options.max_memory));
+    counter.is_numeric = is_numeric;
     let (summary, _) = run(&counter, streams, options, Ok)?;
     Ok((counter, summary))
 }
@@ -109,6 +140,9 @@ fn counts_to_fit(
     options: &RunOptions,
 ) -> Result<(Counts, Summary)> {
     what.fit.check()?;
+    if options.read.target_field.is_some() {
+        numeric::check_options(&what.fit)?;
+    }
     let method = what.fit.method;
     let purpose = if method.needs_records() { Purpose::FitRecords(method) } else { Purpose::Fit };
     let (counter, summary) = count_for(purpose, inputs, &what.features, options)?;
@@ -121,6 +155,8 @@ pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Res
     let (counts, summary) = counts_to_fit(inputs, what, options)?;
     options.in_pool(Stage::Fit, move || {
         let model = counts.fit(&what.fit)?;
-        Ok(Trained { dropped_labels: counts.labels().len() - model.labels().len(), model, summary })
+        let dropped_labels =
+            if model.is_numeric() { 0 } else { counts.labels().len() - model.labels().len() };
+        Ok(Trained { dropped_labels, model, summary })
     })
 }

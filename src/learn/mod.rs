@@ -5,6 +5,7 @@ pub(crate) mod exact;
 pub(crate) mod held_out;
 pub(crate) mod knn;
 mod model;
+pub(crate) mod numeric;
 mod options;
 mod rows;
 mod sampled;
@@ -73,6 +74,9 @@ impl Fitting<'_> {
         let sizes = log_sizes(counts.labels());
         let shift = |class: usize| if options.balance { sizes[0] - sizes[class] } else { 0.0 };
         weights.bias.iter_mut().enumerate().for_each(|(class, bias)| *bias += shift(class));
+        if let Some(target) = counts.target() {
+            return Weights { target: Some(numeric::with_error(target, &held_out)), ..weights };
+        }
         let largest_share = counts.labels()[0].weight() / counts.weight();
         weights.held_out_accuracy = held_out::accuracy(&held_out, shift)
             .or((options.method == Method::Baseline).then_some(largest_share));
@@ -127,8 +131,7 @@ impl<'a> Learner<'a> {
     fn fitting(&self, most_features: Option<u64>) -> Result<Fitting<'_>> {
         let Self { counts, ref groups, records, ref sampled, options, ref prior } = *self;
         let min_count = options.min_count.unwrap_or(1).max(1);
-        let has_several =
-            counts.labels().iter().map(|label| label.records).sum::<u64>() > counts.records();
+        let has_several = counts.has_several_labels();
         Ok(Fitting {
             counts,
             groups,
@@ -146,6 +149,7 @@ impl<'a> Learner<'a> {
     pub fn fit(&self, most_features: Option<u64>) -> Result<Weights> {
         let fitting = &self.fitting(most_features)?;
         Ok(fitting.finish(match self.options.method {
+            Method::Tuned if self.counts.is_numeric() => numeric::fit(fitting)?,
             Method::Tuned => tuned::fit(fitting)?,
             Method::Svm => svm::fit(fitting)?,
             Method::Knn => knn::fit(fitting)?,

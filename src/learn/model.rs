@@ -3,18 +3,28 @@
 use rayon::prelude::*;
 
 use super::counts::Counts;
-use super::{FitOptions, Learner, Prior};
+use super::{FitOptions, Learner, Prior, numeric};
 use crate::{Error, Model, Result};
 
 impl Counts {
     /// Fits a model. It is the one that training on the counted records gives.
     pub fn fit(&self, options: &FitOptions) -> Result<Model> {
+        let Some(counts) = self.as_low_and_high()? else {
+            numeric::check_labels(self, options)?;
+            return self.fit_labels(options);
+        };
+        numeric::check_options(options)?;
+        counts.fit_labels(options)
+    }
+
+    fn fit_labels(&self, options: &FitOptions) -> Result<Model> {
         let learner = Learner::new(self, options, None)?;
-        let Some(limit) = options.max_size else { return Model::from_weights(learner.fit(None)?) };
+        let fit = |most| Model::from_weights(learner.fit(most)?.in_numeric_order()?);
+        let Some(limit) = options.max_size else { return fit(None) };
         let size = |model: &Model| model.sections().file_len() as u64;
         // A feature takes at least 16 bytes in a whole model, and 10 in a compact one.
         if options.min_count.is_some() || self.features() as u64 <= limit / 16 {
-            let whole = Model::from_weights(learner.fit(None)?)?;
+            let whole = fit(None)?;
             if size(&whole) <= limit {
                 return Ok(whole);
             }
@@ -22,7 +32,7 @@ impl Counts {
         // Rows and names add to that, so the number that fits is found by trial.
         let (mut fitting, mut most, mut too_many) = (None::<(u64, Model)>, limit / 10, u64::MAX);
         for trial in 0.. {
-            let model = Model::from_weights(learner.fit(Some(most))?)?;
+            let model = fit(Some(most))?;
             let (size, features) = (size(&model), model.describe().features as u64);
             if size > limit && features == 0 {
                 return Err(Error::Options(format!(

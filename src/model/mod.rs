@@ -8,6 +8,7 @@ mod engine;
 mod explain;
 mod header;
 mod inspect;
+mod label_order;
 pub(crate) mod linear;
 pub(crate) mod link;
 mod method;
@@ -35,7 +36,7 @@ pub(crate) use multi::MultiScorer;
 pub(crate) use results::{BatchResults, Prediction, Ranking, Score, Tagger};
 pub(crate) use scorer::Scorer;
 pub use scores::Scores;
-pub use target::Target;
+pub use target::{HeldOutError, Target};
 
 use self::counts::{CountRules, MAX_LABELS};
 use self::engine::Engine;
@@ -159,7 +160,8 @@ impl Model {
         self.header.features
     }
 
-    /// Its labels, the most frequent first. A class is a position in this list.
+    /// Its labels: in numeric order if all are numbers, and otherwise the most frequent first. A
+    /// class is a position in this list.
     pub fn labels(&self) -> &[Label] {
         &self.classes.labels
     }

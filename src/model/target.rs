@@ -20,6 +20,36 @@ pub struct Target {
     pub min: f64,
     /// The largest target in training. No prediction is above it.
     pub max: f64,
+    /// How it did on training records that it was fitted without.
+    pub held_out: Option<HeldOutError>,
+}
+
+/// How far a numeric model's predictions for held-out records were from their targets.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HeldOutError {
+    /// The mean absolute error.
+    pub mae: f32,
+    /// Spearman's rank correlation, unless the targets or the predictions were all equal.
+    pub spearman: Option<f32>,
+}
+
+impl std::fmt::Display for HeldOutError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "mean absolute error {}", Number(self.mae.into(), 3))?;
+        self.spearman.map_or(Ok(()), |it| write!(f, ", Spearman's correlation {it:.3}"))
+    }
+}
+
+/// Shows a number with so many decimals, or with as many digits if it is below 0.1.
+pub struct Number(pub f64, pub usize);
+
+impl std::fmt::Display for Number {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self(number, digits) = *self;
+        let zeros = if number == 0.0 { 0.0 } else { -libm::log10(number.abs()) };
+        write!(f, "{number:.*}", digits + zeros.clamp(0.0, 12.0) as usize)
+    }
 }
 
 impl Target {

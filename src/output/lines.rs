@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use super::number::push_score;
+use super::number::{push_score, push_value};
 use crate::model::Model;
 use crate::model::Scores;
 use crate::{Error, Result};
@@ -46,6 +46,10 @@ impl<'m> LineWriter<'m> {
         if options.logits {
             model.check_probabilities("--logits needs probabilities")?;
         }
+        if model.is_numeric() && options.k.is_some() {
+            let problem = "-k counts labels, and this model predicts a number";
+            return Err(Error::Options(problem.into()));
+        }
         let labels: Vec<_> = model.labels().iter().map(|label| escape_label(&label.name)).collect();
         let whole_line = |label: &str| {
             let mut line = [b'\n'; SHORT_LINE];
@@ -59,7 +63,8 @@ impl<'m> LineWriter<'m> {
             && !options.scores
             && !options.logits;
         let whole_lines = labels.iter().map(String::as_str).chain([""]).map(whole_line);
-        let whole_lines = whole_lines.collect::<Option<_>>().filter(|_| plain);
+        let whole_lines =
+            whole_lines.collect::<Option<_>>().filter(|_| plain && !model.is_numeric());
         Ok(Self { model, options, labels, whole_lines })
     }
 
@@ -74,6 +79,10 @@ impl<'m> LineWriter<'m> {
     }
 
     fn push_in_full(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {
+        if let Some(value) = scores.value().filter(|_| scores.is_known()) {
+            push_value(out, value);
+            return out.push(b'\n');
+        }
         self.options.choose(self.model, scores, classes);
         for (place, &class) in classes.iter().enumerate() {
             if place > 0 {

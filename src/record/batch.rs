@@ -38,6 +38,7 @@ pub struct Batch {
     labels: RecordLabels,
     /// Scratch for [`Self::relabel`].
     new_labels: RecordLabels,
+    pub soft_labels: super::soft::SoftLabels,
     /// The weights of the first so many records. Any later ones weigh 1.
     weights: Vec<f64>,
     /// Each record's first line, counted from the start of its chunk.
@@ -95,6 +96,7 @@ impl Batch {
         self.text.items.truncate(end(&self.text.ends));
         self.labels.resize(self.len());
         self.weights.truncate(self.len());
+        self.soft_labels.truncate(self.len());
     }
 
     /// Adds text to the record being built.
@@ -222,6 +224,9 @@ impl Batch {
     pub fn copy_record(&mut self, from: &Self, record: usize) {
         self.text.items.extend_from_slice(from.text_of(record));
         from.labels(record).for_each(|label| self.add_label(label));
+        for (name, probability) in from.soft_labels.of(record) {
+            self.soft_labels.push(self.len(), name, probability);
+        }
         self.set_weight(from.weight(record)).expect("it was checked when it was read");
         match from.faults.binary_search_by_key(&record, |&(bad, _)| bad) {
             Ok(at) => self.end_bad_record(0, &[], from.faults[at].1.clone()),
@@ -235,6 +240,14 @@ impl Batch {
             if self.labels(record).len() == 0 && !self.is_blank(record) {
                 self.faults.push((record, fault()));
             }
+        }
+        self.faults.sort_by_key(|&(record, _)| record);
+    }
+
+    /// Gives a fault to each record whose label is not one number.
+    pub fn require_targets(&mut self) {
+        for record in 0..self.len() {
+            self.faults.extend(self.target(record).err().map(|fault| (record, fault)));
         }
         self.faults.sort_by_key(|&(record, _)| record);
     }

@@ -3,7 +3,9 @@
 mod batch;
 mod labels;
 mod newlines;
+mod soft;
 mod space;
+mod target;
 
 pub(crate) use batch::Batch;
 pub use batch::MAX_RECORD_BYTES;

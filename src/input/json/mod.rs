@@ -8,6 +8,7 @@ use self::scan::{follow, inside, members, unescape, unescaped};
 use super::HEAD_BYTES;
 use super::blocks::Blocks;
 use super::fields::{Fields, listed};
+use super::labels::probabilities;
 use super::options::{Labels, Reading};
 use super::parser::{Cursor, Parser, lines_of};
 use crate::Fault;
@@ -23,6 +24,7 @@ fn paths(object: &str, prefix: &str, out: &mut Vec<String>) -> Result<(), Fault>
     members(object, |key, value| {
         let path = format!("{prefix}{}", unescaped(key));
         if !value.starts_with('{')
+            || super::fields::is_obvious(&path) && probabilities(value).is_some()
             || path.matches('.').count() >= 3
             || paths(value, &format!("{path}."), out).is_err()
         {
@@ -116,6 +118,10 @@ impl JsonParser {
         }
         self.fields.labels.add(batch, |field, each| {
             let (value, path) = (labels[field].unwrap_or("null"), &self.fields.labels.names[field]);
+            if probabilities(value).is_some() {
+                each(value);
+                return Ok(false);
+            }
             each_scalar(value, path, &mut |value, _| {
                 each(&inside(value).map_or(value.into(), unescaped))
             })?;

@@ -68,7 +68,7 @@ fn take_item<'a>(text: &'a str, items: &mut Vec<Cow<'a, str>>) -> Option<(&'a st
 }
 
 /// Adds the quoted string that `text` starts with, and returns what follows it.
-fn take_quoted<'a>(text: &'a str, items: &mut Vec<Cow<'a, str>>) -> Option<&'a str> {
+pub fn take_quoted<'a>(text: &'a str, items: &mut Vec<Cow<'a, str>>) -> Option<&'a str> {
     let mut chars = text.chars();
     let (quote, mut item) = (chars.next().filter(|c| "'\"".contains(*c))?, String::new());
     loop {
@@ -80,7 +80,7 @@ fn take_quoted<'a>(text: &'a str, items: &mut Vec<Cow<'a, str>>) -> Option<&'a s
     }
     let rest = chars.as_str();
     items.push(item.into());
-    (rest.is_empty() || rest.starts_with([',', ' ', '\n', ')'])).then_some(rest)
+    (rest.is_empty() || rest.starts_with([',', ' ', '\n', ')', ':'])).then_some(rest)
 }
 
 #[cfg(test)]

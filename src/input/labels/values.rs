@@ -62,12 +62,18 @@ impl LabelFields {
         match &self.names[..] {
             [] => Ok(()),
             [name] => {
-                let mut is_list = false;
-                is_list |= read(0, &mut |value| is_list |= self.add_value(name, value, batch))?;
+                let (mut is_list, mut outcome) = (false, Ok(()));
+                is_list |= read(0, &mut |value| match super::probabilities(value.trim_ascii()) {
+                    Some(labels) => {
+                        let plain = labels.iter().map(|(name, it)| (plain_label(name), *it));
+                        outcome = batch.add_soft_labels(plain.collect());
+                    }
+                    None => is_list |= self.add_value(name, value, batch),
+                })?;
                 if is_list {
                     batch.mark_label_list();
                 }
-                Ok(())
+                outcome
             }
             _ => self.add_indicators(batch, read),
         }

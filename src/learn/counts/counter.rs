@@ -10,12 +10,14 @@ use rustc_hash::FxHashMap;
 
 use super::labels::LabelTable;
 use super::numbering::Numbering;
+use super::record_rows::RecordRow;
 use super::runs::{Runs, Spilling};
 use super::sample::{Sample, SampleLimits, Sampler, content_hash};
 use super::shard::{SHARDS, Slot, shard_of};
+use super::targets::TargetRange;
 use super::{Counts, NAMED_RECORDS};
 use crate::features::{Extractor, FeatureSettings};
-use crate::model::counts::{Cell, ONE, record_row};
+use crate::model::counts::{Cell, ONE};
 use crate::record::Batch;
 use crate::spill::Budget;
 use crate::vector::simd::SimdLevel;
@@ -37,6 +39,8 @@ pub enum Purpose {
 pub struct Counter {
     settings: FeatureSettings,
     purpose: Purpose,
+    /// Whether records have numeric targets in place of labels.
+    pub is_numeric: bool,
     labels: Mutex<LabelTable>,
     spilling: Spilling,
     shards: Vec<Mutex<Runs>>,
@@ -70,6 +74,7 @@ impl Counter {
         Self {
             settings,
             purpose,
+            is_numeric: false,
             labels: Mutex::default(),
             spilling: Spilling::new(budget, shards, name_at),
             shards: (0..shards).map(|_| Mutex::default()).collect(),
@@ -155,13 +160,14 @@ impl Counter {
             }
         };
         rows.clear();
-        let mut row = Vec::new();
+        let (mut row, mut targets) = (RecordRow::default(), None);
         for record in 0..batch.len() {
-            let weight = (batch.weight(record) * ONE as f64).round() as u64;
-            record_row(batch.labels(record).map(&mut id), weight, &mut row)?;
-            rows.push(&row);
+            let target = row.fill((batch, record), self.is_numeric, &mut id)?;
+            targets = TargetRange::join(targets, target.map(TargetRange::of));
+            rows.push(&row.cells);
         }
         let mut labels = lock(&self.labels);
+        labels.add_targets(targets);
         rows.iter().try_for_each(|row| labels.add_record(row))
     }
 
@@ -175,6 +181,11 @@ impl Counter {
                 "these counts were made with {}, and cannot be added to counts with {}",
                 counts.settings, self.settings
             )));
+        }
+        if counts.is_numeric() != self.is_numeric && counts.records() > 0 {
+            return Err(Error::Data(
+                "counts of numeric targets and counts of labels cannot be added. Give --target-field for all of the records, or for none".into(),
+            ));
         }
         let ids = lock(&self.labels).add_counted(&counts.labels, counts.totals)?;
         let relabel = |cell: Cell| cell.relabelled(&ids);

@@ -172,6 +172,12 @@ impl Counts {
         Ok(Opened::new(name, file)?.header.features)
     }
 
+    /// Whether a counts file is of numeric targets. `None` if it has no records.
+    pub(crate) fn is_file_numeric(name: &str, file: &Bytes) -> Result<Option<bool>> {
+        let totals = Opened::new(name, file)?.header.totals;
+        Ok((totals.records > 0).then_some(totals.targets.is_some()))
+    }
+
     pub(crate) fn to_sections(&self) -> Result<Sections> {
         let header = Header {
             features: self.settings,

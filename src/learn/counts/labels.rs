@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::targets::TargetRange;
 use crate::model::Label;
 use crate::model::counts::{Cell, MAX_LABELS, ONE, amount, class_cells, row_records};
 use crate::{Error, Result};
@@ -21,6 +22,8 @@ pub struct Totals {
     /// The weight of the heaviest record.
     #[serde(default)]
     pub heaviest: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub targets: Option<TargetRange>,
 }
 
 /// The labels seen so far, numbered in order of first sight.
@@ -40,7 +43,9 @@ impl LabelTable {
         }
         let advice = "Check that the labels are class names, and not text or record ids";
         if self.labels.len() == MAX_LABELS {
-            return Err(Error::Data(format!("there are more than {MAX_LABELS} labels. {advice}")));
+            return Err(Error::Data(format!(
+                "there are more than {MAX_LABELS} labels. {advice}. To predict a number, name its field with --target-field"
+            )));
         }
         if name.len() > LONGEST_LABEL {
             let start: String = name.chars().take(40).collect();
@@ -67,8 +72,13 @@ impl LabelTable {
         Ok(())
     }
 
+    pub fn add_targets(&mut self, targets: Option<TargetRange>) {
+        self.totals.targets = TargetRange::join(self.totals.targets, targets);
+    }
+
     fn add_totals(&mut self, more: Totals) {
-        let Totals { records, weight, heaviest } = &mut self.totals;
+        self.add_targets(more.targets);
+        let Totals { records, weight, heaviest, .. } = &mut self.totals;
         *records = records.saturating_add(more.records);
         *weight = weight.saturating_add(more.weight);
         *heaviest = more.heaviest.max(*heaviest);
@@ -77,8 +87,11 @@ impl LabelTable {
     /// Counts a record by its row, unless that is empty.
     pub fn add_record(&mut self, row: &[Cell]) -> Result<()> {
         let weight = row_records(row);
-        self.add_totals(Totals { records: u64::from(weight > 0), weight, heaviest: weight });
-        class_cells(row).iter().try_for_each(|cell| self.add_to_label(cell.label(), 1, weight))
+        let records = u64::from(weight > 0);
+        self.add_totals(Totals { records, weight, heaviest: weight, targets: None });
+        class_cells(row)
+            .iter()
+            .try_for_each(|cell| self.add_to_label(cell.label(), 1, cell.count()))
     }
 
     /// Adds the labels of other counts, and returns their numbers here.
@@ -96,7 +109,9 @@ impl LabelTable {
     pub fn finish(self) -> (Vec<Label>, Totals, Vec<u16>) {
         let Self { ids, mut labels, totals, .. } = self;
         labels.sort_by(|a, b| (Reverse(a.count()), &a.name).cmp(&(Reverse(b.count()), &b.name)));
-        let is_weighted = totals.heaviest != ONE || amount(totals.weight) != totals.records as f64;
+        let is_weighted = totals.heaviest != ONE
+            || amount(totals.weight) != totals.records as f64
+            || labels.iter().any(|label| label.weight() != label.records as f64);
         let mut renumbered = vec![0; labels.len()];
         for (label, new) in labels.iter_mut().zip(0..) {
             renumbered[usize::from(ids[&label.name])] = new;

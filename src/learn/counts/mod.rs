@@ -9,10 +9,12 @@ mod file;
 mod keyed;
 mod labels;
 mod numbering;
+mod record_rows;
 mod runs;
 mod sample;
 mod shard;
 mod subset;
+mod targets;
 
 use std::ops::Range;
 
@@ -85,7 +87,8 @@ impl Counts {
 
     /// The counts of both sets of records.
     pub fn plus(&self, other: &Self) -> Result<Self> {
-        let counter = Counter::new(self.settings, Purpose::Store, self.budget.clone());
+        let mut counter = Counter::new(self.settings, Purpose::Store, self.budget.clone());
+        counter.is_numeric = self.is_numeric() || other.is_numeric();
         counter.add_counts(self)?;
         counter.add_counts(other)?;
         counter.finish()
@@ -94,6 +97,11 @@ impl Counts {
     /// The sum of the records' weights.
     pub(crate) fn weight(&self) -> f64 {
         amount(self.totals.weight)
+    }
+
+    /// Whether any record has more than one label's worth of labels.
+    pub(crate) fn has_several_labels(&self) -> bool {
+        self.labels.iter().map(Label::count).sum::<u64>() > self.totals.weight
     }
 
     /// The least count that is sure to come from enough records for a feature to be named.

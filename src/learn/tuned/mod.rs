@@ -15,7 +15,9 @@ mod terms;
 use rayon::prelude::*;
 
 use self::examples::Examples;
+pub(super) use self::examples::importances;
 use self::refine::Refinement;
+pub(super) use self::regression::solve;
 use self::terms::GroupTerms;
 pub use self::{prior::Prior, terms::TERMS};
 use super::Fitting;

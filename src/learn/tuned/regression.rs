@@ -78,7 +78,7 @@ fn expand_runs(runs: &[&Examples], theta: &[f32]) -> (f64, Vec<f32>, Vec<f32>) {
 }
 
 /// Solves `matrix · x = vector` by Cholesky's method, for a positive definite lower triangle.
-fn solve(mut matrix: Vec<f64>, mut vector: Vec<f64>) -> Vec<f64> {
+pub fn solve(mut matrix: Vec<f64>, mut vector: Vec<f64>) -> Vec<f64> {
     let n = vector.len();
     for row in 0..n {
         for column in 0..=row {
