@@ -39,10 +39,14 @@ pub struct Model {
     pub names: Vec<Py<PyString>>,
 }
 
-/// Maps a model file, and verifies its checksums.
+/// Maps a model file, and verifies its checksums. It can also be fastText's .bin or .ftz.
 #[pyfunction]
 pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Model> {
     let model = jobs::run_in_pool(py, RunOptions::default(), |_| sbfc::Model::open(path))?;
+    if model.is_worth_importing() {
+        let advice = "a large fastText model is converted each time it is loaded. Save the wait with model.save(\"MODEL.sbfc\"), or `sbfc import`";
+        crate::errors::warn(py, advice.into())?;
+    }
     Ok(Model::new(py, model))
 }
 

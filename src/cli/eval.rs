@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::{Input, Model, Result};
+use crate::{Input, Result};
 
 use crate::cli::args::{InputArgs, RunArgs, output};
-use crate::cli::status::{counted, print, print_json};
+use crate::cli::status::{counted, open_model, print, print_json};
 
 /// Measure a model on labelled records
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
-    let (model, inputs) = (Model::open(&args.model)?, args.input.inputs()?);
+    let (model, inputs) = (open_model(&args.model)?, args.input.inputs()?);
     let title = format!("Evaluation of {}", args.model.file_name().unwrap_or_default().display());
     let sources = [&inputs[..], &[Input::Path(args.model)]].concat();
     let report = args.report.as_deref().map(|path| output(Some(path), &sources)).transpose()?;

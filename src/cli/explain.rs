@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::{ExplainStyle, Model, Result};
+use crate::{ExplainStyle, Result};
 
 use crate::cli::args::{InputArgs, RunArgs, output};
-use crate::cli::status::counted;
+use crate::cli::status::{counted, open_model};
 
 /// Show the features that spoke for and against each record's label
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub fn run(args: Args) -> Result<()> {
         if args.json { ExplainStyle::Json } else { ExplainStyle::Text(args.top) },
     );
     let summary =
-        Model::open(&args.model)?.explain(&inputs, output(None, &inputs)?, style, &options)?;
+        open_model(&args.model)?.explain(&inputs, output(None, &inputs)?, style, &options)?;
     status.finish(
         format_args!("Explained {}", counted(summary.records - summary.skipped, "record")),
         &summary,

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use crate::wsd::SenseModel;
 use crate::wsd::parallel::InducedModel;
-use crate::{Description, Model, Result, Table};
+use crate::{Description, Result, Table};
 use indicatif::DecimalBytes;
 
-use crate::cli::status::{counted, print, print_json};
+use crate::cli::status::{counted, open_model, print, print_json};
 
 /// Verify a model's checksums and describe it
 #[derive(clap::Args)]
@@ -27,15 +27,21 @@ fn held_out(accuracy: f32) -> String {
 }
 
 fn text(model: &Description, strongest: &[Vec<String>]) -> String {
+    let unicode = match &model.unicode[..] {
+        "" => String::new(),
+        version => format!(", Unicode {}", version.escape_debug()),
+    };
     let mut lines = vec![
         format!("method      {}", model.method),
-        format!("settings    {}", model.settings),
+        format!(
+            "settings    {}",
+            model.fasttext.map_or(model.settings.to_string(), |it| it.to_string())
+        ),
         format!("trained on  {}", counted(model.records, "record")),
         format!(
-            "file        {}, format version {}, Unicode {}, all checksums match",
+            "file        {}, format version {}{unicode}, all checksums match",
             DecimalBytes(model.bytes as u64),
             model.format_version,
-            model.unicode.escape_debug()
         ),
     ];
     lines.extend(model.held_out_accuracy.map(held_out));
@@ -96,7 +102,7 @@ pub fn run(args: Args) -> Result<()> {
         let model = SenseModel::open(&args.model)?;
         return if args.json { print_json(model.about()) } else { print(senses_text(&model)) };
     }
-    let model = Model::open(&args.model)?;
+    let model = open_model(&args.model)?;
     let (description, strongest) = (model.describe(), model.strongest_features(args.top));
     if !args.json {
         return print(text(&description, &strongest));

@@ -12,6 +12,7 @@ mod compare;
 mod count;
 mod eval;
 mod explain;
+mod import;
 mod inspect;
 mod manual;
 mod pack;
@@ -32,7 +33,7 @@ use clap::{CommandFactory, Parser};
 ///
 /// `sbfc train` makes a model from labelled records, such as lines of `__label__NAME text`.
 /// `sbfc predict` then gives each line of a text a label, and `sbfc tag` adds labels to the records
-/// of a whole corpus. Input is read from files, folders or stdin, plain or compressed.
+/// of a whole corpus. A model can also be fastText's .bin or .ftz. Input is read from files, folders or stdin, plain or compressed.
 ///
 /// Results go to stdout, and all else to stderr. The exit status is 2 for a wrong option, and 1 for
 /// any other failure.
@@ -44,6 +45,7 @@ enum Command {
     Predict(predict::Args),
     Eval(eval::Args),
     Tag(tag::Args),
+    Import(import::Args),
     Pack(pack::Args),
     Inspect(inspect::Args),
     Explain(explain::Args),
@@ -69,7 +71,11 @@ impl Command {
             | Self::Tag(tag::Args { run, .. })
             | Self::Align(align::Args { run, .. })
             | Self::Pack(pack::Args { run, .. }) => run.stats(),
-            Self::Inspect(_) | Self::Profile(_) | Self::Completions(_) | Self::Man => None,
+            Self::Import(_)
+            | Self::Inspect(_)
+            | Self::Profile(_)
+            | Self::Completions(_)
+            | Self::Man => None,
             Self::Wsd(command) => command.stats(),
         }
     }
@@ -81,6 +87,7 @@ impl Command {
             Self::Predict(args) => predict::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Tag(args) => tag::run(args),
+            Self::Import(args) => import::run(args),
             Self::Pack(args) => pack::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Explain(args) => explain::run(args),

@@ -3,10 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::{Input, Model, PredictOptions, Result};
+use crate::{Input, PredictOptions, Result};
 
 use crate::cli::args::{InputArgs, RunArgs, output};
-use crate::cli::status::counted;
+use crate::cli::status::{counted, open_model};
 
 /// Print a line of labels for each record, in order
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.output.is_none() {
         status.hide_bar_on_terminal();
     }
-    let model = Model::open(&args.model)?;
+    let model = open_model(&args.model)?;
     let inputs = args.input.inputs()?;
     let output =
         output(args.output.as_deref(), &[&inputs[..], &[Input::Path(args.model)]].concat())?;

@@ -2,11 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::{Error, PassedOver, Progress, Result, Summary};
+use crate::{Error, Model, PassedOver, Progress, Result, Summary};
 use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressStyle};
 
 /// Writes a line to stderr. There is nowhere to report a failure to do so.
@@ -154,4 +155,15 @@ impl Drop for Status {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }
+}
+
+/// Opens a model, and says so if importing it would have saved a wait.
+pub fn open_model(path: &Path) -> Result<Model> {
+    let model = Model::open(path)?;
+    if model.is_worth_importing() {
+        say(
+            "sbfc: a large fastText model is converted each time it is opened. Save the wait with `sbfc import MODEL.bin -o MODEL.sbfc`",
+        );
+    }
+    Ok(model)
 }

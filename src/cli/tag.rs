@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Cut, Input, Model, ModelSummary, Quantiles, Result, TagOptions, TagSummary};
+use crate::{Cut, Input, ModelSummary, Quantiles, Result, TagOptions, TagSummary};
 
 use crate::cli::args::{InputArgs, RunArgs, output};
-use crate::cli::status::{counted, print_json, say, say_names, say_passed_over};
+use crate::cli::status::{counted, open_model, print_json, say, say_names, say_passed_over};
 use crate::storage::location;
 
 /// Write records out again with their labels and scores, from a file, a pipe or a folder tree
@@ -132,7 +132,7 @@ pub fn run(mut args: Args) -> Result<()> {
     let models = names
         .into_iter()
         .zip(&paths)
-        .map(|(name, path)| Ok((name, Model::open(path)?)))
+        .map(|(name, path)| Ok((name, open_model(path)?)))
         .collect::<Result<Vec<_>>>()?;
     let (inputs, model_files) =
         (args.input.unexpanded(), paths.into_iter().map(Input::Path).collect::<Vec<_>>());

@@ -27,7 +27,11 @@ macro_rules! value_enums {
             }
 
             fn to_possible_value(&self) -> Option<PossibleValue> {
-                possible_value(self)
+                possible_value(self).map(|value| {
+                    // Models can be of this kind, but none is trained here.
+                    let is_imported = value.get_name() == Method::FastText.to_string();
+                    value.hide(is_imported)
+                })
             }
         }
     )*};

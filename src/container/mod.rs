@@ -149,6 +149,9 @@ impl Sections {
                 .find(|other| file.starts_with(&other.magic));
             return Err(match other {
                 Some(other) => format!("this is a {}, not a {}", other.noun, kind.noun),
+                None if kind == MODEL => {
+                    "this is not an sbfc model or a fastText one, or its start is damaged".into()
+                }
                 None => format!("this is not an sbfc {}, or its start is damaged", kind.noun),
             });
         }
@@ -267,7 +270,16 @@ pub struct Array<T>(Bytes, std::marker::PhantomData<T>);
 
 impl<T: Pod> Array<T> {
     pub fn new(sections: &Sections, name: &str) -> Result<Self, String> {
-        let array = Self(sections.get(name)?.clone(), std::marker::PhantomData);
+        Self::from_bytes(sections.get(name)?, name)
+    }
+
+    /// Every section of this name, in order.
+    pub fn all(sections: &Sections, name: &str) -> Result<Vec<Self>, String> {
+        sections.all(name).map(|bytes| Self::from_bytes(bytes, name)).collect()
+    }
+
+    fn from_bytes(bytes: &Bytes, name: &str) -> Result<Self, String> {
+        let array = Self(bytes.clone(), std::marker::PhantomData);
         if array.0.is_empty() || bytemuck::try_cast_slice::<u8, T>(&array.0).is_ok() {
             Ok(array)
         } else {

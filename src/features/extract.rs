@@ -98,6 +98,9 @@ impl Extractor {
     }
 
     fn fill_groups(&mut self, batch: &Batch, is_named: bool) {
+        if self.groups.is_empty() {
+            return;
+        }
         if let Some(given) = batch.given() {
             for (group, ids) in self.groups.iter_mut().zip(&given.ids) {
                 group.keys.items.clear();

@@ -16,6 +16,7 @@ mod tests;
 mod tokens;
 mod unicode;
 
+pub(crate) use bits::Mask;
 pub(crate) use extract::{Extractor, GroupKeys};
 pub(crate) use lists::KeyLists;
 pub(crate) use normal::normalise;

@@ -127,6 +127,10 @@ impl Default for FeatureSettings {
 }
 
 impl FeatureSettings {
+    /// For a model that cuts text into features by itself. It has no groups to extract.
+    pub(crate) const WHOLE_TEXT: Self =
+        Self { kind: FeatureKind::Text, ngrams: 0, chars: 0, columns: 0, tokeniser: 0 };
+
     /// For records whose features are taken as they come.
     pub(crate) fn verbatim(kind: FeatureKind, columns: u32) -> Self {
         Self { kind, ngrams: 1, chars: 0, columns, tokeniser: first_tokeniser() }

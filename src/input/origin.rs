@@ -66,6 +66,9 @@ impl Origin {
                 found.kind, wanted.kind
             ));
         }
+        if wanted == FeatureSettings::WHOLE_TEXT && format == Format::Packed {
+            return Err("a packed stream holds no text, which a fastText model needs. Give it the records that were packed".into());
+        }
         if found != wanted && format == Format::Packed {
             return Err(format!(
                 "it was packed with {found}, and {wanted} is needed here. Pack it again"

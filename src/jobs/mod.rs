@@ -5,6 +5,7 @@ mod compare;
 mod counts_bytes;
 mod evaluate;
 mod explain;
+mod import;
 mod options;
 mod pack;
 mod predict;

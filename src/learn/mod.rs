@@ -154,6 +154,7 @@ impl<'a> Learner<'a> {
             Method::Svm => svm::fit(fitting)?,
             Method::Knn => knn::fit(fitting)?,
             Method::Sbfc | Method::Sbfc1 | Method::Sbfc2 | Method::Nb => exact::fit(fitting, true)?,
+            Method::FastText => unreachable!("the options were checked"),
             Method::Baseline => (fitting.baseline(), HeldOutScores::default()),
         }))
     }

@@ -26,6 +26,9 @@ impl FitOptions {
         };
         match self.method {
             Method::Tuned | Method::Svm => Ok(()),
+            Method::FastText => Err(Error::Options(
+                "sbfc runs fastText's models, and cannot train one. Leave out --method".into(),
+            )),
             _ if self.multi_label == Some(true) => refuse("--multi-label"),
             method if self.balance && method != Method::Nb => refuse("--balance"),
             _ => Ok(()),

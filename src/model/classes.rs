@@ -21,8 +21,10 @@ impl Classes {
     pub fn cut(&self) -> Option<f64> {
         match self.link {
             // It is a whole number of hundredths, which 32 bits hold only roughly.
-            Link::PerLabel { cut, .. } => Some((f64::from(cut) * 100.0).round() / 100.0),
-            Link::Softmax => None,
+            Link::PerLabel { cut: cut @ ..=1.0, .. } => {
+                Some((f64::from(cut) * 100.0).round() / 100.0)
+            }
+            _ => None,
         }
     }
 

@@ -2,11 +2,11 @@
 
 use super::scorer::Scorer;
 use super::scores::Scores;
-use crate::Result;
 use crate::features::{Extractor, Instance};
 use crate::model::Model;
 use crate::record::Batch;
 use crate::vector::simd::SimdLevel;
+use crate::{Error, FeatureSettings, Result};
 
 /// A model and reusable scratch. Make one for each thread, and keep it.
 pub struct Classifier<'m> {
@@ -45,7 +45,11 @@ impl<'m> Classifier<'m> {
     }
 
     /// The features of `text` that the model knows.
+    /// A fastText model counts repeats, which a set cannot hold, and so has no instances.
     pub fn instance(&mut self, text: &str) -> Result<Instance> {
+        if self.scorer.model.settings() == FeatureSettings::WHOLE_TEXT {
+            return Err(Error::Options("a fastText model takes text, and not instances".into()));
+        }
         self.extract(text)?;
         Ok(self.scorer.instance(self.extractor.groups(), 0))
     }

@@ -18,6 +18,9 @@ pub struct Description {
     /// The features that it takes.
     #[serde(flatten)]
     pub settings: FeatureSettings,
+    /// The options that a fastText model was trained with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fasttext: Option<super::FastTextSettings>,
     /// The Unicode version of the tokeniser that it was trained with.
     pub unicode: String,
     /// How many records it was trained on.
@@ -76,7 +79,8 @@ impl Model {
                 rows: stored.rows,
                 min_count: stored.min_count,
             });
-        Description {
+        let mut description = Description {
+            fasttext: None,
             format_version: self.version,
             method: header.method,
             settings: header.features,
@@ -89,6 +93,8 @@ impl Model {
             groups: groups.collect(),
             unicode: header.unicode,
             labels: self.labels().to_vec(),
-        }
+        };
+        self.engine.describe(&mut description);
+        description
     }
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use fearless_simd::{f32x8, prelude::*};
 
+use super::Description;
 use crate::record::Batch;
 use crate::vector::simd::SimdLevel;
 use crate::vector::slices::Lists;
@@ -41,6 +42,14 @@ pub trait Engine: Send + Sync {
     fn row_weights(&self, _group: usize, _row: u32, weights: &mut [f64]) {
         weights.fill(0.0);
     }
+
+    /// By class, the names of its strongest features, from an engine that has no lookup tables.
+    fn strongest_features(&self, _most: usize) -> Option<Vec<Vec<String>>> {
+        None
+    }
+
+    /// Adds what only the engine knows of the model.
+    fn describe(&self, _description: &mut Description) {}
 }
 
 /// A batch as an engine sees it.
@@ -67,10 +76,21 @@ pub struct Predictions {
     pub best: Vec<u32>,
 }
 
+impl Predictions {
+    /// Makes a slot for each record of a run, with no known features.
+    pub fn start(&mut self, records: usize) {
+        self.known.clear();
+        self.known.resize(records, 0);
+        self.best.resize(records, 0);
+    }
+}
+
 /// A score as a sum.
 pub struct Terms {
     pub bias: f64,
     pub terms: Vec<Term>,
+    /// By position, from an engine that finds its own features. Otherwise it is empty.
+    pub names: Vec<String>,
 }
 
 /// What one feature of a record adds to a score.

@@ -79,13 +79,15 @@ impl Classifier<'_> {
                 continue;
             };
             let terms = self.scorer.explain(batch, record, best);
-            let Terms { bias, terms: mut parts } = terms.expect("the model was checked");
+            let Terms { bias, terms: mut parts, mut names } = terms.expect("the model was checked");
             let total = parts.iter().fold(bias, |sum, part| sum + part.value);
             sort_ends(&mut parts, most);
             let named =
                 |(place, &Term { value: contribution, group, position }): (usize, &Term)| {
                     let mut feature = String::new();
-                    if place.min(parts.len() - 1 - place) < most {
+                    if let Some(name) = names.get_mut(position as usize) {
+                        feature = std::mem::take(name);
+                    } else if place.min(parts.len() - 1 - place) < most {
                         name.clear();
                         self.extractor.name(batch, group as usize, position as usize, &mut name);
                         feature = model.feature_name(group as usize, &name);

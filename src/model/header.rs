@@ -24,6 +24,24 @@ pub struct Header {
     pub groups: Vec<GroupHeader>,
 }
 
+impl Header {
+    /// For a model that was trained elsewhere, and reads text by itself.
+    pub fn imported(method: Method, link: Link, labels: Vec<Label>) -> Self {
+        Self {
+            method,
+            features: FeatureSettings::WHOLE_TEXT,
+            unicode: String::new(),
+            records: labels.iter().fold(0, |sum, label| sum.saturating_add(label.records)),
+            weight: None,
+            link,
+            target: None,
+            held_out_accuracy: None,
+            labels,
+            groups: Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct GroupHeader {
     pub features: usize,

@@ -10,6 +10,9 @@ use crate::vector::simd::SimdLevel;
 impl Model {
     /// For each label, the named features that favour it most over the others, the strongest first.
     pub fn strongest_features(&self, most: usize) -> Vec<Vec<String>> {
+        if let Some(strongest) = self.engine.strongest_features(most) {
+            return strongest;
+        }
         let classes = self.labels().len();
         let (mut strongest, mut weights) =
             (vec![Vec::<(f64, String)>::new(); classes], vec![0.0; classes]);

@@ -23,6 +23,10 @@ pub enum Link {
 }
 
 impl Link {
+    /// A plain sigmoid for each label. No probability reaches its cut, so a record gets its best.
+    pub const SIGMOID: Self =
+        Self::PerLabel { relative: false, slope: 1.0, offset: 0.0, cut: 2.0, allows_none: false };
+
     /// Whether only the differences between classes' scores matter.
     pub fn is_relative(self) -> bool {
         !matches!(self, Self::PerLabel { relative: false, .. })

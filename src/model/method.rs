@@ -40,6 +40,9 @@ pub enum Method {
     Sbfc2,
     /// Always the most frequent label
     Baseline,
+    /// A model that fastText trained. sbfc runs these, and cannot train one
+    #[strum(serialize = "fasttext")]
+    FastText,
 }
 
 impl Method {

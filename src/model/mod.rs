@@ -6,6 +6,7 @@ pub(crate) mod counts;
 mod describe;
 mod engine;
 mod explain;
+mod fasttext;
 mod header;
 mod inspect;
 mod label_order;
@@ -15,6 +16,7 @@ mod method;
 mod multi;
 pub(crate) mod neighbours;
 mod results;
+mod open;
 mod scorer;
 mod scores;
 pub(crate) mod table;
@@ -22,7 +24,6 @@ mod target;
 pub(crate) mod weights;
 mod write;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use classes::Label;
@@ -30,6 +31,7 @@ pub(crate) use classes::{Classes, log_sizes};
 pub use classifier::Classifier;
 pub use describe::{Description, GroupDescription};
 pub use explain::{Contribution, Explanation};
+pub use fasttext::{FastTextLoss, FastTextSettings};
 pub(crate) use link::Link;
 pub use method::Method;
 pub(crate) use multi::MultiScorer;
@@ -40,13 +42,14 @@ pub use target::{HeldOutError, Target};
 
 use self::counts::{CountRules, MAX_LABELS};
 use self::engine::Engine;
+use self::fasttext::FastText;
 use self::header::Header;
 use self::linear::Linear;
 use self::neighbours::NearestNeighbours;
 use self::table::Bucket;
+use crate::Result;
 use crate::container::{Array, MODEL, Sections, damaged, require};
 use crate::features::FeatureSettings;
-use crate::{Error, Input, Result};
 
 /// A trained classifier. It is read-only, and any number of threads can share it.
 #[derive(Clone)]
@@ -60,6 +63,8 @@ pub struct Model {
     /// One for each group of features, or none if the engine looks up no keys.
     tables: Vec<LookupTable>,
     engine: Arc<dyn Engine>,
+    /// The size of the fastText file that it was converted from as it was opened, or 0.
+    converted_bytes: usize,
 }
 
 /// From the keys of one group's features to their rows.
@@ -71,21 +76,6 @@ struct LookupTable {
 }
 
 impl Model {
-    /// Maps a model file and verifies all of its checksums.
-    pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
-        Self::read(&Input::Path(path.into()))
-    }
-
-    /// Reads a model from the bytes of its file.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::read(&Input::bytes(bytes.to_vec()))
-    }
-
-    fn read(input: &Input) -> Result<Self> {
-        let file = input.read_whole().map_err(Error::io(input))?;
-        Self::from_file(&file).map_err(|problem| Error::file(input, problem))
-    }
-
     /// Checks a whole file, which must start on a cache line, and uses it where it lies.
     pub(crate) fn from_file(file: &bytes::Bytes) -> Result<Self, String> {
         let sections = Sections::parse(MODEL, file)?;
@@ -96,7 +86,11 @@ impl Model {
     fn from_sections(sections: Sections, version: u64) -> Result<Self, String> {
         let mut header: Header =
             serde_json::from_slice(sections.get("header")?).map_err(|error| error.to_string())?;
-        let settings = header.features.checked().map_err(|error| error.to_string())?;
+        let settings = match header.method {
+            Method::FastText => FeatureSettings::WHOLE_TEXT,
+            _ => header.features.checked().map_err(|error| error.to_string())?,
+        };
+        require(settings == header.features, "its features do not fit its method")?;
         require((1..=MAX_LABELS).contains(&header.labels.len()), "it has no labels, or too many")?;
         require(
             [0, settings.groups().count()].contains(&header.groups.len()),
@@ -132,8 +126,9 @@ impl Model {
                 Arc::new(CountRules::open(&header, &sections, classes.clone())?)
             }
             Method::Knn => Arc::new(NearestNeighbours::open(&sections, &classes)?),
+            Method::FastText => Arc::new(FastText::open(&sections, &classes)?),
         };
-        Ok(Self { version, header, sections, classes, tables, engine })
+        Ok(Self { version, header, sections, classes, tables, engine, converted_bytes: 0 })
     }
 
     /// The bytes of the model's file.

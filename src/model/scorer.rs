@@ -130,9 +130,7 @@ impl<'m> Scorer<'m> {
 
     fn score_run(&mut self, text: Option<&Batch>, run: Range<usize>) {
         let out = &mut self.predictions;
-        out.known.clear();
-        out.known.resize(run.len(), 0);
-        out.best.resize(run.len(), 0);
+        out.start(run.len());
         let records =
             Records { simd: self.simd, text, rows: &self.active[..self.model.tables.len()] };
         self.model.engine.score(records, run, &mut self.scratch, out);

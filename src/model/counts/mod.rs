@@ -112,7 +112,7 @@ impl Engine for CountRules {
             (_, []) => self.classes.centred(&self.classes.prior(classes), class),
             (bias, _) => self.classes.centred(bias, class),
         };
-        Some(Terms { bias, terms })
+        Some(Terms { bias, terms, names: Vec::new() })
     }
 
     fn row_weights(&self, group: usize, row: u32, weights: &mut [f64]) {

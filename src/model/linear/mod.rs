@@ -142,7 +142,7 @@ impl Engine for Linear {
         }
         let start =
             if terms.is_empty() && !self.groups.is_empty() { &self.prior } else { &self.bias };
-        Some(Terms { bias: self.classes.centred(start, class), terms })
+        Some(Terms { bias: self.classes.centred(start, class), terms, names: Vec::new() })
     }
 
     fn row_weights(&self, group: usize, row: u32, weights: &mut [f64]) {

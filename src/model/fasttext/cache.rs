@@ -1,0 +1,155 @@
+//! A token's rows always have the same sum, so each thread keeps the sums of the tokens it has met.
+//!
+//! A sum has the same bits whenever it is worked out, so what the cache holds cannot show in a result.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::Simd;
+
+use super::FastText;
+use super::dictionary::Token;
+use super::hash;
+use super::rows::{LINE, Table};
+use super::subwords::Subwords;
+use super::tokens::{END, LABEL_PREFIX, Tokens};
+use crate::vector::simd::prefetch;
+use crate::vector::slices::scratch;
+
+/// An entry of the index has a slot's number in these low bits, under the rest of its token's key.
+const SLOT_BITS: u32 = 20;
+const SLOT_MASK: u64 = (1 << SLOT_BITS) - 1;
+
+/// The cache is emptied when it reaches either of these.
+const MOST_TOKENS: usize = 1 << 18;
+const MOST_BYTES: usize = 32 << 20;
+
+/// What is known of a token, beside its sum.
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    /// fastText's hash, if the model has word n-grams.
+    pub hash: u32,
+    /// How many rows are in its sum, or `IS_END` or `IS_LABEL`.
+    pub rows: u32,
+}
+
+pub const IS_END: u32 = u32::MAX - 1;
+pub const IS_LABEL: u32 = u32::MAX;
+
+#[repr(C, align(64))]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct CacheLine([f32; LINE]);
+
+#[derive(Default)]
+pub struct TokenCache {
+    /// Direct-mapped. A token that loses its entry gets a new slot when it is next met.
+    index: Vec<u64>,
+    /// By slot. Slots are given out in order, so common tokens lie together near the start.
+    pub facts: Vec<Facts>,
+    sums: Vec<CacheLine>,
+    /// By token of the last block: its slot.
+    pub slots: Vec<u32>,
+    /// The tokens of the last block that were not in the cache, and their keys.
+    missed: Vec<u32>,
+    missed_keys: Vec<u64>,
+    /// Those of them that are in the dictionary: their slots, and their rows.
+    word_slots: Vec<u32>,
+    word_rows: Vec<u32>,
+    subwords: Subwords,
+}
+
+impl TokenCache {
+    /// Each slot's sum.
+    #[inline(always)]
+    pub fn sums(&self) -> Table<'_> {
+        Table::Floats(bytemuck::cast_slice(&self.sums))
+    }
+
+    /// Makes room for so many more tokens. The index starts small, for the sake of short jobs.
+    fn make_room(&mut self, tokens: usize, width: usize) {
+        let most = MOST_TOKENS.min(MOST_BYTES / (4 * width));
+        let wanted = self.facts.len() + tokens;
+        if wanted > most.min(self.index.len()) {
+            self.index.clear();
+            self.index.resize((4 * wanted).min(most).next_power_of_two(), 0);
+            self.facts.clear();
+            self.sums.clear();
+        }
+    }
+
+    /// Gives each token a slot that holds its sum. Those of earlier blocks may be lost.
+    #[inline(always)]
+    pub fn resolve<S: Simd>(&mut self, simd: S, model: &FastText, tokens: &Tokens) {
+        self.make_room(tokens.keys().len(), model.width);
+        let first = self.facts.len();
+        let missed = self.look_up(tokens.keys());
+        self.facts.resize(first + missed, Facts::default());
+        self.sums.resize((self.facts.len() * model.width).div_ceil(LINE), CacheLine::zeroed());
+        self.missed_keys.clear();
+        self.missed_keys.extend(self.missed[..missed].iter().map(|&at| tokens.keys()[at as usize]));
+
+        let Self { facts, word_slots, word_rows, subwords, .. } = self;
+        word_slots.clear();
+        word_rows.clear();
+        let (has_subwords, has_ngrams) =
+            (model.settings.has_subwords(), model.settings.word_ngrams > 1);
+        model.words.find_all(
+            &self.missed_keys,
+            #[inline(always)]
+            |at, meaning| {
+                let (slot, span) = (first + at, tokens.span(self.missed[at] as usize));
+                let text = &tokens.text()[span.clone()];
+                let rows = match meaning {
+                    Token::Word { row } => {
+                        word_slots.push(slot as u32);
+                        word_rows.push(row);
+                        1
+                    }
+                    Token::Unknown if !text.starts_with(LABEL_PREFIX.as_bytes()) => 0,
+                    _ => IS_LABEL,
+                };
+                let rows = if text == END { IS_END } else { rows };
+                facts[slot] = Facts { hash: if has_ngrams { hash::fnv(text) } else { 0 }, rows };
+                if has_subwords && rows < IS_END {
+                    subwords.push(slot as u32, tokens.text(), span);
+                }
+            },
+        );
+
+        let (table, width) = (model.rows.table(), model.width);
+        let sums: &mut [f32] = bytemuck::cast_slice_mut(&mut self.sums);
+        for (at, &slot) in word_slots.iter().enumerate() {
+            table.add(word_rows, at..at + 1, &mut sums[slot as usize * width..][..width]);
+        }
+        subwords.drain(
+            simd,
+            model,
+            #[inline(always)]
+            |slot, rows, part| {
+                facts[slot as usize].rows += part.len() as u32;
+                table.add(rows, part, &mut sums[slot as usize * width..][..width]);
+            },
+        );
+    }
+
+    /// Fills `slots`, giving new ones to the tokens that are missing. Returns how many those are.
+    #[inline(always)]
+    fn look_up(&mut self, keys: &[u64]) -> usize {
+        const AHEAD: usize = 24;
+        let (index, first, mut count) = (&mut self.index[..], self.facts.len(), 0);
+        let (slots, missed) =
+            (scratch(&mut self.slots, keys.len()), scratch(&mut self.missed, keys.len()));
+        let last = index.len().checked_sub(1).expect("room was made");
+        for (at, (&key, slot)) in keys.iter().zip(slots).enumerate() {
+            if let Some(&later) = keys.get(at + AHEAD) {
+                prefetch(index, later as usize & last);
+            }
+            // The top bit tells an entry from an empty one.
+            let (entry, tag) = (&mut index[key as usize & last], key & !SLOT_MASK | 1 << 63);
+            let (held, new) = (*entry ^ tag, (first + count) as u64);
+            let is_missing = held > SLOT_MASK;
+            let found = std::hint::select_unpredictable(is_missing, new, held);
+            (*entry, *slot, missed[count]) = (tag | found, found as u32, at as u32);
+            count += usize::from(is_missing);
+        }
+        count
+    }
+}
