@@ -4,6 +4,7 @@
 mod common;
 
 mod equal_bytes;
+mod fasttext;
 mod formats;
 mod fuzzed;
 mod learners;
