@@ -55,9 +55,12 @@ pub use input::{Column, Columns, Format, Input, PassedOver, ReadOptions};
 pub use jobs::tag::{
     Cut, LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag,
 };
+#[cfg(feature = "parquet")]
+pub use jobs::tag::{TaggedTexts, tag_texts};
 pub use jobs::{Collector, Profile, ProfileRun, StageTimes, Workload, profile};
 pub use jobs::{Comparison, ExplainStyle, compare};
 pub use jobs::{OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train};
+pub use jobs::{SampleOptions, sample};
 pub use learn::FitOptions;
 pub use learn::counts::Counts;
 pub use model::counts::MAX_LABELS;

@@ -4,7 +4,7 @@
 """
 
 from ._native import VERSION, Counts, Error, Model, count, load, train
-from ._tagging import tag
+from ._tagging import sample, tag
 
-__all__ = ["Counts", "Error", "Model", "count", "load", "tag", "train"]
+__all__ = ["Counts", "Error", "Model", "count", "load", "sample", "tag", "train"]
 __version__ = VERSION

@@ -59,6 +59,10 @@ def checked(summary: dict[str, Any]) -> dict[str, Any]:
     return summary
 
 
+def _paths(inputs: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+
+
 def tag(
     models: Models, inputs: StrPath | Iterable[StrPath], output: StrPath, **options: object
 ) -> dict[str, Any]:
@@ -66,5 +70,14 @@ def tag(
 
     The options are those of `sbfc tag`, and so is the resuming of a folder.
     """
-    paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    return checked(_native.tag(named(models), paths, output, **options))
+    return checked(_native.tag(named(models), _paths(inputs), output, **options))
+
+
+def sample(
+    inputs: StrPath | Iterable[StrPath], output: StrPath, n: int, *, seed: int = 0, **options: Any
+) -> int:
+    """Write a uniform sample of `n` records in their own format, and return how many it has.
+
+    It is the sample of `sbfc sample`, and the other options are that command's.
+    """
+    return _native.sample(_paths(inputs), output, n, seed, **options)

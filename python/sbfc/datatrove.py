@@ -1,4 +1,4 @@
-"""A datatrove filter that can stand in for that project's `FastTextClassifierFilter`."""
+"""datatrove filters: a stand-in for its `FastTextClassifierFilter`, and `sbfc tag` as a step."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -10,10 +10,10 @@ from datatrove.pipeline.filters.base_filter import BaseFilter
 from datatrove.pipeline.writers.disk_base import DiskWriter
 from datatrove.utils.text import SPLIT_TEXT_DOCUMENTS, split_into_parts
 
-from ._native import Error, Model
-from ._tagging import StrPath, loaded
+from ._native import Error, Model, tag_texts
+from ._tagging import Models, StrPath, loaded, named
 
-__all__ = ["SbfcFilter"]
+__all__ = ["SbfcFilter", "SbfcTagger"]
 
 Rule: TypeAlias = tuple[str, float]
 
@@ -105,4 +105,53 @@ class SbfcFilter(BaseFilter):
             # A removed document goes to the exclusion writer whole.
             if verdicts[-1]:
                 doc.text = text
+        return verdicts
+
+
+class SbfcTagger(BaseFilter):
+    """Does what `sbfc tag` does, and stores each model's result in the metadata, under its name.
+
+    Args:
+        models: a model or its path, or a mapping from names to those.
+        exclusion_writer: where the documents that the rules reject go.
+        batch_size: how many documents are classified in one call.
+        options: `score`, `all_scores`, `k`, `logits`, `spans`, `drop_spans`, `keep` and `drop`,
+            as for the command. Rules test the models' results, and take no percentiles.
+    """
+
+    name = "🏷️ sbfc tag"
+
+    def __init__(
+        self,
+        models: Models,
+        exclusion_writer: DiskWriter | None = None,
+        *,
+        batch_size: int = 256,
+        **options: object,
+    ) -> None:
+        super().__init__(exclusion_writer, batch_size)
+        self.source = models
+        # datatrove runs a process on each core.
+        self.options = {"threads": 1, **options}
+        self._models: list[tuple[str, Model]] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_models": None}
+
+    def filter(self, doc: Document) -> bool:
+        """Tag one document, and say whether it is kept."""
+        return self.filter_batch([doc])[0]
+
+    def filter_batch(self, batch: list[Document]) -> list[bool]:
+        """Tag documents in one call, and say which are kept."""
+        # datatrove itself does not need pyarrow, and neither does `SbfcFilter`.
+        import pyarrow as pa
+
+        self._models = self._models or named(self.source)
+        found = tag_texts(self._models, [doc.text for doc in batch], **self.options)
+        verdicts = []
+        for doc, row in zip(batch, pa.array(found).to_pylist(), strict=True):
+            doc.metadata.update(row["tags"])
+            verdicts.append(row.get("kept", True))
+            doc.text = row.get("text", doc.text)
         return verdicts

@@ -14,8 +14,8 @@ import pyarrow as pa
 from pyspark import SparkContext, SparkFiles
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql import types as T
 from pyspark.sql.pandas.functions import arrow_udf
+from pyspark.sql.pandas.types import from_arrow_type
 
 from . import _native
 from ._native import Counts, Error, Model, SpreadJob
@@ -125,20 +125,6 @@ def _shipped(name: str) -> Model:
     return _native.load(SparkFiles.get(name))
 
 
-def _tags(spark: SparkSession, model: Model, classes: list[int], text: str | Column) -> Column:
-    fields = [T.StructField("label", T.StringType()), T.StructField("score", T.DoubleType())]
-    if classes:
-        scores = [T.StructField(model.labels[place], T.DoubleType()) for place in classes]
-        fields.append(T.StructField("scores", T.StructType(scores)))
-    name, threads = _ship(spark.sparkContext, model), _threads(spark)
-
-    def sbfc_tag(texts: pa.Array) -> pa.Array:
-        return pa.array(_shipped(name)._tags(texts, classes, threads=threads))
-
-    udf: Callable[..., Callable[[str | Column], Column]] = arrow_udf
-    return udf(sbfc_tag, T.StructType(fields))(text)
-
-
 def tag(
     frame: DataFrame,
     models: Models,
@@ -146,26 +132,49 @@ def tag(
     *,
     score: str | Sequence[str] = (),
     all_scores: bool = False,
+    k: int | None = None,
+    logits: bool = False,
+    spans: str | None = None,
+    drop_spans: str | Sequence[str] = (),
+    keep: str | Sequence[str] = (),
+    drop: str | Sequence[str] = (),
     replace: bool = False,
 ) -> DataFrame:
-    """Add a struct column for each model, with `label` and `score`. A null text gets a null.
+    """Add a struct column for each model, as `sbfc tag` does in Parquet. A null text gets a null.
 
-    `score` names labels, as `LABEL` or `NAME.LABEL`, whose scores are added under `scores`.
+    The options are those of the command. Rules test the models' results, and take no percentiles.
+    `drop_spans` rewrites the column `text`, which must then be given by name.
     """
-    pairs = named(models)
-    shown = _native.shown_classes(pairs, [score] if isinstance(score, str) else score, all_scores)
+    pairs, spark = named(models), frame.sparkSession
+    options: dict[str, Any] = {"score": score, "all_scores": all_scores, "k": k}
+    options |= {"logits": logits, "spans": spans, "drop_spans": drop_spans}
+    options |= {"keep": keep, "drop": drop, "threads": _threads(spark)}
+    kind = from_arrow_type(pa.array(_native.tag_texts(pairs, [], **options)).type)
     taken = {column.lower() for column in frame.columns}
-    tags = []
-    for (name, model), classes in zip(pairs, shown, strict=True):
+    for name, _ in pairs:
         if name.lower() in taken and not replace:
             raise Error(
                 f"there is a column {name!r} already. Rename the model, or add replace=True"
             )
-        tags.append(_tags(frame.sparkSession, model, classes, text).alias(name))
+    found = F.col(_TAGS)
+    columns = {name: found["tags"][name] for name, _ in pairs}
+    if drop_spans:
+        if not isinstance(text, str) or text.lower() not in taken:
+            raise Error("drop_spans needs `text` to be the name of a top-level column")
+        columns = {text: found["text"], **columns}
+    files = [(name, _ship(spark.sparkContext, model)) for name, model in pairs]
+
+    def sbfc_tag(texts: pa.Array) -> pa.Array:
+        own = [(name, _shipped(file)) for name, file in files]
+        return pa.array(_native.tag_texts(own, texts, **options))
+
+    udf: Callable[..., Callable[[str | Column], Column]] = arrow_udf
     # Spark copies a plain UDF into any later filter on its result, and so classifies twice. It does
     # not look into a generator, which still lets filters on other columns reach the source.
-    rows = frame.withColumn(_TAGS, F.explode(F.array(F.struct(*tags))))
-    return rows.withColumns({name: F.col(_TAGS)[name] for name, _ in pairs}).drop(_TAGS)
+    rows = frame.withColumn(_TAGS, F.explode(F.array(udf(sbfc_tag, kind)(text))))
+    if keep or drop:
+        rows = rows.where(found["kept"])
+    return rows.withColumns(columns).drop(_TAGS)
 
 
 def tag_files(
@@ -187,6 +196,8 @@ def tag_files(
     if options.get("rejects") is not None:
         options["rejects"] = local(options["rejects"])
     job = SpreadJob(pairs, *paths, **options)
+    # The driver finds the cuts and writes the report.
+    options |= {**dict(job.fixed_rules()), "report": None}
     shards = job.shards()
     files = [(name, _ship(context, model)) for name, model in pairs]
 

@@ -62,7 +62,7 @@ fn nulls_of(chunks: &[ArrayRef]) -> Option<NullBuffer> {
 }
 
 /// Records in memory, and which of them are null.
-fn columns(
+pub fn columns(
     data: &Bound<'_, PyAny>,
     options: &RunOptions,
 ) -> PyResult<(Columns, Option<NullBuffer>)> {

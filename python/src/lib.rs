@@ -34,7 +34,7 @@ mod _native {
         model::{Model, load},
         predictions::Predictions,
         run_command,
-        tagging::{SpreadJob, shown_classes, tag},
+        tagging::{SpreadJob, sample, tag, tag_texts},
         training::{count, train},
     };
 

@@ -210,20 +210,6 @@ impl Model {
         Ok((array, known))
     }
 
-    /// What `sbfc tag` adds to each record: its best label, its score and those of `classes`.
-    #[pyo3(signature = (data, classes, **options))]
-    fn _tags(
-        this: &Bound<'_, Self>,
-        data: &Bound<'_, PyAny>,
-        classes: Vec<usize>,
-        options: Option<&Keywords>,
-    ) -> PyResult<Predictions> {
-        let with_scores = PredictOptions { scores: true, ..Default::default() };
-        let wanted = Wanted { shape: Shape::Tag, options: with_scores, tracked: classes };
-        let (found, _) = this.get().find(data, &wanted, options)?;
-        Ok(Predictions { model: this.clone().unbind(), wanted, found })
-    }
-
     /// The features that spoke for and against the label of a text, or of each of several records.
     #[pyo3(signature = (data, **options))]
     fn explain<'py>(

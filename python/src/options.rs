@@ -19,11 +19,14 @@ pub type Keywords<'py> = Bound<'py, PyDict>;
 const TERMINAL_ONLY: [&str; 2] = ["quiet", "stats"];
 
 fn keyword(option: &Arg) -> Option<String> {
-    option.get_long().filter(|long| !TERMINAL_ONLY.contains(long)).map(|it| it.replace('-', "_"))
+    let long = option.get_long().map(|long| long.replace('-', "_"));
+    let name = long.or_else(|| option.get_short().map(String::from));
+    name.filter(|name| !TERMINAL_ONLY.contains(&name.as_str()))
 }
 
 fn add_words(option: &Arg, value: &Bound<'_, PyAny>, words: &mut Vec<OsString>) -> PyResult<()> {
-    let flag = format!("--{}", option.get_long().unwrap_or_default());
+    let short = || format!("-{}", option.get_short().unwrap_or_default());
+    let flag = option.get_long().map_or_else(short, |long| format!("--{long}"));
     let takes_yes_or_no = option.get_action().takes_values()
         && option.get_value_parser().type_id() == TypeId::of::<bool>();
     if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {

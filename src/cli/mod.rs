@@ -18,6 +18,7 @@ mod manual;
 mod pack;
 mod predict;
 mod profile;
+mod sample;
 mod status;
 mod tag;
 #[doc(hidden)]
@@ -46,6 +47,7 @@ enum Command {
     Eval(eval::Args),
     Tag(tag::Args),
     Import(import::Args),
+    Sample(sample::Args),
     Pack(pack::Args),
     Inspect(inspect::Args),
     Explain(explain::Args),
@@ -69,6 +71,7 @@ impl Command {
             | Self::Explain(explain::Args { run, .. })
             | Self::Compare(compare::Args { run, .. })
             | Self::Tag(tag::Args { run, .. })
+            | Self::Sample(sample::Args { run, .. })
             | Self::Align(align::Args { run, .. })
             | Self::Pack(pack::Args { run, .. }) => run.stats(),
             Self::Import(_)
@@ -88,6 +91,7 @@ impl Command {
             Self::Eval(args) => eval::run(args),
             Self::Tag(args) => tag::run(args),
             Self::Import(args) => import::run(args),
+            Self::Sample(args) => sample::run(args),
             Self::Pack(args) => pack::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Explain(args) => explain::run(args),

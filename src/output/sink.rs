@@ -176,6 +176,10 @@ impl<'a> Output<'a> {
         self.push_bytes(bytes.into()).map_err(|cause| self.error(cause))
     }
 
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     pub(crate) fn error(&self, cause: io::Error) -> Error {
         Error::io(&self.name)(cause)
     }

@@ -14,6 +14,7 @@ mod profile;
 mod report;
 mod resume;
 mod rules;
+mod sample;
 mod scratch;
 mod spans;
 mod tag;

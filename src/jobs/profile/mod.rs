@@ -1,5 +1,6 @@
 //! Runs a real job at rising thread counts, and reports how it scales. It writes no file.
 
+mod advice;
 mod memory;
 mod stages;
 
@@ -138,7 +139,8 @@ pub fn profile(
     options: &RunOptions,
 ) -> Result<Profile> {
     let (mut inputs, held) = rereadable(input, matches!(workload, Workload::Tag(..)))?;
-    let most = options.thread_count();
+    let (most, setting) =
+        (options.thread_count(), advice::Setting::of(workload, &inputs, options)?);
     let with_threads = |threads| RunOptions {
         threads: NonZeroUsize::new(threads),
         progress: None,
@@ -170,7 +172,8 @@ pub fn profile(
 
         let (mut timed, mut elapsed) = (Vec::new(), 0.0);
         while timed.len() < repeats.get() || elapsed < LEAST_SECONDS {
-            let (outcome, times) = StageTimes::measure(threads, || workload.run(&inputs, &options));
+            let (outcome, times) =
+                StageTimes::measure_in(setting, threads, || workload.run(&inputs, &options));
             (read, elapsed) = (outcome?, elapsed + times.seconds);
             timed.push(times);
         }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
+use super::advice::Setting;
 use crate::run::timing::{Role, Stage, Stopwatch, Totals, processor_seconds};
 
 /// Where the time of a run went.
@@ -36,7 +37,12 @@ fn largest(seconds: &[f64]) -> Stage {
         .unwrap_or(Stage::Waiting)
 }
 
-fn diagnose(totals: &Totals, threads: usize, seconds: f64) -> (Stage, &'static str) {
+fn diagnose(
+    totals: &Totals,
+    threads: usize,
+    seconds: f64,
+    setting: Setting,
+) -> (Stage, &'static str) {
     let blocked = |stage: Stage| totals.blocked[stage as usize] > seconds / 2.0;
     let idle = totals.busy.iter().sum::<f64>()
         < 0.75 * seconds * threads.min(crate::run::timing::cores()) as f64;
@@ -54,45 +60,9 @@ fn diagnose(totals: &Totals, threads: usize, seconds: f64) -> (Stage, &'static s
     }
     // One thread that is busy nearly all the time sets the pace, however small its share.
     let serial = largest(&totals.serial);
-    let stage = if threads > 1 && totals.serial[serial as usize] > 0.7 * seconds {
-        serial
-    } else {
-        largest(&totals.busy)
-    };
-    let advice = match stage {
-        Stage::Read => {
-            "Opening and cutting input takes longest. Use larger files on a local disk, and pass them by name."
-        }
-        Stage::Decompress => {
-            "Decompression sets the pace, and one stream decodes on one core. Recompress as multi-frame zstd (pzstd), \
-             or split the corpus into shards for `sbfc tag`."
-        }
-        Stage::Parse => {
-            "Parsing takes longest. It scales with threads; for repeated runs, `sbfc pack` does it once."
-        }
-        Stage::Features => {
-            "Making features takes longest. It scales with threads; --ngrams 1 without --chars makes fewer."
-        }
-        Stage::Score => {
-            "Scoring takes longest. It scales with threads; a smaller model (--ngrams 1, --min-count 2) misses the cache less."
-        }
-        Stage::Count | Stage::Merge => {
-            "Counting takes longest. It scales with threads; --ngrams 1 without --chars counts less."
-        }
-        Stage::Fit => {
-            "Fitting takes longest. It scales with threads, and grows little with more records."
-        }
-        Stage::Format => {
-            "Writing records out takes longest. Ask for fewer scores, or write sidecars (--sidecar)."
-        }
-        Stage::Compress => {
-            "Compressing the output takes longest. Write .zst, or write sidecars (--sidecar)."
-        }
-        Stage::Write | Stage::Waiting => {
-            "Writing takes longest. Compress the output, write sidecars, or use a faster disk."
-        }
-    };
-    (stage, advice)
+    let is_serial = threads > 1 && totals.serial[serial as usize] > 0.7 * seconds;
+    let stage = if is_serial { serial } else { largest(&totals.busy) };
+    (stage, setting.advice(stage, is_serial))
 }
 
 impl StageTimes {
@@ -100,6 +70,14 @@ impl StageTimes {
     /// process should be at work meanwhile.
     #[doc(hidden)]
     pub fn measure<T>(threads: usize, run: impl FnOnce() -> T) -> (T, Self) {
+        Self::measure_in(Setting::default(), threads, run)
+    }
+
+    pub(super) fn measure_in<T>(
+        setting: Setting,
+        threads: usize,
+        run: impl FnOnce() -> T,
+    ) -> (T, Self) {
         let (watch, started, processor) =
             (Stopwatch::running(), Instant::now(), processor_seconds(true));
         let result = watch.time(Role::Serial, run);
@@ -113,7 +91,7 @@ impl StageTimes {
         let mut stages: BTreeMap<_, _> = Stage::ALL.into_iter().zip(totals.busy).collect();
         *stages.entry(Stage::Waiting).or_default() += thread_seconds - busy;
         let serial_share = (threads > 1).then(|| totals.serial.iter().sum::<f64>() / busy);
-        let (bottleneck, advice) = diagnose(&totals, threads, seconds);
+        let (bottleneck, advice) = diagnose(&totals, threads, seconds, setting);
         (
             result,
             Self {

@@ -1,5 +1,7 @@
 //! Tags a corpus shard by shard. A shard is all or nothing, so a job can be killed and rerun.
 
+#[cfg(feature = "parquet")]
+mod arrays;
 mod distribution;
 mod examples;
 mod files;
@@ -22,6 +24,8 @@ mod task;
 
 use std::path::Path;
 
+#[cfg(feature = "parquet")]
+pub use arrays::{TaggedTexts, tag_texts};
 pub(crate) use distribution::Distribution;
 pub use options::{Share, TagOptions};
 pub use percentiles::Cut;

@@ -51,10 +51,7 @@ pub struct TagOptions {
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Scores"))]
     pub all_scores: bool,
     /// Also write this many of the best labels, with their scores
-    #[cfg_attr(
-        feature = "cli",
-        arg(short, long = "top", value_name = "N", help_heading = "Scores")
-    )]
+    #[cfg_attr(feature = "cli", arg(short, value_name = "N", help_heading = "Scores"))]
     pub k: Option<NonZeroUsize>,
     /// Write log-odds, which still differ where probabilities round to 0 or 1
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Scores"))]

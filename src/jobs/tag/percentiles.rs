@@ -7,7 +7,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytes::Bytes;
 use serde::Serialize;
@@ -19,6 +19,7 @@ use super::task::{OpenShard, TagWorker};
 use crate::jobs::reservoir::{Reservoir, key_of};
 use crate::jobs::task::{Task, run};
 use crate::record::Batch;
+use crate::run::ordered::map_in_order;
 use crate::{Error, OnError, Result, RunOptions};
 
 /// All shards are read unless there are more than this many, with more than this many stored bytes.
@@ -187,16 +188,8 @@ impl Job<'_> {
             };
             run(&sampler, streams, options, consume).map(drop)
         };
-        let next = AtomicUsize::new(0);
-        let lane = || {
-            let mut own = std::iter::from_fn(|| shards.get(next.fetch_add(1, Relaxed)).copied());
-            // Leaving a shard out would give this part another cut than the others have.
-            own.try_for_each(read).inspect_err(|_| next.store(shards.len(), Relaxed))
-        };
-        std::thread::scope(|scope| {
-            let lanes: Vec<_> = (0..lanes).map(|_| scope.spawn(lane)).collect();
-            lanes.into_iter().try_for_each(|lane| lane.join().expect("no thread panicked"))
-        })?;
+        // A failure ends the job: leaving a shard out could give this part another cut than others.
+        map_in_order(shards.into_iter(), lanes, || (), |(), shard| read(shard), |outcome| outcome)?;
 
         let sorted = |sample: Reservoir<f64>| {
             let mut values: Vec<_> = sample.into_items().map(|(_, value)| value).collect();

@@ -11,9 +11,9 @@ use super::schedule::Turns;
 use super::survey::Unfinished;
 use super::tally::Tally;
 use super::task::TagTask;
-use crate::input::{Format, Origin};
+use crate::input::Format;
 use crate::jobs::task::run;
-use crate::output::annotate::{SidecarOptions, annotator};
+use crate::output::annotate::{SidecarOptions, annotator, check_name};
 use crate::run::timing::{Stage, within};
 use crate::storage::guard::Access;
 use crate::storage::{self, location};
@@ -74,25 +74,6 @@ impl Job<'_> {
         storage::overlapped(paths, threads, |path| remove(&path)).map(drop)
     }
 
-    /// Refuses a file name that promises another format than the one that will be written.
-    fn check_name(&self, origin: &Origin, path: &Path) -> Result<()> {
-        let written = self.options.sidecar.map_or(origin.format, |_| Format::Jsonl);
-        let is_table = |format| matches!(format, Format::Csv | Format::Tsv);
-        match Format::of_path(path) {
-            Some(named)
-                if named != written
-                    && named != Format::Text
-                    && !(is_table(named) && is_table(written)) =>
-            {
-                Err(Error::file(
-                    location::name(path),
-                    format!("the output is {written}, not {named}: `tag` does not convert records"),
-                ))
-            }
-            _ => Ok(()),
-        }
-    }
-
     fn tag(
         &self,
         shard: &Shard,
@@ -103,7 +84,7 @@ impl Job<'_> {
         let (open, streams) = self.open(shard, options)?;
         let (origin, compression) = (open.origin.clone(), open.compression);
         if let Place::File(path) = &self.plan.place {
-            self.check_name(&origin, path)?;
+            check_name(&origin, self.options.sidecar.is_some(), path)?;
         }
         let shard_name = shard.name.to_string_lossy();
         let sidecar = self.options.sidecar.map(|kind| SidecarOptions {

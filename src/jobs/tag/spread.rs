@@ -31,9 +31,15 @@ impl<'a> SpreadJob<'a> {
             return Err(Error::file(location::name(self.folder), "this is not a folder of shards"));
         }
         let (inputs, output) = ([Input::Path(self.folder.into())], Some(self.output));
-        Job::new(self.models, output, self.what, self.options, || {
+        let job = Job::new(self.models, output, self.what, self.options, || {
             Plan::new(self.models, &inputs, shards, output, self.what)
-        })
+        })?;
+        if job.rules.has_percentiles() {
+            return Err(Error::Options(
+                "call TagOptions::fix_percentiles before a job is spread".into(),
+            ));
+        }
+        Ok(job)
     }
 
     /// Checks the whole job, and gives the paths of its shards within the folder, largest first.

@@ -118,10 +118,4 @@ impl TagOptions {
             found => Ok(found),
         }
     }
-
-    /// For each model, the classes whose scores are written besides the best one's.
-    #[doc(hidden)]
-    pub fn shown_classes(&self, models: &[(String, Model)]) -> Result<Vec<Vec<usize>>> {
-        Ok(self.taggers(models)?.into_iter().map(|tagger| tagger.tracked).collect())
-    }
 }

@@ -13,14 +13,18 @@ mod sidecar;
 pub mod spans;
 mod table;
 
+use std::path::Path;
+
 pub use sidecar::Sidecar;
 pub(crate) use sidecar::SidecarOptions;
 pub use spans::SpanUnit;
 
 use self::spans::{Span, Spans};
-use crate::input::{Layout, Origin};
+use crate::Error;
+use crate::input::{Format, Layout, Origin};
 use crate::model::{BatchResults, Prediction, Tagger};
 use crate::record::Batch;
+use crate::storage::location;
 
 /// Some of a chunk's records, ready to be written to one file.
 #[derive(Default)]
@@ -77,7 +81,7 @@ impl<'a> Scored<'a> {
 }
 
 /// Writes the records of one stream.
-pub trait Annotator: Sync {
+pub trait Annotator: Send + Sync {
     /// What each file starts with.
     fn preamble(&self) -> Vec<u8> {
         Vec::new()
@@ -133,8 +137,29 @@ pub fn annotator(
     })
 }
 
+/// Refuses a file name that promises another format than the one that will be written.
+pub fn check_name(origin: &Origin, is_sidecar: bool, path: &Path) -> crate::Result<()> {
+    let written = if is_sidecar { Format::Jsonl } else { origin.format };
+    let is_table = |format| matches!(format, Format::Csv | Format::Tsv);
+    match Format::of_path(path) {
+        Some(named)
+            if named != written
+                && named != Format::Text
+                && !(is_table(named) && is_table(written)) =>
+        {
+            Err(Error::file(
+                location::name(path),
+                format!(
+                    "the output is {written}, not {named}: this command does not convert records"
+                ),
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Appends a record as it came, and a newline if it had none.
-fn push_line(out: &mut Vec<u8>, raw: &[u8]) {
+pub fn push_line(out: &mut Vec<u8>, raw: &[u8]) {
     out.extend_from_slice(raw);
     if !raw.ends_with(b"\n") {
         out.push(b'\n');

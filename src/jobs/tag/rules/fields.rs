@@ -46,7 +46,7 @@ impl RuleField {
         if self.is_confirmed() { Ok(()) } else { Err(self.unknown("none of those read has it")) }
     }
 
-    fn unknown(&self, detail: &str) -> Error {
+    pub fn unknown(&self, detail: &str) -> Error {
         let Self { name, labels, .. } = self;
         let labels = if labels.is_empty() { String::new() } else { format!(" ({labels})") };
         Error::Options(format!(

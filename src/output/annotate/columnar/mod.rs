@@ -1,6 +1,7 @@
 //! Parquet and Arrow files: each model adds a struct column, and the other columns stay as they are.
 
 pub mod metadata;
+mod sampling;
 mod tags;
 
 use std::ops::Range;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use arrow_schema::Fields;
 
-use self::tags::Tags;
+pub use self::tags::Tags;
 use super::parquet::{self, ParquetCopy};
 use super::{Annotator, NOT_ONE_STRING, Piece, Scored, already_has};
 use crate::input::columnar::{Columnar, File, Rows, Run};

@@ -37,11 +37,6 @@ fn lists(lens: impl Iterator<Item = usize>, items: Members) -> ArrayRef {
     Arc::new(ListArray::new(item.into(), empty.finish().offsets().clone(), items, None))
 }
 
-/// Rounded as in the text formats, so that every format gives the same figures.
-fn scores(all: impl Iterator<Item = Option<f64>>) -> ArrayRef {
-    Arc::new(Float64Array::from_iter(all.map(|score| score.map(rounded))))
-}
-
 /// One model's column.
 struct TagColumn {
     name: String,
@@ -50,6 +45,8 @@ struct TagColumn {
     is_numeric: bool,
     has_top: bool,
     has_spans: bool,
+    /// As in the text formats, so that every file has the same figures.
+    is_rounded: bool,
 }
 
 impl TagColumn {
@@ -61,7 +58,13 @@ impl TagColumn {
             is_numeric: tagger.model.is_numeric(),
             has_top: tagger.top().is_some(),
             has_spans: tagger.has_spans,
+            is_rounded: true,
         }
+    }
+
+    fn scores(&self, all: impl Iterator<Item = Option<f64>>) -> ArrayRef {
+        let written = |score| if self.is_rounded { rounded(score) } else { score };
+        Arc::new(Float64Array::from_iter(all.map(|score| score.map(written))))
     }
 
     fn names(&self, classes: impl Iterator<Item = Option<usize>>) -> ArrayRef {
@@ -70,7 +73,7 @@ impl TagColumn {
 
     /// The members that a record's struct and a span's have in common.
     fn members<'a>(&self, all: impl Iterator<Item = Prediction<'a>> + Clone) -> Members<'_> {
-        let best = scores(all.clone().map(Prediction::score));
+        let best = self.scores(all.clone().map(Prediction::score));
         if self.is_numeric {
             return vec![("value", best)];
         }
@@ -78,14 +81,15 @@ impl TagColumn {
             vec![("label", self.names(all.clone().map(Prediction::class))), ("score", best)];
         if !self.shown.is_empty() {
             let shown = self.shown.iter().enumerate();
-            let shown =
-                shown.map(|(at, name)| (&name[..], scores(all.clone().map(|it| it.tracked(at)))));
+            let shown = shown
+                .map(|(at, name)| (&name[..], self.scores(all.clone().map(|it| it.tracked(at)))));
             members.push(("scores", structure(shown.collect())));
         }
         if self.has_top {
             let ranked = || all.clone().flat_map(Prediction::ranked);
             let labels = self.names(ranked().map(|it| Some(it.0)));
-            let items = vec![("label", labels), ("score", scores(ranked().map(|it| Some(it.1))))];
+            let items =
+                vec![("label", labels), ("score", self.scores(ranked().map(|it| Some(it.1))))];
             members.push(("top", lists(all.map(|it| it.ranked().len()), items)));
         }
         members
@@ -124,6 +128,11 @@ impl Tags {
         let empty = |column: &TagColumn| column.build([].into_iter(), &[], [].into_iter());
         let (fields, _) = split(columns.iter().map(|it| (&it.name[..], empty(it))).collect());
         Self { columns, schema: Schema::new(fields).into() }
+    }
+
+    pub fn unrounded(mut self) -> Self {
+        self.columns.iter_mut().for_each(|column| column.is_rounded = false);
+        self
     }
 
     /// A bad record's structs are null.

@@ -86,7 +86,11 @@ impl Encoder {
     pub fn write(&mut self, own: Own, tags: RecordBatch, output: &mut Output) -> Result<()> {
         match own {
             Own::Chunks(group) => self.waiting.copied = Some(group),
-            Own::Values(group, leaves) => {
+            mut own @ Own::Values(..) => {
+                self.copy.detach(&mut own).map_err(Error::io(&self.copy.name))?;
+                return self.write(own, tags, output);
+            }
+            Own::Detached(styles, leaves) => {
                 // A column chunk has one dictionary.
                 let differs =
                     |(waiting, new): (&Vec<Values>, &Values)| !waiting[0].has_categories_of(new);
@@ -95,8 +99,7 @@ impl Encoder {
                 }
                 let waiting = &mut self.waiting;
                 if waiting.leaves.is_empty() {
-                    waiting.styles =
-                        self.copy.styles(&group).map_err(Error::io(&self.copy.name))?;
+                    waiting.styles = styles;
                     waiting.leaves.resize_with(leaves.len(), Vec::new);
                 }
                 waiting.bytes += tags.get_array_memory_size();

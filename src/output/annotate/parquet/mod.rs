@@ -36,6 +36,8 @@ pub enum Own {
     Chunks(Arc<Group>),
     /// Each leaf's values, and the group that they came from.
     Values(Arc<Group>, Vec<Values>),
+    /// The same, with only how that group stored them.
+    Detached(Arc<[Style]>, Vec<Values>),
 }
 
 pub struct ParquetCopy {
@@ -171,6 +173,18 @@ impl ParquetCopy {
             return Own::Chunks(run.group.clone());
         }
         Own::Values(run.group.clone(), run.leaves.iter().map(|leaf| leaf.select(rows)).collect())
+    }
+
+    /// Lets go of the row group that some rows came from, which may hold all of its bytes.
+    pub fn detach(&self, own: &mut Own) -> io::Result<()> {
+        if let Own::Values(group, leaves) = own {
+            *own = Own::Detached(self.styles(group)?, std::mem::take(leaves));
+        }
+        Ok(())
+    }
+
+    pub fn has_columns_of(&self, other: &Self) -> bool {
+        self.file.footer.schema.elements[1..] == other.file.footer.schema.elements[1..]
     }
 
     /// Takes the dropped spans out of the text of `records`, which are the rows of `own`.
