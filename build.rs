@@ -2,6 +2,8 @@
 
 use std::{env, fs, iter, path::PathBuf};
 
+use icu_properties::CodePointSetData;
+use icu_properties::props::ChangesWhenNfkcCasefolded;
 use unicode_normalization::char::{canonical_combining_class, decompose_canonical};
 use unicode_normalization::{IsNormalized, is_nfc_quick};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
@@ -9,6 +11,8 @@ use unicode_script::{Script, UnicodeScript};
 
 #[path = "src/features/class.rs"]
 mod class;
+#[path = "src/features/fold.rs"]
+mod fold;
 #[path = "src/record/space.rs"]
 mod space;
 
@@ -48,8 +52,52 @@ fn flags(c: char) -> u8 {
     .fold(0, |all, (flag, _)| all | flag)
 }
 
+fn characters() -> impl Iterator<Item = char> {
+    (0..class::TABLE_LEN as u32).filter_map(char::from_u32)
+}
+
+/// The flags of `new`, if it can take the place of `c` with no regard to the text before it: as
+/// another character of the same length, or as no more bytes of a word or of ASCII punctuation.
+fn flags_of_replacement(c: char, new: &str, classes: &[u8]) -> Option<u8> {
+    const DEPENDENT: u8 = class::MARK | class::NONSTARTER | class::JOINS_PREVIOUS | class::SPACE;
+    let flags = |c: char| classes.get(c as usize).copied().unwrap_or(0);
+    let is_word = |c: char| flags(c) & class::WORD != 0 || c == '_';
+    if new.len() > c.len_utf8() || new.chars().chain([c]).any(|c| flags(c) & DEPENDENT != 0) {
+        return None;
+    }
+    match new.chars().next() {
+        Some(only) if only.len_utf8() == c.len_utf8() => Some(flags(only)),
+        _ if new.chars().all(is_word) => Some(class::WORD),
+        // A slash takes the plain route, which is done before URLs are looked for.
+        _ => new.chars().all(|c| c.is_ascii() && !is_word(c) && c != '/').then_some(0),
+    }
+}
+
+/// Tokeniser 2's flags, and for the first 65,536 characters what replaces them in place: up to
+/// three bytes, and one more than their number.
+fn folding_tables(classes: &[u8]) -> (Vec<u8>, Vec<[u8; 4]>) {
+    let mut flags: Vec<u8> = classes.iter().map(|flags| flags & !class::CHANGES).collect();
+    let mut replacements = vec![[0; 4]; 1 << 16];
+    let listed = CodePointSetData::new::<ChangesWhenNfkcCasefolded>();
+    let may_change = |&c: &char| listed.contains(c) || c == fold::DOTLESS_I;
+    for c in characters().filter(may_change) {
+        let new = fold::fold(c.encode_utf8(&mut [0; 4]));
+        if new.chars().eq([c]) {
+            continue;
+        }
+        if let Some(entry) = replacements.get_mut(c as usize)
+            && let Some(new_flags) = flags_of_replacement(c, &new, classes)
+        {
+            entry[..new.len()].copy_from_slice(new.as_bytes());
+            (entry[3], flags[c as usize]) = (new.len() as u8 + 1, new_flags);
+        }
+        flags[c as usize] |= class::CHANGES;
+    }
+    flags[fold::DOT_ABOVE as usize] |= class::CHANGES;
+    (flags, replacements)
+}
+
 fn main() {
-    let characters = || (0..class::TABLE_LEN as u32).filter_map(char::from_u32);
     let mut classes = vec![0u8; class::TABLE_LEN];
     for c in characters() {
         classes[c as usize] |= flags(c);
@@ -60,6 +108,7 @@ fn main() {
             classes[parts[0] as usize] |= class::JOINS_NEXT;
         }
     }
+    let (folding_classes, replacements) = folding_tables(&classes);
     let mut lower = vec![[0u8; 2]; 1 << 16];
     for c in characters().take_while(|&c| (c as u32) < 1 << 16) {
         if let Some(small) = lower_in_place(c) {
@@ -68,9 +117,16 @@ fn main() {
         }
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::write(out.join("classes.bin"), classes).expect("the build folder is writable");
-    fs::write(out.join("lower.bin"), lower.as_flattened()).expect("the build folder is writable");
+    for (name, table) in [
+        ("classes.bin", &classes[..]),
+        ("lower.bin", lower.as_flattened()),
+        ("folding_classes.bin", &folding_classes),
+        ("replacements.bin", replacements.as_flattened()),
+    ] {
+        fs::write(out.join(name), table).expect("the build folder is writable");
+    }
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=src/features/class.rs");
+    println!("cargo::rerun-if-changed=src/features/fold.rs");
     println!("cargo::rerun-if-changed=src/record/space.rs");
 }

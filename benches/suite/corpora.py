@@ -42,6 +42,11 @@ def europarl() -> list[Path]:
     return [_decompressed(f"parallel/{name}") for name in EUROPARL]
 
 
+def web_pages() -> Path:
+    """Documents of many kinds as JSONL, each with its `kind` under `metadata`."""
+    return _decompressed("web/pages.jsonl")
+
+
 def as_published(name: str) -> Path:
     """A file in its publisher's own format."""
     return Path(os.environ["SBFC_DATA"]) / "as-published" / name

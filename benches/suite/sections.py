@@ -8,6 +8,7 @@ from .report import Table
 
 SECTIONS = {
     "accuracy": "accuracy.tables",
+    "pages": "pages.tables",
     "classifying": "predict.tables",
     "training": "train.tables",
     "tagging": "tag.tables",

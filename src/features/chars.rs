@@ -76,7 +76,7 @@ impl CharWindows {
         }
         let marked = scratch(&mut self.marked, used + hash::PADDING);
         let keys = scratch(&mut self.keys, count + distinct::PADDING);
-        span_keys(
+        span_keys::<false>(
             simd,
             marked,
             [&self.starts, &self.ends],

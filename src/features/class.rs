@@ -13,7 +13,7 @@ pub const UNSPACED: u8 = 1 << 1;
 pub const MARK: u8 = 1 << 2;
 /// Separates tokens.
 pub const SPACE: u8 = 1 << 3;
-/// Lower-casing or NFC always replaces it.
+/// The tokeniser's normal form replaces it.
 pub const CHANGES: u8 = 1 << 4;
 /// Has a combining class, so NFC may reorder it with a neighbour that has one too.
 pub const NONSTARTER: u8 = 1 << 5;

@@ -167,7 +167,8 @@ impl Distinct {
         differences[len..].fill(0);
     }
 
-    /// Writes to the front of `firsts` each of the keys just swapped in that is not a repeat.
+    /// Writes to the front of `firsts` each of the keys just swapped in that is not a repeat. At
+    /// least eight more can be read after them.
     #[inline(always)]
     pub fn keep_firsts<S: Simd>(
         &mut self,
@@ -177,7 +178,7 @@ impl Distinct {
         firsts: &mut Lists<u64>,
     ) {
         let len = (ends.last().map_or(0, |&end| end as usize) + 1).next_multiple_of(RUN);
-        let out = scratch(&mut firsts.items, len);
+        let out = scratch(&mut firsts.items, len + STEP);
         let before = scratch(&mut self.before, len / STEP);
         let runs = (keys[..len].as_chunks::<RUN>().0.iter())
             .zip(self.differences[..len].as_chunks_mut::<RUN>().0)

@@ -7,7 +7,9 @@ use fearless_simd::dispatch;
 use super::chars::CharWindows;
 use super::distinct::Distinct;
 use super::hash::sequence_key;
-use super::settings::{FeatureKind, FeatureSettings, Group};
+use super::parts::SeenKeys;
+use super::pieces::Pieces;
+use super::settings::{FeatureSettings, Group};
 use super::tokens::Tokens;
 use crate::record::Batch;
 use crate::run::timing::{Stage, within};
@@ -27,6 +29,11 @@ impl GroupKeys {
     /// The keys of all records.
     pub fn all(&self) -> &[u64] {
         &self.keys.items[..self.ends().last().map_or(0, |&end| end as usize)]
+    }
+
+    /// The same, and at least eight more that mean nothing, if an `Extractor` found them.
+    pub fn padded(&self) -> &[u64] {
+        &self.keys.items
     }
 
     /// For each record, how many keys there are up to its end.
@@ -70,7 +77,13 @@ impl GroupKeys {
 pub struct Extractor {
     simd: SimdLevel,
     settings: FeatureSettings,
+    /// Whether nothing has been done yet for the batch that was started.
+    is_new: bool,
+    is_named: bool,
     tokens: Tokens,
+    pieces: Pieces,
+    /// The pieces that another model would have, to be compared with those.
+    other_pieces: Pieces,
     distinct: Distinct,
     groups: Vec<GroupKeys>,
     /// The keys of token sequences, before repeats are dropped.
@@ -83,7 +96,11 @@ impl Extractor {
         Self {
             simd,
             settings,
-            tokens: Tokens::new(settings.kind != FeatureKind::Text),
+            is_new: true,
+            is_named: false,
+            tokens: Tokens::new(settings.rules()),
+            pieces: Pieces::default(),
+            other_pieces: Pieces::default(),
             distinct: Distinct::default(),
             groups: settings.groups().map(|_| GroupKeys::default()).collect(),
             repeated: Vec::new(),
@@ -91,51 +108,126 @@ impl Extractor {
         }
     }
 
-    /// Finds the features of a batch.
+    /// Finds the features of a batch's whole records.
+    #[cfg(test)]
     pub fn extract(&mut self, batch: &Batch) -> &[GroupKeys] {
-        within(Stage::Features, || self.fill_groups(batch, false));
+        self.start(false);
+        self.extract_pieces(batch, 0);
         &self.groups
     }
 
-    fn fill_groups(&mut self, batch: &Batch, is_named: bool) {
-        if self.groups.is_empty() {
-            return;
-        }
-        if let Some(given) = batch.given() {
-            for (group, ids) in self.groups.iter_mut().zip(&given.ids) {
-                group.keys.items.clear();
-                group.keys.items.extend(ids.items.iter().map(|&id| given.keys[id as usize]));
-                group.keys.ends.clone_from(&ids.ends);
-            }
-            return;
-        }
-        self.tokens.scan(self.simd, batch);
-        for (index, group) in self.settings.groups().enumerate() {
-            let (keys, ends, ignored) = match group {
-                Group::Tokens(1) => (self.tokens.padded_keys(), self.tokens.record_ends(), 0),
-                Group::Tokens(len) => {
-                    dispatch!(self.simd.level, _ => self.extend_sequences(len.into()));
-                    (&self.repeated[..], self.tokens.record_ends(), len - 1)
+    /// Finds the features of a batch's whole records, and gets ready to `name` them.
+    pub fn extract_named(&mut self, batch: &Batch) {
+        self.start(true);
+        self.extract_pieces(batch, 0);
+    }
+
+    /// Goes on to another batch, whose features can be named if `is_named`.
+    pub fn start(&mut self, is_named: bool) {
+        (self.is_new, self.is_named) = (true, is_named);
+    }
+
+    /// Goes on to another part of the same batch.
+    pub fn restart(&mut self) {
+        self.is_new = true;
+    }
+
+    /// Finds the features of each piece of the batch that was started. Several models may ask for
+    /// one batch, and work is repeated only if their pieces differ.
+    pub fn extract_pieces(&mut self, batch: &Batch, piece_tokens: u32) {
+        within(Stage::Features, || {
+            let is_new = std::mem::take(&mut self.is_new);
+            if let Some(given) = batch.given() {
+                self.pieces = Pieces::default();
+                for (group, ids) in self.groups.iter_mut().zip(&given.ids) {
+                    group.keys.items.clear();
+                    group.keys.items.extend(ids.items.iter().map(|&id| given.keys[id as usize]));
+                    group.keys.items.extend([0; 8]);
+                    group.keys.ends.clone_from(&ids.ends);
                 }
+                return;
+            }
+            if is_new {
+                self.tokens.scan(self.simd, batch);
+            }
+            let Self { other_pieces, tokens, .. } = self;
+            dispatch!(self.simd.level, _ => other_pieces.cut(tokens, piece_tokens as usize));
+            if is_new || self.other_pieces != self.pieces {
+                std::mem::swap(&mut self.pieces, &mut self.other_pieces);
+                self.fill_groups();
+            }
+        });
+    }
+
+    fn fill_groups(&mut self) {
+        for (index, group) in self.settings.groups().enumerate() {
+            if let Group::Tokens(len @ 2..) = group {
+                dispatch!(self.simd.level, _ => self.extend_sequences(len.into()));
+            }
+            let ends =
+                if self.pieces.any() { &self.pieces.ends } else { self.tokens.record_ends() };
+            let (keys, ends, ignored) = match group {
+                // A record has no keys of a group that its caller works out, so these match none.
+                Group::Tokens(..2) | Group::Given(_) => (self.tokens.padded_keys(), ends, 0),
+                Group::Tokens(len) => (&self.repeated[..], ends, len - 1),
                 Group::Chars(len) => {
                     let distinct = (&self.groups[0].origins[..], self.groups[0].ends());
                     let (keys, ends) =
                         self.windows.list(self.simd, &self.tokens, distinct, len.into());
                     (keys, ends, 0)
                 }
-                // These keys come from a marked word, which a record does not have.
-                Group::Context(_) => (self.tokens.padded_keys(), self.tokens.record_ends(), 0),
             };
             // Character n-grams are taken from the text of the distinct tokens.
-            let is_named = is_named || index == 0 && self.settings.chars > 0;
+            let is_named = self.is_named || index == 0 && self.settings.chars > 0;
             let records = (keys, ends, ignored.into());
             self.groups[index].fill(self.simd, &mut self.distinct, records, is_named);
         }
     }
 
-    /// Finds the features of a batch, and gets ready to `name` them.
-    pub fn extract_named(&mut self, batch: &Batch) {
-        within(Stage::Features, || self.fill_groups(batch, true));
+    /// For a part of one long record, extracted with names: keeps only the keys that are new.
+    pub fn drop_seen(&mut self, seen: &mut SeenKeys) {
+        for (index, GroupKeys { keys, origins }) in self.groups.iter_mut().enumerate() {
+            let mut kept = 0;
+            for at in 0..keys.ends[0] as usize {
+                (keys.items[kept], origins[kept]) = (keys.items[at], origins[at]);
+                kept += usize::from(seen.insert(index, keys.items[at]));
+            }
+            keys.ends[0] = kept as u32;
+        }
+    }
+
+    /// The pieces that the groups' lists belong to.
+    #[inline]
+    pub fn pieces(&self) -> &Pieces {
+        &self.pieces
+    }
+
+    /// Where some pieces are among the batch's tokens. The batch must have been text.
+    #[inline]
+    pub fn tokens_of(&self, pieces: Range<usize>) -> Range<usize> {
+        let ends = if self.pieces.any() { &self.pieces.ends } else { self.tokens.record_ends() };
+        range_of(ends, pieces.start).start..ends[pieces.end - 1] as usize
+    }
+
+    /// The tokens of the last batch, if it was text.
+    pub fn tokens(&self) -> &Tokens {
+        &self.tokens
+    }
+
+    /// How many tokens a record of the last batch has, repeats included.
+    pub fn length(&self, batch: &Batch, record: usize) -> u32 {
+        match batch.given() {
+            Some(given) => given.lengths.get(record).copied().unwrap_or(0),
+            None => range_of(self.tokens.record_ends(), record).len() as u32,
+        }
+    }
+
+    /// The groups of a model whose sequences of tokens may be shorter than this extractor's.
+    #[inline]
+    pub fn groups_up_to(&self, ngrams: u8) -> impl Iterator<Item = &GroupKeys> {
+        let unwanted = usize::from(ngrams)..self.settings.ngrams.max(ngrams).into();
+        let rest = self.groups.get(unwanted.end..).unwrap_or_default();
+        self.groups.iter().take(unwanted.start).chain(rest)
     }
 
     /// The features of the last batch.

@@ -12,6 +12,30 @@ const MOST_EAGER: usize = 3;
 /// Bytes that must be readable past the last token.
 pub const PADDING: usize = MOST_EAGER * PIECE;
 
+/// Where the key of one of tokeniser 2's tokens holds its number of [`letters`]. These bits hardly
+/// count toward its place in a table.
+pub const LETTERS_SHIFT: u32 = 32;
+pub const LETTERS_MASK: u64 = 15 << LETTERS_SHIFT;
+
+/// How many of a token's first eight bytes are letters, or are not ASCII. It is 0 for numbers and
+/// for ASCII signs. Keys hold it, so that it is at hand wherever they are.
+#[inline(always)]
+pub fn letters(key: u64) -> u32 {
+    ((key & LETTERS_MASK) >> LETTERS_SHIFT) as u32
+}
+
+/// Puts into a key the [`letters`] of the first `len` bytes of padded text.
+#[inline(always)]
+pub fn with_letters(key: u64, text: &[u8], len: usize) -> u64 {
+    const EACH: u64 = u64::MAX / 255;
+    let head = u64::from_le_bytes(*text.first_chunk().expect("padded"));
+    let head = head & !u64::MAX.unbounded_shl(8 * len.min(8) as u32);
+    // Each sum sets the top bit of the bytes that have reached a letter.
+    let from = |first: u8| (head & (0x7F * EACH)) + u64::from(0x80 - first) * EACH;
+    let is_letter = (from(b'a') & !from(b'z' + 1) | head) & (0x80 * EACH);
+    key & !LETTERS_MASK | u64::from(is_letter.count_ones()) << LETTERS_SHIFT
+}
+
 /// What makes a piece's place in its token count.
 #[inline(always)]
 fn tweak(place: usize) -> u64 {
@@ -54,7 +78,7 @@ pub fn scramble(key: u64, salt: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-struct Spans<'a> {
+struct Spans<'a, const LETTERS: bool> {
     text: &'a [u8],
     starts: &'a [u32],
     ends: &'a [u32],
@@ -62,32 +86,39 @@ struct Spans<'a> {
     upcoming: Upcoming,
 }
 
-impl Spans<'_> {
+impl<const LETTERS: bool> Spans<'_, LETTERS> {
     #[inline(always)]
     fn fill<const EAGER: usize>(self, mixer: impl Mixer) {
         let Self { text, starts, ends, keys, upcoming } = self;
         let zeros = (0..EAGER).fold(0, |all, place| all ^ key_of_zeros(mixer, place));
         let tweaks: [u64; EAGER] = std::array::from_fn(tweak);
+        let key_of = {
+            #[inline(always)]
+            |start: u32, end: u32| {
+                let (text, len) = (&text[start as usize..], (end - start) as usize);
+                let key = prefix_key(mixer, text, len);
+                if LETTERS { with_letters(key, text, len) } else { key }
+            }
+        };
         let bounds = starts.as_chunks::<STEP>().0.iter().zip(ends.as_chunks::<STEP>().0);
         for ((starts, ends), keys) in bounds.zip(keys.as_chunks_mut::<STEP>().0) {
             for line in 0..EAGER {
                 upcoming.prefetch(starts[0] as usize + 64 * line);
             }
-            let too_long = mixer.mix_spans(text, starts, ends, (zeros, tweaks), keys);
+            let too_long =
+                mixer.mix_spans::<EAGER, LETTERS>(text, starts, ends, (zeros, tweaks), keys);
             for at in set_bits(too_long.into()).map(|at| at % STEP) {
                 std::hint::cold_path();
-                let len = (ends[at] - starts[at]) as usize;
-                keys[at] = prefix_key(mixer, &text[starts[at] as usize..], len);
+                keys[at] = key_of(starts[at], ends[at]);
             }
         }
         for at in keys.len() / STEP * STEP..keys.len() {
-            let len = (ends[at] - starts[at]) as usize;
-            keys[at] = prefix_key(mixer, &text[starts[at] as usize..], len);
+            keys[at] = key_of(starts[at], ends[at]);
         }
     }
 }
 
-impl Mixing for Spans<'_> {
+impl<const LETTERS: bool> Mixing for Spans<'_, LETTERS> {
     type Output = ();
 
     #[inline(always)]
@@ -101,14 +132,14 @@ impl Mixing for Spans<'_> {
     }
 }
 
-/// Fills `keys[i]` with the key of `text[starts[i]..ends[i]]`. This pass leaves the memory bus
-/// idle, so it also fetches the `upcoming` input.
-pub fn span_keys(
+/// Fills `keys[i]` with the key of `text[starts[i]..ends[i]]`, which holds its [`letters`] if
+/// `LETTERS`. This pass leaves the memory bus idle, so it also fetches the `upcoming` input.
+pub fn span_keys<const LETTERS: bool>(
     simd: SimdLevel,
     text: &[u8],
     [starts, ends]: [&[u32]; 2],
     keys: &mut [u64],
     upcoming: Upcoming,
 ) {
-    with_mixer(simd, Spans { text, starts, ends, keys, upcoming });
+    with_mixer(simd, Spans::<LETTERS> { text, starts, ends, keys, upcoming });
 }

@@ -4,6 +4,7 @@
 //! short token. The rounds are the standard's, so every implementation gives the same result.
 #![allow(unsafe_code)]
 
+use super::hash;
 use crate::vector::simd::SimdLevel;
 
 /// The bytes that are mixed at once.
@@ -34,8 +35,9 @@ pub trait Mixer: Copy {
 
     /// Gives each span of `text` a key: `seed` XORed with its mixed pieces, which have one of `tweaks`
     /// each and must be readable. Returns a bit for each span that has more pieces than that.
+    /// With `LETTERS`, the keys hold their [`hash::letters`].
     #[inline(always)]
-    fn mix_spans<const PIECES: usize>(
+    fn mix_spans<const PIECES: usize, const LETTERS: bool>(
         self,
         text: &[u8],
         starts: &[u32; STEP],
@@ -51,7 +53,7 @@ pub trait Mixer: Copy {
             for place in 0..PIECES {
                 key ^= self.mix(&pieces[place], len.saturating_sub(place * PIECE), tweaks[place]);
             }
-            keys[at] = key;
+            keys[at] = if LETTERS { hash::with_letters(key, &pieces[0], len) } else { key };
             too_long |= u8::from(len > PIECES * PIECE) << at;
         }
         too_long
@@ -109,7 +111,7 @@ impl Mixer for Paired {
     }
 
     #[inline(always)]
-    fn mix_spans<const PIECES: usize>(
+    fn mix_spans<const PIECES: usize, const LETTERS: bool>(
         self,
         text: &[u8],
         starts: &[u32; STEP],
@@ -129,6 +131,7 @@ impl Mixer for Paired {
             assert!(_mm256_movemask_epi8(within) == -1);
             let lens = _mm256_sub_epi32(cast(*ends), firsts);
             let mut keys = [_mm256_set1_epi64x(seed.cast_signed()); 4];
+            let mut heads = keys;
             // Span `at` is in the low half of a vector, and span `at + 4` in the high half.
             for (at, key) in keys.iter_mut().enumerate() {
                 let len = _mm256_shuffle_epi8(lens, _mm256_set1_epi8(4 * at as i8));
@@ -142,6 +145,9 @@ impl Mixer for Paired {
                     let bytes = _mm256_loadu2_m128i(piece(high).cast(), piece(low).cast());
                     let offsets: Block = std::array::from_fn(|byte| (place * PIECE + byte) as u8);
                     let kept = _mm256_and_si256(bytes, _mm256_cmpgt_epi8(len, cast([offsets; 2])));
+                    if place == 0 {
+                        heads[at] = kept;
+                    }
                     let mut block = _mm256_xor_si256(kept, cast([tweak, 0, tweak, 0]));
                     for key in ROUND_KEYS {
                         block = _mm256_aesenc_epi128(block, cast([key; 2]));
@@ -149,8 +155,26 @@ impl Mixer for Paired {
                     *key = _mm256_xor_si256(*key, block);
                 }
             }
-            let first = _mm256_unpacklo_epi64(keys[0], keys[1]);
-            let second = _mm256_unpacklo_epi64(keys[2], keys[3]);
+            let mut pairs = [keys[0]; 2];
+            for (pair, at) in pairs.iter_mut().zip([0, 2]) {
+                *pair = _mm256_unpacklo_epi64(keys[at], keys[at + 1]);
+                if LETTERS {
+                    // The top bit of each letter is set, and a sum of those is 128 times the count.
+                    let head = _mm256_unpacklo_epi64(heads[at], heads[at + 1]);
+                    let moved = _mm256_add_epi8(head, cast([0x80 - b'a'; 32]));
+                    let is_ascii_letter = _mm256_cmpgt_epi8(cast([i8::MIN + 26; 32]), moved);
+                    let tops = _mm256_and_si256(
+                        _mm256_or_si256(is_ascii_letter, head),
+                        cast([0x80u8; 32]),
+                    );
+                    let sums = _mm256_sad_epu8(tops, _mm256_setzero_si256());
+                    *pair = _mm256_or_si256(
+                        _mm256_and_si256(*pair, cast([!hash::LETTERS_MASK; 4])),
+                        _mm256_slli_epi64::<{ hash::LETTERS_SHIFT as i32 - 7 }>(sums),
+                    );
+                }
+            }
+            let [first, second] = pairs;
             let too_long = _mm256_cmpgt_epi32(lens, _mm256_set1_epi32((PIECES * PIECE) as i32));
             let out = out.as_mut_ptr().cast::<__m256i>();
             out.write_unaligned(_mm256_permute2x128_si256::<0x20>(first, second));

@@ -6,22 +6,29 @@ mod chars;
 mod class;
 mod distinct;
 mod extract;
+mod fold;
 pub(crate) mod hash;
 mod lists;
 mod mixer;
 mod normal;
+pub(crate) mod parts;
+pub(crate) mod pieces;
 mod settings;
+mod shared;
+mod shorten;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod unicode;
+mod urls;
 
 pub(crate) use bits::Mask;
 pub(crate) use extract::{Extractor, GroupKeys};
 pub(crate) use lists::KeyLists;
 pub(crate) use normal::normalise;
-pub(crate) use settings::{ContextGroup, Group};
+pub(crate) use settings::Group;
 pub use settings::{FeatureKind, FeatureOptions, FeatureSettings};
+pub(crate) use shared::SharedExtractors;
 pub(crate) use tokens::Tokens;
 pub(crate) use unicode::first_char;
 

@@ -1,4 +1,4 @@
-//! Lower case and NFC by the plain route, for the few characters that the vector passes leave.
+//! Normal forms by the plain route, for the few characters that the vector passes leave.
 
 use std::ops::Range;
 
@@ -7,9 +7,10 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{canonical_combining_class, compose, decompose_canonical};
 
 use super::class;
-use super::unicode::{first_char, flags_of};
+use super::fold::fold;
+use super::unicode::{Tokeniser, first_char};
 
-/// The definition that the fast passes must agree with: lower case, then NFC.
+/// The normal form of tokeniser 1: lower case, then NFC.
 pub fn normalise(text: &str) -> String {
     text.to_lowercase().nfc().collect()
 }
@@ -32,14 +33,19 @@ pub fn piece_ends(text: &str) -> impl Iterator<Item = (usize, usize)> {
     })
 }
 
-/// A short stretch of `text` that has the character at `at`, and that `normalise` treats apart from
+/// A short stretch of `text` that has the character at `at`, and that is normalised apart from
 /// the rest. If `has_sigma`, it is the whole word, on which a capital sigma's lower case depends.
-pub fn stretch_around(text: &[u8], at: usize, has_sigma: bool) -> Range<usize> {
+pub fn stretch_around(
+    tokeniser: Tokeniser,
+    text: &[u8],
+    at: usize,
+    has_sigma: bool,
+) -> Range<usize> {
     const UNSETTLED: u8 = class::NONSTARTER | class::JOINS_PREVIOUS | class::CHANGES;
     let starts_anew = |&at: &usize| match text[at] {
         byte if has_sigma => byte.is_ascii_whitespace(),
         0x80..0xC0 => false,
-        byte => byte.is_ascii() || flags_of(first_char(&text[at..])) & UNSETTLED == 0,
+        byte => byte.is_ascii() || tokeniser.flags_of(first_char(&text[at..])) & UNSETTLED == 0,
     };
     let after_space = |at: usize| at + usize::from(text[at].is_ascii_whitespace());
     let start = (0..=at).rev().find(starts_anew).map_or(0, after_space);
@@ -54,14 +60,16 @@ pub struct NormalForms {
 }
 
 impl NormalForms {
-    pub fn of(&mut self, stretch: &[u8]) -> &[u8] {
+    pub fn of(&mut self, tokeniser: Tokeniser, stretch: &[u8]) -> &[u8] {
         const MOST_BYTES: usize = 64 << 10;
         if !self.known.contains_key(stretch) {
             if self.bytes > MOST_BYTES {
                 *self = Self::default();
             }
             self.bytes += stretch.len();
-            let normal = normalise(&String::from_utf8_lossy(stretch));
+            let text = String::from_utf8_lossy(stretch);
+            let normal =
+                if tokeniser == Tokeniser::Folding { fold(&text) } else { normalise(&text) };
             self.known.insert(stretch.into(), normal.into_bytes().into());
         }
         &self.known[stretch]

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::unicode::Tokeniser;
 use crate::{Error, Result};
 
 /// The longest token sequence, and the longest character n-gram.
@@ -20,7 +21,7 @@ pub enum FeatureKind {
     Columns,
     /// Features that are given by number or name.
     Sparse,
-    /// The context of an ambiguous word, with a bit for each group of features that it has.
+    /// Keys that the caller works out from a context, with a bit for each of up to eight groups.
     Context(u8),
 }
 
@@ -30,7 +31,7 @@ impl fmt::Display for FeatureKind {
             Self::Text => "text",
             Self::Columns => "columns of symbols",
             Self::Sparse => "sparse feature ids",
-            Self::Context(_) => "a word's context",
+            Self::Context(_) => "keys of contexts",
         })
     }
 }
@@ -42,46 +43,8 @@ pub enum Group {
     Tokens(u8),
     /// Sequences of this many characters inside `<token>`.
     Chars(u8),
-    /// A part of an ambiguous word's context.
-    Context(ContextGroup),
-}
-
-/// A part of an ambiguous word's context. Stored models know each by its number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ContextGroup {
-    /// The word's form, and its neighbours by their places.
-    Places,
-    /// Sequences of the word and its neighbours.
-    Collocations,
-    /// The words within a few places.
-    Near,
-    /// Every word of the context.
-    Wide,
-    /// Lemmas, parts of speech and chunks, by their places.
-    Tags,
-    /// The word's dependency relations.
-    Relations,
-    /// The content words of translations.
-    Translations,
-    /// The content words of similar documents.
-    Expansion,
-}
-
-impl ContextGroup {
-    pub const ALL: [Self; 8] = [
-        Self::Places,
-        Self::Collocations,
-        Self::Near,
-        Self::Wide,
-        Self::Tags,
-        Self::Relations,
-        Self::Translations,
-        Self::Expansion,
-    ];
-
-    pub fn bit(self) -> u8 {
-        1 << self as u8
-    }
+    /// Keys that the caller works out. Its number is that of its bit in the settings.
+    Given(u8),
 }
 
 impl fmt::Display for Group {
@@ -91,7 +54,7 @@ impl fmt::Display for Group {
             Self::Tokens(2) => write!(f, "token pairs"),
             Self::Tokens(len) => write!(f, "token {len}-grams"),
             Self::Chars(len) => write!(f, "character {len}-grams"),
-            Self::Context(group) => write!(f, "{group:?}"),
+            Self::Given(number) => write!(f, "group {number}"),
         }
     }
 }
@@ -110,6 +73,10 @@ pub struct FeatureSettings {
     /// The version of the rules that cut text into tokens. Files keep the one that made them.
     #[serde(default = "first_tokeniser")]
     pub tokeniser: u8,
+    /// A model scores a record of more than twice this many tokens in pieces of at most this many.
+    /// It is 0 where records are taken whole, as they always are in training.
+    #[serde(default)]
+    pub piece_tokens: u32,
 }
 
 /// The tokeniser of new models, counts and packed streams.
@@ -122,18 +89,49 @@ fn first_tokeniser() -> u8 {
 
 impl Default for FeatureSettings {
     fn default() -> Self {
-        Self { kind: FeatureKind::Text, ngrams: 2, chars: 0, columns: 0, tokeniser: TOKENISER }
+        Self {
+            kind: FeatureKind::Text,
+            ngrams: 2,
+            chars: 0,
+            columns: 0,
+            tokeniser: TOKENISER,
+            piece_tokens: 0,
+        }
     }
 }
 
 impl FeatureSettings {
     /// For a model that cuts text into features by itself. It has no groups to extract.
-    pub(crate) const WHOLE_TEXT: Self =
-        Self { kind: FeatureKind::Text, ngrams: 0, chars: 0, columns: 0, tokeniser: 0 };
+    pub(crate) const WHOLE_TEXT: Self = Self {
+        kind: FeatureKind::Text,
+        ngrams: 0,
+        chars: 0,
+        columns: 0,
+        tokeniser: 0,
+        piece_tokens: 0,
+    };
 
     /// For records whose features are taken as they come.
     pub(crate) fn verbatim(kind: FeatureKind, columns: u32) -> Self {
-        Self { kind, ngrams: 1, chars: 0, columns, tokeniser: first_tokeniser() }
+        Self { kind, ngrams: 1, chars: 0, columns, tokeniser: first_tokeniser(), piece_tokens: 0 }
+    }
+
+    pub(crate) fn rules(self) -> Tokeniser {
+        match (self.kind, self.tokeniser) {
+            (FeatureKind::Text, ..2) => Tokeniser::Lowering,
+            (FeatureKind::Text, _) => Tokeniser::Folding,
+            _ => Tokeniser::Verbatim,
+        }
+    }
+
+    /// Whether the keys of tokens hold their [`letters`](super::hash::letters).
+    pub(crate) fn counts_letters(self) -> bool {
+        self.rules() == Tokeniser::Folding
+    }
+
+    /// The same features, of whole records.
+    pub(crate) fn uncut(self) -> Self {
+        Self { piece_tokens: 0, ..self }
     }
 
     pub(crate) fn checked(self) -> Result<Self> {
@@ -162,8 +160,8 @@ impl FeatureSettings {
             _ => (self.ngrams, 0),
         };
         let chars = (self.chars > 0).then_some(Group::Chars(self.chars));
-        let context = ContextGroup::ALL.into_iter().filter(move |group| bits & group.bit() != 0);
-        (1..=ngrams).map(Group::Tokens).chain(chars).chain(context.map(Group::Context))
+        let given = (0..8).filter(move |number| bits >> number & 1 == 1);
+        (1..=ngrams).map(Group::Tokens).chain(chars).chain(given.map(Group::Given))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The vector tokeniser against a plain statement of its rule.
 
 use std::collections::BTreeSet;
+use std::iter::repeat;
 use std::sync::LazyLock;
 
 use proptest::prelude::*;
@@ -9,6 +10,7 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::hash::{sequence_key, token_key};
+use super::unicode::Tokeniser;
 use super::*;
 use crate::SimdLevel;
 use crate::record::Batch;
@@ -22,8 +24,18 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     .unwrap()
 });
 
-fn plain_tokens(text: &str) -> Vec<String> {
-    TOKEN.find_iter(&normalise(text)).map(|token| token.as_str().to_owned()).collect()
+const TOKENISERS: [Tokeniser; 2] = [Tokeniser::Lowering, Tokeniser::Folding];
+
+/// It knows nothing of URLs.
+fn plain_tokens(tokeniser: Tokeniser, text: &str) -> Vec<String> {
+    let normal = if tokeniser == Tokeniser::Folding { fold::fold(text) } else { normalise(text) };
+    TOKEN.find_iter(&normal).map(|token| token.as_str().to_owned()).collect()
+}
+
+/// The key of a token under tokeniser 2.
+fn folding_key(token: &[u8]) -> u64 {
+    let letters = token.iter().take(8).filter(|byte| byte.is_ascii_lowercase() || !byte.is_ascii());
+    token_key(token) & !(15 << 32) | (letters.count() as u64) << 32
 }
 
 fn batch_of(texts: &[impl AsRef<str>]) -> Batch {
@@ -36,14 +48,15 @@ fn batch_of(texts: &[impl AsRef<str>]) -> Batch {
 }
 
 fn scan(
-    tokens: &mut tokens::Tokens,
+    (tokens, tokeniser): &mut (Tokens, Tokeniser),
     simd: SimdLevel,
     texts: &[impl AsRef<str>],
 ) -> Vec<Vec<String>> {
     let batch = batch_of(texts);
     tokens.scan(simd, &batch);
     let token = |at: usize| {
-        assert_eq!(tokens.padded_keys()[at], token_key(tokens.text(at)));
+        let key = if *tokeniser == Tokeniser::Folding { folding_key } else { token_key };
+        assert_eq!(tokens.padded_keys()[at], key(tokens.text(at)));
         String::from_utf8(tokens.text(at).to_vec()).unwrap()
     };
     crate::vector::slices::ranges(tokens.record_ends())
@@ -51,8 +64,16 @@ fn scan(
         .collect()
 }
 
+fn scanner(tokeniser: Tokeniser) -> (Tokens, Tokeniser) {
+    (Tokens::new(tokeniser), tokeniser)
+}
+
+fn tokens_by(tokeniser: Tokeniser, text: &str) -> Vec<String> {
+    scan(&mut scanner(tokeniser), SimdLevel::current(), &[text]).remove(0)
+}
+
 fn tokens_of(text: &str) -> Vec<String> {
-    scan(&mut Default::default(), SimdLevel::current(), &[text]).remove(0)
+    tokens_by(Tokeniser::Folding, text)
 }
 
 /// Text made of what is hard to tokenise: casing, composition, marks, long words and odd spaces.
@@ -66,6 +87,7 @@ fn awkward_text() -> impl Strategy<Value = String> {
         "[eEjJạêα\u{300}\u{301}\u{302}\u{307}\u{30C}\u{316}\u{323}\u{344}\u{345}]{1,4}",
         "[कनड\u{93C}\u{94D}\u{958}য\u{9C7}\u{9BE}\u{BC6}\u{BBE}\u{CC6}\u{CC2}\u{CD5}ا\u{653}\u{651}\u{64E}]{1,5}",
         "[中文かカー\u{3099}ก\u{E38}\u{E48}\u{E31}๑ក\u{17D2}ဥ\u{102E}𠀀\u{F900}。]{1,30}",
+        "[aıİ\u{AD}\u{200B}\u{200C}\u{34F}ßﬁ…，＿ａ²™½´ｶﾞｱำㄱㅏﻻﺑ𝐀ᾳᎠꭰ\u{301}\u{307}中ก\u{E48}]{1,9}",
         "[\u{1100}\u{1161}\u{11A8}가각]{1,4}",
         "[\u{85}\u{A0}\u{2000}\u{2028}\u{3000}\u{FEFF}\u{200D}\u{FE0F}\u{E0100}❤😀🏽’=\u{338}\u{20E3}]{1,3}",
     ];
@@ -77,18 +99,34 @@ proptest! {
 
     #[test]
     fn every_level_gives_the_plain_tokens(texts in prop::collection::vec(awkward_text(), 0..5)) {
-        let expected: Vec<_> = texts.iter().map(|text| plain_tokens(text)).collect();
-        let mut tokens = tokens::Tokens::default();
-        // Stale scratch must not leak into the next batch.
-        scan(&mut tokens, SimdLevel::current(), &["中文 Жx".repeat(200)]);
-        for simd in SimdLevel::available() {
-            prop_assert_eq!(&scan(&mut tokens, simd, &texts), &expected, "at {}", simd.name());
+        for tokeniser in TOKENISERS {
+            let expected: Vec<_> = texts.iter().map(|text| plain_tokens(tokeniser, text)).collect();
+            let mut tokens = scanner(tokeniser);
+            // Stale scratch must not leak into the next batch.
+            scan(&mut tokens, SimdLevel::current(), &["中文 Жx".repeat(200)]);
+            for simd in SimdLevel::available() {
+                prop_assert_eq!(&scan(&mut tokens, simd, &texts), &expected, "at {}", simd.name());
+            }
         }
     }
 
     #[test]
     fn equivalent_spellings_give_equal_tokens(text in awkward_text()) {
-        prop_assert_eq!(tokens_of(&text.nfd().collect::<String>()), tokens_of(&text));
+        let (nfd, nfkd): (String, String) = (text.nfd().collect(), text.nfkd().collect());
+        prop_assert_eq!(tokens_by(Tokeniser::Lowering, &nfd), tokens_by(Tokeniser::Lowering, &text));
+        prop_assert_eq!(tokens_of(&nfkd), tokens_of(&text));
+    }
+
+    #[test]
+    fn urls_do_not_depend_on_their_place_in_a_batch(
+        parts in prop::collection::vec("https://|www\\.|\\.com|/|[a-c.-]{1,30}|[ ,)ıﬁ／½]", 0..16),
+        shift in 0..70usize,
+    ) {
+        let text = parts.concat();
+        for simd in SimdLevel::available() {
+            let found = scan(&mut scanner(Tokeniser::Folding), simd, &["½".repeat(shift % 2) + &" ".repeat(shift), text.clone()]);
+            prop_assert_eq!(&found[1], &tokens_of(&text));
+        }
     }
 
     #[test]
@@ -97,7 +135,7 @@ proptest! {
         let mut extractor = Extractor::new(settings, SimdLevel::current());
         extractor.extract_named(&batch_of(&texts));
         for (record, text) in texts.iter().enumerate() {
-            let words = plain_tokens(text);
+            let words = plain_tokens(Tokeniser::Folding, text);
             let windows = words.iter().flat_map(|word| {
                 let marked: Vec<char> = format!("<{word}>").chars().collect();
                 marked.windows(3).map(String::from_iter).collect::<Vec<_>>()
@@ -110,7 +148,8 @@ proptest! {
                 for position in keys.range(record) {
                     let mut name = Vec::new();
                     extractor.name(&Batch::default(), group, position, &mut name);
-                    let key = name.split(|&byte| byte == b' ').map(token_key).reduce(sequence_key);
+                    let key_of = if group < 4 { folding_key } else { token_key };
+                    let key = name.split(|&byte| byte == b' ').map(key_of).reduce(sequence_key);
                     prop_assert_eq!(key, Some(keys.all()[position]));
                     found.push(String::from_utf8(name).unwrap());
                 }
@@ -127,11 +166,13 @@ fn every_character_agrees_with_the_plain_rule() {
     let known = Regex::new(r"\p{Age=15.0}").unwrap();
     let characters: Vec<char> =
         ('\0'..'\u{E0200}').filter(|c| known.is_match(c.encode_utf8(&mut [0; 4]))).collect();
-    let mut tokens = tokens::Tokens::default();
-    for run in characters.chunks(2000) {
+    for (tokeniser, run) in
+        TOKENISERS.into_iter().flat_map(|it| repeat(it).zip(characters.chunks(2000)))
+    {
+        let mut tokens = scanner(tokeniser);
         let texts: Vec<String> = run.iter().map(|c| format!("a{c}{c}中{c}")).collect();
         for (found, text) in scan(&mut tokens, SimdLevel::current(), &texts).iter().zip(&texts) {
-            assert_eq!(found, &plain_tokens(text), "{text:?}");
+            assert_eq!(found, &plain_tokens(tokeniser, text), "{text:?}");
         }
     }
 }
@@ -139,9 +180,40 @@ fn every_character_agrees_with_the_plain_rule() {
 #[test]
 fn tokens_follow_the_manual() {
     assert_eq!(tokens_of("Don't PANIC_42!!"), ["don", "'", "t", "panic_42", "!", "!"]);
-    assert_eq!(tokens_of("Cafe\u{301} ΟΔΟΣ"), ["café", "οδο\u{3C2}"]);
+    assert_eq!(tokens_of("Cafe\u{301} ΟΔΟΣ"), ["café", "οδοσ"]);
     assert_eq!(tokens_of("我爱NLP ที่นี่"), ["我", "爱", "nlp", "ที่", "นี่"]);
-    assert_eq!(tokens_of("ok❤\u{FE0F} </s>"), ["ok", "❤", "\u{FE0F}", "<", "/", "s", ">"]);
+    assert_eq!(tokens_of("ok❤\u{FE0F} </s>"), ["ok", "❤", "<", "/", "s", ">"]);
+    assert_eq!(tokens_by(Tokeniser::Lowering, "ΟΔΟΣ Ａß"), ["οδο\u{3C2}", "ａß"]);
+}
+
+#[test]
+fn what_reads_the_same_is_the_same() {
+    for (odd, plain) in [
+        ("Ｔｈｅ ｂｒｉｄｇｅ， ｏｌｄ．", "the bridge, old."),
+        ("𝐁𝐨𝐥𝐝 𝓈𝒸𝓇𝒾𝓅𝓉 ﬁne…", "bold script fine..."),
+        ("Maß\u{AD}nah\u{AD}men \u{200E}zu\u{200B}erst", "MASSNAHMEN zuerst"),
+        ("ÇALIŞANLARIN HAKLARI İÇİN", "çalışanların hakları için"),
+        ("ｶﾞｲﾄﾞ", "ガイド"),
+        ("ﺳﻼﻡ", "سلام"),
+    ] {
+        assert_eq!(tokens_of(odd), tokens_of(plain));
+    }
+}
+
+#[test]
+fn a_url_is_its_scheme_and_its_host() {
+    for (text, expected) in [
+        ("See HTTPS://www.Example.com/a/the-path?q=1, now", "see https example.com , now"),
+        (
+            "[a](http://b.org/c) or www.d.de/e or f.com/g.",
+            "[ a ] ( http b.org ) or d.de or f.com .",
+        ),
+        ("见http://a.cn/x后", "见 http a.cn 后"),
+        ("and/or 1.5/10 a.txt/b file:///c", "and / or 1 . 5 / 10 a . txt / b file : / / / c"),
+        (" http://a.com/log-in ", "http : / / a . com / log - in"),
+    ] {
+        assert_eq!(tokens_of(text).join(" "), expected);
+    }
 }
 
 #[test]
@@ -190,7 +262,7 @@ fn long_records_keep_each_key_once() {
         let groups = extractor.extract(&batch_of(&texts));
         for (record, text) in texts.iter().enumerate() {
             let words: Vec<u64> =
-                text.split_whitespace().map(|word| token_key(word.as_bytes())).collect();
+                text.split_whitespace().map(|word| folding_key(word.as_bytes())).collect();
             let pairs = words.windows(2).map(|pair| sequence_key(pair[0], pair[1])).collect();
             for (group, mut expected) in groups.iter().zip([words, pairs]) {
                 let mut seen = BTreeSet::new();

@@ -1,17 +1,18 @@
 //! Text to tokens, a batch of records at a time.
 //!
-//! Text is lower-cased and put in NFC. A token is then a run of letters, digits, underscores and
-//! marks; or one character of an unspaced script with its marks; or one other non-space character.
+//! Text is put in the tokeniser's normal form. A token is then a run of letters, digits, underscores
+//! and marks; or one character of an unspaced script with its marks; or one other non-space character.
 
 use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch};
 
 use super::bits::Mask;
-use super::blocks::{BLOCK, Shape, fold_ascii, fold_verbatim};
+use super::blocks::{BLOCK, Shape, fold_ascii, fold_verbatim, masks};
 use super::normal::{NormalForms, piece_ends, stretch_around};
-use super::unicode::{WidePass, first_char};
-use super::{distinct, hash};
+use super::shorten::shorten;
+use super::unicode::{Tokeniser, WidePass, first_char};
+use super::{distinct, hash, urls};
 use crate::record::Batch;
 use crate::vector::simd::SimdLevel;
 use crate::vector::slices::{Lists, scratch};
@@ -19,12 +20,12 @@ use crate::vector::slices::{Lists, scratch};
 /// The tokens of the last batch, and the scratch that found them.
 #[derive(Default)]
 pub struct Tokens {
-    /// Whether each line of the text is one token, as it stands.
-    verbatim: bool,
+    tokeniser: Tokeniser,
     /// The normalised text, with zeros for white space and as padding.
     folded: Vec<u8>,
     shapes: Vec<Shape>,
     wide_blocks: Vec<u32>,
+    slash_blocks: Vec<u32>,
     wide_pass: WidePass,
     normal_forms: NormalForms,
     /// The batch's records with the suspects normalised, if that changed any.
@@ -41,29 +42,36 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn new(verbatim: bool) -> Self {
-        Self { verbatim, ..Self::default() }
+    pub fn new(tokeniser: Tokeniser) -> Self {
+        Self { tokeniser, ..Self::default() }
     }
 
-    /// For text whose tokens will be asked for their `span`.
+    /// For text whose tokens will be asked for their `span`. It has tokeniser 1.
     pub fn with_spans() -> Self {
         Self { moves: Some(Vec::new()), ..Self::default() }
     }
 
     pub fn scan(&mut self, simd: SimdLevel, batch: &Batch) {
         let (text, mut ends) = (batch.text(), batch.text_ends());
-        self.fold(simd, text);
+        let mut slash_count = self.fold(simd, text);
         let mut repaired = std::mem::take(&mut self.repaired);
         if self.repair(text, ends, &mut repaired) {
-            self.fold(simd, &repaired.items);
+            slash_count = self.fold(simd, &repaired.items);
             ends = &repaired.ends;
+        }
+        let is_folding = self.tokeniser == Tokeniser::Folding;
+        if is_folding {
+            let Self { slash_blocks, folded, shapes, .. } = self;
+            urls::reduce(&slash_blocks[..slash_count], ends, folded, shapes);
+            shorten(&self.wide_pass.to_shorten, folded, shapes);
         }
         dispatch!(simd.level, simd => self.find_starts(simd, ends));
         self.repaired = repaired;
         let count = self.start_mask.count();
         let folded = &self.folded[..self.starts[count] as usize + hash::PADDING];
         let keys = &mut scratch(&mut self.keys, count + distinct::PADDING)[..count];
-        hash::span_keys(simd, folded, [&self.starts, &self.starts[1..]], keys, batch.upcoming);
+        let span_keys = if is_folding { hash::span_keys::<true> } else { hash::span_keys::<false> };
+        span_keys(simd, folded, [&self.starts, &self.starts[1..]], keys, batch.upcoming);
     }
 
     /// The key of every token in the batch.
@@ -99,6 +107,46 @@ impl Tokens {
             len -= 1;
         }
         (&self.folded[self.starts[token] as usize..], len)
+    }
+
+    /// Where some tokens are in the normalised text, with the white space after each.
+    #[inline]
+    pub fn bytes(&self, tokens: Range<usize>) -> Range<usize> {
+        self.starts[tokens.start] as usize..self.starts[tokens.end] as usize
+    }
+
+    /// How many characters some tokens have.
+    #[inline(always)]
+    pub fn characters(&self, tokens: Range<usize>) -> usize {
+        // Sums of bytes are the quickest, and this many cannot overflow one.
+        let count = |bytes: &[u8]| {
+            let starts_one = |&byte: &u8| u8::from((byte != 0) & (byte & 0xC0 != 0x80));
+            usize::from(bytes.iter().map(starts_one).sum::<u8>())
+        };
+        self.folded[self.bytes(tokens)].chunks(224).map(count).sum()
+    }
+
+    /// Whether the batch has any character of a script without spaces.
+    pub fn has_unspaced(&self) -> bool {
+        !self.wide_pass.unspaced.is_empty()
+    }
+
+    /// How many such characters some tokens have. The batch must have one.
+    #[inline]
+    pub fn unspaced_characters(&self, tokens: Range<usize>) -> usize {
+        let count =
+            |(block, mask): (usize, u64)| (self.wide_pass.unspaced[block] & mask).count_ones();
+        masks(self.bytes(tokens)).map(count).sum::<u32>() as usize
+    }
+
+    /// Whether a token is such a character, or else a word. `None` if it is a number or a sign.
+    #[inline]
+    pub fn is_unspaced(&self, token: usize) -> Option<bool> {
+        let start = self.starts[token] as usize;
+        let has_start = |bits: u64| bits >> (start % BLOCK) & 1 == 1;
+        let is_unspaced = has_start(self.wide_pass.unspaced[start / BLOCK]);
+        let is_word = || has_start(self.shapes[start / BLOCK].word) && self.folded[start] >= b'a';
+        (is_unspaced || is_word()).then_some(is_unspaced)
     }
 
     /// Fills `stems` with a key for the first few characters of each token, which the forms of a
@@ -141,9 +189,9 @@ impl Tokens {
         self.original(start)..self.original(start + self.text(token).len())
     }
 
-    /// Folds the ASCII, and returns how many blocks have more than that.
+    /// Folds the ASCII, and returns how many blocks have more than that, and how many have slashes.
     #[inline(always)]
-    fn fold_blocks<S: Simd>(&mut self, simd: S, text: &[u8]) -> usize {
+    fn fold_blocks<S: Simd>(&mut self, simd: S, text: &[u8]) -> (usize, usize) {
         let (whole, rest) = text.as_chunks::<BLOCK>();
         let mut last = [b'\n'; BLOCK];
         last[..rest.len()].copy_from_slice(rest);
@@ -152,29 +200,36 @@ impl Tokens {
         let folded = scratch(&mut self.folded, (blocks + 1) * BLOCK);
         self.shapes.resize(blocks, Shape::default());
         let wide_blocks = scratch(&mut self.wide_blocks, blocks);
+        let slash_blocks = scratch(&mut self.slash_blocks, blocks);
 
-        let (mut wide_count, is_verbatim) = (0, self.verbatim);
+        let (mut wide_count, mut slash_count) = (0, 0);
+        let is_verbatim = self.tokeniser == Tokeniser::Verbatim;
         let (outputs, shapes) = (folded.as_chunks_mut().0, &mut self.shapes[..]);
         for (blocks, first) in [(whole, 0), (&[last][..], whole.len())] {
             let outputs = outputs[first..].iter_mut().zip(&mut shapes[first..]);
             for ((block, (out, shape)), index) in blocks.iter().zip(outputs).zip(first as u32..) {
-                let wide;
-                (*shape, wide) = if is_verbatim {
+                let notes;
+                (*shape, notes) = if is_verbatim {
                     fold_verbatim(simd, block, out)
                 } else {
                     fold_ascii(simd, block, out)
                 };
                 wide_blocks[wide_count] = index;
-                wide_count += usize::from(wide != 0);
+                wide_count += usize::from(notes.wide != 0);
+                slash_blocks[slash_count] = index;
+                slash_count += usize::from(notes.slashes != 0);
             }
         }
-        wide_count
+        (wide_count, slash_count)
     }
 
-    fn fold(&mut self, simd: SimdLevel, text: &[u8]) {
-        let wide_count = dispatch!(simd.level, simd => self.fold_blocks(simd, text));
+    /// Folds what can be folded in place, and returns how many blocks have slashes.
+    fn fold(&mut self, simd: SimdLevel, text: &[u8]) -> usize {
+        let (wide_count, slash_count) = dispatch!(simd.level, simd => self.fold_blocks(simd, text));
         let Self { wide_pass, wide_blocks, folded, shapes, .. } = self;
-        dispatch!(simd.level, simd => wide_pass.run(simd, &wide_blocks[..wide_count], folded, shapes));
+        let (tokeniser, blocks) = (self.tokeniser, &wide_blocks[..wide_count]);
+        dispatch!(simd.level, simd => wide_pass.run(simd, tokeniser, blocks, folded, shapes));
+        slash_count
     }
 
     /// Fills `repaired` with the records, if normalising the suspects changes any.
@@ -191,14 +246,16 @@ impl Tokens {
             new_ends.extend(passed.map(|&end| (end as usize - from + new_text.len()) as u32));
             new_text.extend_from_slice(&text[from..to]);
         };
-        let (mut checked, has_sigma) = (0, memchr::memmem::find(text, "Σ".as_bytes()).is_some());
+        let (mut checked, tokeniser) = (0, self.tokeniser);
+        let has_sigma = tokeniser == Tokeniser::Lowering
+            && memchr::memmem::find(text, "Σ".as_bytes()).is_some();
         for &suspect in &self.wide_pass.suspects {
             if suspect < checked {
                 continue;
             }
-            let Range { start, end } = stretch_around(text, suspect, has_sigma);
+            let Range { start, end } = stretch_around(tokeniser, text, suspect, has_sigma);
             checked = end;
-            let normal = self.normal_forms.of(&text[start..end]);
+            let normal = self.normal_forms.of(tokeniser, &text[start..end]);
             if normal != &self.folded[start..end] {
                 copy_up_to(new_text, copied, start);
                 let new_start = new_text.len();

@@ -1,7 +1,7 @@
 //! The tokeniser's pass over blocks that hold more than ASCII.
 //!
 //! Each character's flags are put under its bytes, and the rest is done on masks. Text that
-//! lower-casing or NFC might change in a way that moves bytes is only noted here, as a suspect.
+//! normalising might change in a way that moves bytes is only noted here.
 
 use fearless_simd::{prelude::*, u8x32, u8x64, u16x16};
 
@@ -14,6 +14,43 @@ use crate::vector::slices::scratch;
 static CLASSES: &[u8; class::TABLE_LEN] = include_bytes!(concat!(env!("OUT_DIR"), "/classes.bin"));
 static LOWER: &[u8; 2 << 16] = include_bytes!(concat!(env!("OUT_DIR"), "/lower.bin"));
 
+static FOLDING_CLASSES: &[u8; class::TABLE_LEN] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/folding_classes.bin"));
+static REPLACEMENTS: &[u8; 4 << 16] = include_bytes!(concat!(env!("OUT_DIR"), "/replacements.bin"));
+
+/// The rules by which text becomes tokens.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tokeniser {
+    /// Each line of the text is one token, as it stands.
+    Verbatim,
+    /// Version 1: lower case and NFC.
+    #[default]
+    Lowering,
+    /// Version 2: [`fold`](super::fold::fold), reduced URLs, and keys that count their letters.
+    Folding,
+}
+
+impl Tokeniser {
+    #[inline(always)]
+    fn classes(self) -> &'static [u8; class::TABLE_LEN] {
+        if self == Self::Folding { FOLDING_CLASSES } else { CLASSES }
+    }
+
+    #[inline(always)]
+    pub fn flags_of(self, c: char) -> u8 {
+        let is_invisible = || self == Self::Folding && matches!(c, '\u{E0000}'..='\u{E0FFF}');
+        let beyond = || if is_invisible() { class::CHANGES } else { 0 };
+        self.classes().get(c as usize).copied().unwrap_or_else(beyond)
+    }
+}
+
+/// What a character folds to, if that is no longer and does not depend on the text before it.
+#[inline(always)]
+pub fn replacement(c: char) -> Option<&'static [u8]> {
+    let entry: &[u8; 4] = REPLACEMENTS.as_chunks().0.get(c as usize)?;
+    entry.get(..usize::from(entry[3]).checked_sub(1)?)
+}
+
 /// The code point of the `LEN`-byte character that `bytes` starts with.
 #[inline(always)]
 fn decode<const LEN: usize>(bytes: &[u8]) -> usize {
@@ -22,11 +59,6 @@ fn decode<const LEN: usize>(bytes: &[u8]) -> usize {
         rest.iter().fold(lead, |code, &byte| code * 64 + usize::from(byte))
     };
     sum(bytes[0].into(), &bytes[1..LEN]).wrapping_sub(sum(0xFF00 >> LEN & 0xFF, &[0x80; LEN][1..]))
-}
-
-#[inline(always)]
-pub fn flags_of(c: char) -> u8 {
-    CLASSES.get(c as usize).copied().unwrap_or(0)
 }
 
 /// Sixteen pairs of bytes, the first of each in the low half.
@@ -73,6 +105,25 @@ fn lower_in_place(bytes: &mut [u8]) -> bool {
     small.map(|c| c.encode_utf8(bytes)).is_some()
 }
 
+/// Folds the character at `at` if no other byte has to move, or else adds it to those that
+/// `shorten` will replace. Returns false if it needs the plain route.
+#[inline(always)]
+fn fold_in_place(text: &mut [u8], at: usize, to_shorten: &mut Vec<u32>) -> bool {
+    const DEPENDENT: u8 = class::MARK | class::NONSTARTER | class::JOINS_PREVIOUS;
+    let old = first_char(&text[at..]);
+    match (replacement(old), old.len_utf8()) {
+        (Some(&[a @ 0xC0..0xE0, b]), 2) => text[at..at + 2].copy_from_slice(&[a, b]),
+        (Some(&[a @ 0xE0..0xF0, b, c]), 3) => text[at..at + 3].copy_from_slice(&[a, b, c]),
+        (Some(_), len)
+            if Tokeniser::Folding.flags_of(first_char(&text[at + len..])) & DEPENDENT == 0 =>
+        {
+            to_shorten.push(at as u32)
+        }
+        _ => return false,
+    }
+    true
+}
+
 /// The character that `bytes` starts with.
 #[inline]
 pub fn first_char(bytes: &[u8]) -> char {
@@ -106,6 +157,10 @@ pub struct WidePass {
     stable_pairs: StablePairs,
     /// Offsets, in rising order, of characters that need `normalise` to be sure of.
     pub suspects: Vec<usize>,
+    /// Likewise, of characters whose `replacement` has yet to be put in.
+    pub to_shorten: Vec<u32>,
+    /// By block: the first bytes of characters of scripts without spaces. Empty if there are none.
+    pub unspaced: Vec<u64>,
 }
 
 impl WidePass {
@@ -115,11 +170,14 @@ impl WidePass {
     pub fn run<S: Simd>(
         &mut self,
         simd: S,
+        tokeniser: Tokeniser,
         blocks: &[u32],
         folded: &mut [u8],
         shapes: &mut [Shape],
     ) {
         self.suspects.clear();
+        self.to_shorten.clear();
+        self.unspaced.clear();
         if blocks.is_empty() {
             return;
         }
@@ -132,12 +190,13 @@ impl WidePass {
             let out = classes[start / 2..].first_chunk_mut().expect("padded");
             decode_evens(simd, text.first_chunk().expect("padded"), out);
         }
+        let table = tokeniser.classes();
         for &block in blocks {
             let codes: &mut [u16; BLOCK / 2] =
                 classes[block as usize * BLOCK / 2..].first_chunk_mut().expect("padded");
             // Stores are what limits this loop, so four flags go in one.
             for codes in codes.as_chunks_mut::<4>().0 {
-                let add = |all: u64, &code: &u16| all << 16 | u64::from(CLASSES[usize::from(code)]);
+                let add = |all: u64, &code: &u16| all << 16 | u64::from(table[usize::from(code)]);
                 *codes = bytemuck::cast(codes.iter().rev().fold(0, add));
             }
         }
@@ -151,7 +210,8 @@ impl WidePass {
             let start = block as usize * BLOCK;
             let bytes = u8x64::from_slice(simd, &folded[start..start + BLOCK]);
             for at in set_bits(bytes.simd_ge(0xF0).to_bitmask()).map(|at| start + at) {
-                classes[at.div_ceil(2)..][..2].fill(flags_of(first_char(&folded[at..])).into());
+                let flags = tokeniser.flags_of(first_char(&folded[at..]));
+                classes[at.div_ceil(2)..][..2].fill(flags.into());
             }
             // An odd byte that starts a character has the flags of the next even one.
             let flags_from = {
@@ -178,6 +238,9 @@ impl WidePass {
             let seeds = ((unspaced << 1 | carry.unspaced) & lead | carry.attached) & mark;
             let attached = (mark.wrapping_add(seeds) ^ mark) & mark | seeds;
             let (word, space) = (having(class::WORD) & !attached, having(class::SPACE));
+            if unspaced != 0 {
+                scratch(&mut self.unspaced, shapes.len())[block as usize] = unspaced & lead;
+            }
             let shape = &mut shapes[block as usize];
             shape.word |= word;
             shape.single |= lead & !(word | attached | space);
@@ -191,7 +254,11 @@ impl WidePass {
             let after_nonstarter = nonstarter & (nonstarter << 1 | carry.nonstarter) & lead;
             let mut suspects = joins_previous & after_nonstarter;
             for at in set_bits(having(class::CHANGES) & lead & !space) {
-                suspects |= u64::from(!lower_in_place(&mut folded[start + at..])) << at;
+                let is_done = match tokeniser {
+                    Tokeniser::Folding => fold_in_place(folded, start + at, &mut self.to_shorten),
+                    _ => lower_in_place(&mut folded[start + at..]),
+                };
+                suspects |= u64::from(!is_done) << at;
             }
             for at in
                 set_bits(after_nonstarter | joins_previous & (joins_next << 1 | carry.joins_next))

@@ -7,7 +7,7 @@ use super::blocks::Blocks;
 use super::columns::ColumnParser;
 use super::detect::{self, first_record};
 use super::json::JsonParser;
-use super::options::{Format, Labels, Reading};
+use super::options::{Format, Reading};
 use super::packed::PackedParser;
 use super::parser::Parser;
 use super::sparse::SparseParser;
@@ -66,8 +66,8 @@ impl Origin {
                 found.kind, wanted.kind
             ));
         }
-        if wanted == FeatureSettings::WHOLE_TEXT && format == Format::Packed {
-            return Err("a packed stream holds no text, which a fastText model needs. Give it the records that were packed".into());
+        if wanted == FeatureSettings::WHOLE_TEXT && found != wanted && format == Format::Packed {
+            return Err("this packed stream holds no text, which a fastText model needs. Give it the records that were packed".into());
         }
         if found != wanted && format == Format::Packed {
             return Err(format!(
@@ -86,7 +86,7 @@ pub fn open(
     reading: &Reading,
 ) -> io::Result<(Origin, Arc<dyn Parser>, Blocks)> {
     if blocks.starts_with(&PACKED.magic)? {
-        let parser = PackedParser::new(&mut blocks, reading.labels != Labels::Ignored)?;
+        let parser = PackedParser::new(&mut blocks, reading)?;
         let origin = Origin::new(name, Format::Packed, Layout::Packed, parser.label_hint());
         return Ok((Origin { features: parser.settings, ..origin }, Arc::new(parser), blocks));
     }

@@ -6,12 +6,15 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::blocks::Blocks;
+use super::options::{Labels, Reading};
 use super::parser::{Cursor, Framing, Parser};
 use crate::Fault;
 use crate::container::{PACKED, damaged};
-use crate::features::{FeatureSettings, Instance};
-use crate::record::Batch;
+use crate::features::pieces::is_too_long;
+use crate::features::{FeatureKind, FeatureSettings, Instance};
+use crate::record::{Batch, MAX_RECORD_BYTES};
 use crate::spill::arrays::{take, take_bytes, take_lists};
+use crate::vector::slices::Lists;
 
 /// The most bytes in a block, which only a record of tens of millions of features can reach.
 pub const MAX_BLOCK_BYTES: usize = 1 << 30;
@@ -36,9 +39,44 @@ pub struct BlockHeader {
     /// The weights of its first so many records. Any later ones weigh 1.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub weights: Vec<f64>,
+    /// What it holds of its records. Format version 2 has bitmaps alone.
+    #[serde(default)]
+    pub holds: Contents,
+    /// Whether a record changes script, so that any model with pieces would cut it.
+    #[serde(default)]
+    pub changes_script: bool,
+}
+
+/// A bitmap has no order, so a model that cuts a record into pieces needs its text.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Contents {
+    #[default]
+    Bitmaps,
+    Both,
+    /// The bitmaps are empty, because a record is too long to be tokenised at once.
+    Text,
+}
+
+impl BlockHeader {
+    /// Whether the block can give records with these features.
+    fn serves(&self, wanted: FeatureSettings) -> bool {
+        self.features == wanted.uncut()
+            || self.holds != Contents::Bitmaps
+                && (self.features.kind, wanted.kind) == (FeatureKind::Text, FeatureKind::Text)
+    }
+
+    /// Whether its bitmaps give the results of its text, whose records have these lengths.
+    fn bitmaps_serve(&self, wanted: FeatureSettings, lengths: &[u32]) -> bool {
+        let is_long = |&tokens: &u32| is_too_long(tokens as usize, wanted.piece_tokens as usize);
+        let is_cut =
+            wanted.piece_tokens > 0 && (self.changes_script || lengths.iter().any(is_long));
+        self.features == wanted.uncut() && self.holds != Contents::Text && !is_cut
+    }
 }
 
 pub struct PackedParser {
+    /// The features that are wanted, if the stream can give them, and otherwise its own.
     pub settings: FeatureSettings,
     reads_names: bool,
 }
@@ -54,8 +92,9 @@ fn first_block(bytes: &[u8]) -> Option<(BlockStart, Option<&[u8]>)> {
     Some((start, rest.get(..start.len as usize)))
 }
 
-/// Takes a block off the front of `bytes`, and returns its header and the rest of its contents.
-fn take_block<'a>(bytes: &mut &'a [u8]) -> io::Result<(BlockHeader, &'a [u8])> {
+/// Takes a block off the front of `bytes`, and returns its header, its format version and the rest
+/// of its contents.
+fn take_block<'a>(bytes: &mut &'a [u8]) -> io::Result<(BlockHeader, u16, &'a [u8])> {
     let (start, contents) = first_block(bytes).ok_or_else(|| broken("it is cut short"))?;
     if start.magic != PACKED.magic {
         return Err(broken("something other than a block is in it"));
@@ -66,12 +105,16 @@ fn take_block<'a>(bytes: &mut &'a [u8]) -> io::Result<(BlockHeader, &'a [u8])> {
     let header =
         take_bytes(&mut contents).and_then(|json| serde_json::from_slice::<BlockHeader>(json).ok());
     let header = header.filter(|header| header.features.checked().is_ok());
-    Ok((header.ok_or_else(|| broken("a block's header is not valid"))?, contents))
+    Ok((header.ok_or_else(|| broken("a block's header is not valid"))?, start.version, contents))
 }
 
-/// Takes a serialised bitmap off the front of `bytes`, as its rising ids.
+fn unzipped_lists(frame: &[u8]) -> Option<Lists<u8>> {
+    take_lists(&mut &zstd::bulk::decompress(frame, MAX_BLOCK_BYTES).ok()?[..])
+}
+
+/// Takes a serialised bitmap of at most `most` ids off the front of `bytes`, as its rising ids.
 #[inline]
-fn take_instance(bytes: &mut &[u8], ids: &mut Vec<u32>) -> Option<()> {
+fn take_instance(bytes: &mut &[u8], most: usize, ids: &mut Vec<u32>) -> Option<()> {
     /// How the portable format starts a bitmap of one container, for the ids below 65,536.
     const ONE_CONTAINER: [u8; 10] = [0x3A, 0x30, 0, 0, 1, 0, 0, 0, 0, 0];
     /// A container of up to this many ids is a sorted array.
@@ -86,22 +129,52 @@ fn take_instance(bytes: &mut &[u8], ids: &mut Vec<u32>) -> Option<()> {
         *bytes = rest;
         return ids.array_windows().fold(true, |rising, [a, b]| rising & (a < b)).then_some(());
     }
-    ids.extend(&Instance::deserialize_from(bytes).ok()?);
+    ids.extend(&Instance::deserialize_from(bytes).ok().filter(|it| it.len() <= most as u64)?);
     Some(())
 }
 
 impl PackedParser {
-    pub fn new(blocks: &mut Blocks, reads_names: bool) -> io::Result<Self> {
+    pub fn new(blocks: &mut Blocks, reading: &Reading) -> io::Result<Self> {
         let head = blocks.peek(|head| {
             first_block(head)
                 .is_some_and(|(start, all)| all.is_some() || start.magic != PACKED.magic)
         })?;
-        Ok(Self { settings: take_block(&mut &head[..])?.0.features, reads_names })
+        let (header, ..) = take_block(&mut &head[..])?;
+        let settings = reading.features.filter(|&it| header.serves(it)).unwrap_or(header.features);
+        Ok(Self { settings, reads_names: reading.labels != Labels::Ignored })
+    }
+
+    fn add_bitmaps(
+        &self,
+        (dictionary, names): (Lists<u64>, &[u8]),
+        lengths: Vec<u32>,
+        (records, mut bitmaps): (usize, &[u8]),
+        batch: &mut Batch,
+    ) -> Option<()> {
+        let given = batch.given_features(self.settings.groups().count());
+        if dictionary.len() != given.ids.len() {
+            return None;
+        }
+        if self.reads_names {
+            given.names = unzipped_lists(names)?;
+            (given.names.len() == dictionary.items.len()).then_some(())?;
+        }
+        let mut ids = Vec::new();
+        for _ in 0..records {
+            take_instance(&mut bitmaps, dictionary.items.len(), &mut ids)?;
+            let mut rest = &ids[..];
+            for (group, &end) in given.ids.iter_mut().zip(&dictionary.ends) {
+                group.push(rest.split_off(..rest.iter().filter(|&&id| id < end).count())?);
+            }
+            rest.is_empty().then_some(())?;
+        }
+        (given.keys, given.lengths) = (dictionary.items, lengths);
+        Some(())
     }
 
     fn add_block(
         &self,
-        header: &BlockHeader,
+        (header, version): (&BlockHeader, u16),
         mut bytes: &[u8],
         line: &mut u32,
         batch: &mut Batch,
@@ -109,26 +182,23 @@ impl PackedParser {
         let bytes = &mut bytes;
         let (dictionary, names) = (take_lists::<u64>(bytes)?, take_bytes(bytes)?);
         let (record_labels, bad) = (take_lists::<u32>(bytes)?, take::<u32>(bytes)?);
-        let given = batch.given_features(self.settings.groups().count());
-        if dictionary.len() != given.ids.len() {
-            return None;
-        }
-        if self.reads_names {
-            given.names =
-                take_lists(&mut &zstd::bulk::decompress(names, MAX_BLOCK_BYTES).ok()?[..])?;
-            (given.names.len() == dictionary.items.len()).then_some(())?;
-        }
-        let mut ids = Vec::new();
-        for _ in 0..record_labels.len() {
-            take_instance(bytes, &mut ids)?;
-            let mut rest = &ids[..];
-            for (group, &end) in given.ids.iter_mut().zip(&dictionary.ends) {
-                group.push(rest.split_off(..rest.iter().filter(|&&id| id < end).count())?);
-            }
-            rest.is_empty().then_some(())?;
-        }
-        given.keys = dictionary.items;
+        let (lengths, texts) = if version < 3 {
+            Default::default()
+        } else {
+            (take::<u32>(bytes)?, take_bytes(bytes)?)
+        };
+        let texts = if header.bitmaps_serve(self.settings, &lengths) {
+            self.add_bitmaps((dictionary, names), lengths, (record_labels.len(), bytes), batch)?;
+            None
+        } else {
+            Some(unzipped_lists(texts).filter(|texts| texts.len() == record_labels.len())?)
+        };
         for (record_labels, record) in record_labels.iter().zip(0..) {
+            if let Some(texts) = &texts {
+                let text =
+                    Some(texts.get(record as usize)).filter(|it| it.len() <= MAX_RECORD_BYTES);
+                batch.add_text(simdutf8::basic::from_utf8(text?).ok()?);
+            }
             for &label in record_labels {
                 batch.add_label(header.labels.get(label as usize)?);
             }
@@ -152,14 +222,14 @@ impl PackedParser {
 
 impl Parser for PackedParser {
     fn parse(&self, cursor: &mut Cursor, _budget: usize, batch: &mut Batch) -> io::Result<()> {
-        let (header, contents) = take_block(&mut cursor.rest)?;
-        if header.features != self.settings {
+        let (header, version, contents) = take_block(&mut cursor.rest)?;
+        if !header.serves(self.settings) {
             let (first, later) = (self.settings, header.features);
             return Err(io::Error::other(format!(
                 "streams packed with {first} and with {later} have been joined"
             )));
         }
-        self.add_block(&header, contents, &mut cursor.line, batch)
+        self.add_block((&header, version), contents, &mut cursor.line, batch)
             .ok_or_else(|| broken("a block is inconsistent"))
     }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod counts;
 pub(crate) mod exact;
+mod familiarity;
 pub(crate) mod held_out;
 pub(crate) mod knn;
 mod model;
@@ -57,6 +58,7 @@ impl Fitting<'_> {
             weight: self.counts.labels()[0].weight.map(|_| self.counts.weight()),
             link: Link::Softmax,
             target: None,
+            coverage: None,
             held_out_accuracy: None,
             bias: log_sizes(self.counts.labels()),
             costs: Vec::new(),
@@ -148,7 +150,7 @@ impl<'a> Learner<'a> {
     /// Fits the method on all features, or on at most so many of the most useful.
     pub fn fit(&self, most_features: Option<u64>) -> Result<Weights> {
         let fitting = &self.fitting(most_features)?;
-        Ok(fitting.finish(match self.options.method {
+        let weights = fitting.finish(match self.options.method {
             Method::Tuned if self.counts.is_numeric() => numeric::fit(fitting)?,
             Method::Tuned => tuned::fit(fitting)?,
             Method::Svm => svm::fit(fitting)?,
@@ -156,7 +158,8 @@ impl<'a> Learner<'a> {
             Method::Sbfc | Method::Sbfc1 | Method::Sbfc2 | Method::Nb => exact::fit(fitting, true)?,
             Method::FastText => unreachable!("the options were checked"),
             Method::Baseline => (fitting.baseline(), HeldOutScores::default()),
-        }))
+        });
+        familiarity::learn(fitting, weights)
     }
 
     /// Fits many small problems of one kind. Each has too few records to tune on, so under `tuned`

@@ -19,6 +19,8 @@ pub struct Header {
     pub link: Link,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<super::Target>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<super::coverage::CoverageCurve>,
     pub held_out_accuracy: Option<f32>,
     pub labels: Vec<Label>,
     pub groups: Vec<GroupHeader>,
@@ -35,6 +37,7 @@ impl Header {
             weight: None,
             link,
             target: None,
+            coverage: None,
             held_out_accuracy: None,
             labels,
             groups: Vec::new(),

@@ -3,6 +3,7 @@
 mod classes;
 mod classifier;
 pub(crate) mod counts;
+pub(crate) mod coverage;
 mod describe;
 mod engine;
 mod explain;
@@ -13,6 +14,7 @@ mod label_order;
 pub(crate) mod linear;
 pub(crate) mod link;
 mod method;
+mod mixture;
 mod multi;
 pub(crate) mod neighbours;
 mod open;
@@ -21,6 +23,7 @@ mod scorer;
 mod scores;
 pub(crate) mod table;
 mod target;
+mod text_scorer;
 pub(crate) mod weights;
 mod write;
 
@@ -101,13 +104,19 @@ impl Model {
             "its numeric target does not fit its labels",
         )?;
 
+        let is_mixed = settings.piece_tokens > 0 || header.coverage.is_some();
+        require(
+            !is_mixed || header.method.gives_probabilities() && settings.counts_letters(),
+            "its method or its features cannot be scored in pieces",
+        )?;
+
         let (mut tables, mut next_id) = (Vec::new(), 0);
         for index in 0..header.groups.len() {
             let buckets = Array::<Bucket>::new(&sections, &format!("table{index}"))?;
             let first_id = next_id as u32;
             next_id += buckets.len() * table::LANES;
             require(
-                !buckets.is_empty() && u32::try_from(next_id).is_ok(),
+                !buckets.is_empty() && next_id <= classifier::FIRST_DOUBT_ID as usize,
                 "a table has a wrong size",
             )?;
             tables.push(LookupTable { buckets, first_id });

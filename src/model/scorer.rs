@@ -18,7 +18,7 @@ const PADDING: usize = table::PADDING + linear::PADDING + counts::PADDING;
 /// A model and the scratch to score with it. Each thread has its own.
 pub struct Scorer<'m> {
     pub model: &'m Model,
-    simd: SimdLevel,
+    pub simd: SimdLevel,
     /// By group: the rows of each record's features. `items` may be longer than its last end.
     active: Vec<Lists<u32>>,
     scratch: Scratch,
@@ -68,6 +68,21 @@ impl<'m> Scorer<'m> {
         }
     }
 
+    /// Takes one record's rows, by group, as the record to score.
+    pub fn load_rows(&mut self, rows: Vec<Lists<u32>>) {
+        self.active = rows;
+        for active in &mut self.active {
+            active.close();
+            active.items.extend([table::NO_ROW; PADDING]);
+        }
+    }
+
+    /// By group: the rows of each loaded record's features, and padding.
+    #[inline]
+    pub fn rows(&self) -> &[Lists<u32>] {
+        &self.active[..self.model.tables.len()]
+    }
+
     /// The known features of one record of a batch.
     pub fn instance(&self, features: &[GroupKeys], record: usize) -> Instance {
         let mut ids = Vec::new();
@@ -103,12 +118,6 @@ impl<'m> Scorer<'m> {
         });
     }
 
-    /// The scores of the first loaded record.
-    pub fn first(&mut self, text: Option<&Batch>) -> Scores<'_> {
-        self.score_run(text, 0..1);
-        self.scores(0)
-    }
-
     /// The terms of a class's score for a loaded record.
     pub fn explain(&mut self, text: &Batch, record: usize, class: usize) -> Option<Terms> {
         let rows = &self.active[..self.model.tables.len()];
@@ -116,9 +125,15 @@ impl<'m> Scorer<'m> {
         self.model.engine.explain(records, record, class, &mut self.scratch)
     }
 
+    /// Whether the model knew anything in a record of the last run.
+    #[inline]
+    pub fn is_known(&self, at: usize) -> bool {
+        self.predictions.known[at] > 0
+    }
+
     /// The scores of a record of the last run.
     #[inline]
-    fn scores(&self, at: usize) -> Scores<'_> {
+    pub fn scores(&self, at: usize) -> Scores<'_> {
         let Predictions { logits, width, raw, known, best } = &self.predictions;
         let values = if self.model.method().gives_probabilities() {
             Values::Logits(&logits[at * width..(at + 1) * width])
@@ -128,7 +143,8 @@ impl<'m> Scorer<'m> {
         Scores::new(&self.model.classes, values, best[at] as usize, known[at] > 0)
     }
 
-    fn score_run(&mut self, text: Option<&Batch>, run: Range<usize>) {
+    /// Scores some of the loaded records, no more than the engine's `run_len`.
+    pub fn score_run(&mut self, text: Option<&Batch>, run: Range<usize>) {
         let out = &mut self.predictions;
         out.start(run.len());
         let records =

@@ -19,6 +19,7 @@ pub(super) enum Values<'a> {
 /// A record's score for every class. A class is a position in [`Model::labels`](crate::Model::labels).
 pub struct Scores<'a> {
     classes: &'a Classes,
+    link: &'a Link,
     values: Values<'a>,
     best: usize,
     known: bool,
@@ -29,7 +30,29 @@ pub struct Scores<'a> {
 impl<'a> Scores<'a> {
     #[inline]
     pub(super) fn new(classes: &'a Classes, values: Values<'a>, best: usize, known: bool) -> Self {
-        Self { classes, values, best, known, total: Cell::new(None) }
+        Self { classes, link: &classes.link, values, best, known, total: Cell::new(None) }
+    }
+
+    /// For logits that have another link than the model's own.
+    #[inline]
+    pub(super) fn with_link(self, link: &'a Link) -> Self {
+        Self { link, ..self }
+    }
+
+    /// The logits, padded with some that cannot win, if the scores are probabilities.
+    #[inline]
+    pub(super) fn logits(&self) -> Option<&'a [f32]> {
+        if let Values::Logits(logits) = self.values { Some(logits) } else { None }
+    }
+
+    /// A class's logit, less their mean where only differences matter.
+    pub(super) fn centred(&self, class: usize) -> Option<f64> {
+        let logits = self.logits()?;
+        Some(if self.link.is_relative() {
+            self.classes.centred(logits, class)
+        } else {
+            logits[class].into()
+        })
     }
 
     /// The class that the record is labelled with, which is the [best](Self::best) one.
@@ -39,7 +62,7 @@ impl<'a> Scores<'a> {
     /// reaches its [cut](crate::Model::cut).
     #[inline]
     pub fn answer(&self) -> Option<usize> {
-        let has_label = match (self.values, self.classes.link) {
+        let has_label = match (self.values, *self.link) {
             (Values::Raw(_), _) => true,
             (_, Link::PerLabel { allows_none: true, .. }) if self.known => {
                 self.classes.cut().is_some_and(|cut| self.score(self.best) >= cut)
@@ -83,7 +106,7 @@ impl<'a> Scores<'a> {
     /// A class's probability or, under the paper's rules, its raw score.
     #[inline]
     pub fn score(&self, class: usize) -> f64 {
-        match (self.values, self.classes.link) {
+        match (self.values, *self.link) {
             (Values::Raw(scores), _) => scores[class],
             (Values::Logits(logits), Link::Softmax) => self.softmax(logits, class),
             (Values::Logits(_), _) if !self.known => {
@@ -108,7 +131,7 @@ impl<'a> Scores<'a> {
     pub fn log_odds(&self, class: usize) -> f64 {
         /// Stands for infinity, which a model with one label would give.
         const LIMIT: f64 = 1e6;
-        let exact = match (self.values, self.classes.link) {
+        let exact = match (self.values, *self.link) {
             (Values::Logits(logits), Link::Softmax) => self.softmax_log_odds(logits, class),
             (Values::Logits(logits), Link::PerLabel { relative, slope, offset, .. })
                 if self.known =>
@@ -173,7 +196,7 @@ impl<'a> Scores<'a> {
         /// For rounding, and for the limits that keep log-odds finite.
         const SLACK: f32 = 0.01;
         let (least, mut log_share) = (least.clamp(1e-30, 0.999) as f32, None);
-        if let Link::PerLabel { relative, slope, offset, .. } = self.classes.link {
+        if let Link::PerLabel { relative, slope, offset, .. } = *self.link {
             let evidence = (ln(least / (1.0 - least)) - offset) / slope;
             if !relative {
                 return evidence - SLACK;

@@ -62,6 +62,7 @@ impl Model {
             weight: weights.weight,
             link: weights.link,
             target: weights.target,
+            coverage: weights.coverage,
             held_out_accuracy: weights.held_out_accuracy.map(|accuracy| accuracy as f32),
             labels: weights.labels,
             groups,

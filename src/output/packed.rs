@@ -6,17 +6,61 @@ use rustc_hash::FxHashMap;
 
 use super::compress::zstd_frame;
 use crate::container::PACKED;
-use crate::features::{Extractor, FeatureSettings, Instance};
-use crate::input::packed::{BlockHeader, BlockStart, MAX_BLOCK_BYTES};
+use crate::features::parts::has_parts;
+use crate::features::pieces::script_changes;
+use crate::features::{Extractor, FeatureKind, FeatureSettings, Instance};
+use crate::input::packed::{BlockHeader, BlockStart, Contents, MAX_BLOCK_BYTES};
 use crate::record::Batch;
 use crate::spill::arrays::{put, put_lists};
 use crate::vector::simd::SimdLevel;
 use crate::vector::slices::Lists;
 
+fn zipped(lists: &Lists<u8>) -> io::Result<Vec<u8>> {
+    let mut plain = Vec::new();
+    put_lists(&mut plain, lists);
+    if plain.len() > MAX_BLOCK_BYTES { Err(too_large()) } else { zstd::bulk::compress(&plain, 1) }
+}
+
+/// The texts that a block holds. Each run of ASCII white space becomes one space, so that the
+/// stream does not show how the records were written; but a long record's bytes decide its parts.
+fn texts(batch: &Batch, holds: Contents) -> Lists<u8> {
+    let mut texts = Lists::default();
+    for record in (0..batch.len()).filter(|_| holds != Contents::Bitmaps) {
+        let (text, start) = (batch.text_of(record), texts.items.len());
+        if holds == Contents::Text {
+            texts.push(text);
+            continue;
+        }
+        texts.items.extend_from_slice(text.trim_ascii());
+        let (mut kept, mut after_space) = (start, false);
+        for at in start..texts.items.len() {
+            let (byte, is_space) = (texts.items[at], texts.items[at].is_ascii_whitespace());
+            texts.items[kept] = if is_space { b' ' } else { byte };
+            kept += usize::from(!(is_space & std::mem::replace(&mut after_space, is_space)));
+        }
+        texts.items.truncate(kept);
+        texts.close();
+    }
+    texts
+}
+
+fn too_large() -> io::Error {
+    io::Error::other("a record has too many features to pack. Lower --ngrams")
+}
+
 /// A batch as one block, in a zstd frame of its own. Its dictionary holds only its own features.
 pub fn pack_block(settings: FeatureSettings, batch: &Batch, is_last: bool) -> io::Result<Vec<u8>> {
     let mut extractor = Extractor::new(settings, SimdLevel::current());
-    extractor.extract_named(batch);
+    let holds = match settings.kind {
+        _ if has_parts(batch) => Contents::Text,
+        FeatureKind::Text => Contents::Both,
+        _ => Contents::Bitmaps,
+    };
+    let mut blank = Batch::default();
+    if holds == Contents::Text {
+        (0..batch.len()).for_each(|_| blank.end_record(0, &[]));
+    }
+    extractor.extract_named(if holds == Contents::Text { &blank } else { batch });
     let (mut dictionary, mut names, mut group_ids) =
         (Lists::<u64>::default(), Lists::default(), Vec::new());
     for (group, keys) in extractor.groups().iter().enumerate() {
@@ -58,22 +102,29 @@ pub fn pack_block(settings: FeatureSettings, batch: &Batch, is_last: bool) -> io
             .serialize_into(&mut bitmaps)?;
     }
 
-    let mut plain_names = Vec::new();
-    put_lists(&mut plain_names, &names);
     let mut contents = Vec::new();
-    let header = BlockHeader { features: settings, labels, weights: batch.weights().to_vec() };
+    let header = BlockHeader {
+        features: settings,
+        labels,
+        weights: batch.weights().to_vec(),
+        holds,
+        changes_script: !script_changes(extractor.tokens(), u32::MAX as usize).is_empty(),
+    };
     put(&mut contents, &serde_json::to_vec(&header)?);
     put_lists(&mut contents, &dictionary);
-    // Only training reads names, so they are compressed apart and cost classifying little.
-    put(&mut contents, &zstd::bulk::compress(&plain_names, 1)?);
+    // Names and texts are often not read, so they are compressed apart and then cost little.
+    put(&mut contents, &zipped(&names)?);
     put_lists(&mut contents, &record_labels);
     put(
         &mut contents,
         &batch.faults().iter().map(|&(record, _)| record as u32).collect::<Vec<_>>(),
     );
+    let records = || 0..batch.len();
+    put(&mut contents, &Vec::from_iter(records().map(|record| extractor.length(batch, record))));
+    put(&mut contents, &zipped(&texts(batch, holds))?);
     let len = contents.len() + bitmaps.len();
-    if len.max(plain_names.len()) > MAX_BLOCK_BYTES - size_of::<BlockStart>() {
-        return Err(io::Error::other("a record has too many features to pack. Lower --ngrams"));
+    if len > MAX_BLOCK_BYTES - size_of::<BlockStart>() {
+        return Err(too_large());
     }
     let start = BlockStart {
         magic: PACKED.magic,

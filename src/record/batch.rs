@@ -26,6 +26,8 @@ pub struct GivenFeatures {
     pub keys: Vec<u64>,
     /// One for each key, unless the job ignores labels.
     pub names: Lists<u8>,
+    /// By record: its number of tokens. Empty in streams of format version 2.
+    pub lengths: Vec<u32>,
 }
 
 /// Records, good and bad, in input order. A bad record is an empty one with a fault.

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::grammar;
+use super::groups::ContextGroup;
 use super::options::FeatureSet;
 use super::syntax::{Word, name_key};
 use crate::features::hash::{scramble, sequence_key};
-use crate::features::{ContextGroup, FeatureSettings, Group, GroupKeys, KeyLists, Tokens};
+use crate::features::{FeatureSettings, GroupKeys, KeyLists, Tokens};
 use crate::vector::simd::SimdLevel;
 
 /// How far the near words reach, in tokens.
@@ -189,8 +190,7 @@ pub struct ContextKeys {
 
 impl ContextKeys {
     pub fn new(set: FeatureSet, settings: FeatureSettings) -> Self {
-        let of_context = |group| if let Group::Context(group) = group { Some(group) } else { None };
-        let groups = settings.groups().filter_map(of_context).collect();
+        let groups = ContextGroup::of(settings).collect();
         Self { set, groups, lists: KeyLists::new(SimdLevel::current()) }
     }
 

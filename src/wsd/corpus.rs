@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::groups::ContextGroup;
 use super::syntax::{Part, Word};
-use crate::features::ContextGroup;
 use crate::record::is_space;
 use crate::{Error, Fault, OnError, Output, Result, Summary};
 

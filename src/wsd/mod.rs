@@ -30,6 +30,7 @@ mod describe;
 mod expansion;
 mod forms;
 mod grammar;
+mod groups;
 mod lexicon;
 mod model;
 mod options;

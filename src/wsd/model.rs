@@ -9,9 +9,10 @@ use bytemuck::{Pod, Zeroable};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::groups::ContextGroup;
 use super::options::FeatureSet;
 use crate::container::{Array, MODEL, SENSES, Sections, damaged};
-use crate::features::{ContextGroup, FeatureKind, FeatureSettings};
+use crate::features::{FeatureKind, FeatureSettings};
 use crate::input::stored::{is_of_kind, read_sections};
 use crate::model::table::Bucket;
 use crate::output::stored::write_pieces;

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::groups::ContextGroup::{self, *};
 use super::wordnet::FirstSenses;
 use crate::Method;
-use crate::features::ContextGroup::{self, *};
 
 /// Which features describe a word's context.
 #[derive(

@@ -1,6 +1,7 @@
 //! The built-in coefficients that `tuned` starts from on the contexts of words.
 
-use crate::features::{ContextGroup, FeatureSettings, Group};
+use super::groups::ContextGroup;
+use crate::features::FeatureSettings;
 use crate::learn::{Prior, TERMS};
 
 // The means of two fits from zero, on the English training files of Senseval-2 and Senseval-3.
@@ -48,16 +49,16 @@ const EXTRA_RIDGE: f64 = 10.0;
 /// The prior for contexts with these settings.
 pub fn prior(settings: FeatureSettings) -> Prior {
     let of_group = |group| match group {
-        Group::Context(ContextGroup::Places) => PLACES,
-        Group::Context(ContextGroup::Collocations) => COLLOCATIONS,
-        Group::Context(ContextGroup::Near) => NEAR,
-        Group::Context(ContextGroup::Tags) => TAGS,
-        Group::Context(ContextGroup::Relations) => RELATIONS,
-        Group::Context(ContextGroup::Expansion) => WIDE.map(|coefficient| coefficient / 4.0),
-        _ => WIDE,
+        ContextGroup::Places => PLACES,
+        ContextGroup::Collocations => COLLOCATIONS,
+        ContextGroup::Near => NEAR,
+        ContextGroup::Tags => TAGS,
+        ContextGroup::Relations => RELATIONS,
+        ContextGroup::Expansion => WIDE.map(|coefficient| coefficient / 4.0),
+        ContextGroup::Wide | ContextGroup::Translations => WIDE,
     };
     Prior {
-        groups: settings.groups().map(of_group).collect(),
+        groups: ContextGroup::of(settings).map(of_group).collect(),
         log_size: LOG_SIZE,
         extra_ridge: EXTRA_RIDGE,
         // A word's senses often have two or three records each.

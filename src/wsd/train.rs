@@ -9,10 +9,10 @@ use super::context::ContextKeys;
 use super::corpus::{Corpus, Passage, Target};
 use super::describe::Describer;
 use super::forms::{self, Meaning};
+use super::groups::ContextGroup;
 use super::lexicon;
 use super::model::{About, Rule, SenseModel};
 use super::options::{FeatureSet, SenseOptions};
-use crate::features::{ContextGroup, Group};
 use crate::learn::counts::KeyedRecord;
 use crate::run::timing::Stage;
 use crate::vector::slices::Lists;
@@ -78,8 +78,8 @@ fn examples<'a>(passages: &[&'a Passage], about: &About) -> Result<Vec<Example<'
 
 /// Leaves only content words in the translations. What training never counts is ignored later.
 fn drop_function_words(examples: &mut [Example], settings: FeatureSettings) {
-    let translations = Group::Context(ContextGroup::Translations);
-    let Some(group) = settings.groups().position(|group| group == translations) else { return };
+    let is_translations = |group| group == ContextGroup::Translations;
+    let Some(group) = ContextGroup::of(settings).position(is_translations) else { return };
     let mut by_sense = BTreeMap::<_, Vec<_>>::new();
     for Example { target, keys, .. } in &*examples {
         by_sense.entry((&target.item, &target.senses)).or_default().push(keys.get(group));

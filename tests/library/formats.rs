@@ -356,8 +356,11 @@ fn packed_streams_join_and_notice_cuts_and_other_settings() {
     let predict =
         |bytes: Vec<u8>| message(predictions(&model, &[Input::bytes(bytes)], &threads(2)));
     let other = pack(&text(&lines[..10]), FeatureOptions::default(), &threads(1));
-    assert!(predict(other.clone()).contains("it was packed with --ngrams 2 --chars 0"));
-    assert!(predict([halves[1].clone(), other].concat()).contains("have been joined"));
+    let labels = |inputs: &[Input]| predictions(&model, inputs, &threads(2)).unwrap();
+    assert_eq!(labels(&[Input::bytes(other)]), labels(&text(&lines[..10])));
+    let old = std::fs::read(fixture("formats/v2.pack")).unwrap();
+    assert!(predict(old.clone()).contains("it was packed with --ngrams 2 --chars 0"));
+    assert!(predict([halves[1].clone(), old].concat()).contains("have been joined"));
     let first_frame = zstd::zstd_safe::find_frame_compressed_size(&halves[0]).unwrap();
     for len in [first_frame, first_frame + 9, halves[0].len() - 1] {
         assert!(predict(halves[0][..len].to_vec()).contains("cut short"));

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::labels::LabelTable;
+use super::lengths::Lengths;
 use super::numbering::Numbering;
 use super::record_rows::RecordRow;
 use super::runs::{Runs, Spilling};
@@ -16,8 +17,9 @@ use super::sample::{Sample, SampleLimits, Sampler, content_hash};
 use super::shard::{SHARDS, Slot, shard_of};
 use super::targets::TargetRange;
 use super::{Counts, NAMED_RECORDS};
+use crate::features::parts::{Part, SeenKeys, for_each_part, has_parts};
 use crate::features::{Extractor, FeatureSettings};
-use crate::model::counts::{Cell, ONE};
+use crate::model::counts::{Cell, ONE, row_records};
 use crate::record::Batch;
 use crate::spill::Budget;
 use crate::vector::simd::SimdLevel;
@@ -45,6 +47,7 @@ pub struct Counter {
     spilling: Spilling,
     shards: Vec<Mutex<Runs>>,
     sampler: Sampler,
+    lengths: Mutex<Lengths>,
 }
 
 /// One thread's scratch.
@@ -79,6 +82,7 @@ impl Counter {
             spilling: Spilling::new(budget, shards, name_at),
             shards: (0..shards).map(|_| Mutex::default()).collect(),
             sampler: Sampler::new(limits),
+            lengths: Mutex::default(),
         }
     }
 
@@ -98,16 +102,64 @@ impl Counter {
     /// Counts the records that have labels.
     pub fn add_batch(&self, worker: &mut CountWorker, batch: &Batch) -> Result<()> {
         self.count_labels(worker, batch)?;
-        let CountWorker { extractor, rows, pending, .. } = worker;
+        if !has_parts(batch) {
+            return self.add_whole(worker, batch);
+        }
+        let (rows, mut so_far, mut outcome) = (worker.rows.clone(), Default::default(), Ok(()));
+        for_each_part(batch, self.settings, |part| {
+            worker.rows = rows.iter().skip(part.first).take(part.batch.len()).collect();
+            if outcome.is_ok() && part.is_partial {
+                outcome = self.add_part(worker, part, &mut so_far);
+            } else if outcome.is_ok() {
+                outcome = self.add_whole(worker, part.batch);
+            }
+        });
+        outcome
+    }
+
+    fn add_whole(&self, worker: &mut CountWorker, batch: &Batch) -> Result<()> {
+        let CountWorker { extractor, rows, .. } = worker;
         extractor.extract_named(batch);
         let groups = extractor.groups();
-
         for (record, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_empty()) {
             let keys = groups.iter().map(|group| group.of(record));
             if self.sampler.admits(keys.clone().map(<[u64]>::len).sum()) {
                 self.sampler.offer(content_hash(keys.clone()), row, || keys.collect());
             }
         }
+        let length = |(record, row)| (extractor.length(batch, record), row_records(row));
+        let mut lengths = Lengths::default();
+        lengths.add(rows.iter().enumerate().map(length));
+        lock(&self.lengths).add(lengths.bins());
+        self.add_features(worker, batch)
+    }
+
+    /// Counts what is new in a part of a long record. `so_far` has its keys and its tokens.
+    fn add_part(
+        &self,
+        worker: &mut CountWorker,
+        part: Part,
+        so_far: &mut (SeenKeys, u32),
+    ) -> Result<()> {
+        let CountWorker { extractor, rows, .. } = worker;
+        extractor.extract_named(part.batch);
+        extractor.drop_seen(&mut so_far.0);
+        so_far.1 += extractor.length(part.batch, 0);
+        if part.is_last {
+            let ((seen, tokens), row) = (std::mem::take(so_far), rows.get(0));
+            lock(&self.lengths).add([(tokens, row_records(row))].into_iter());
+            if !row.is_empty() && self.sampler.admits(seen.len()) {
+                let keys = seen.to_lists(extractor.groups().len());
+                self.sampler.offer(content_hash(keys.iter()), row, || keys);
+            }
+        }
+        self.add_features(worker, part.batch)
+    }
+
+    /// Adds the features that the worker has extracted from a batch.
+    fn add_features(&self, worker: &mut CountWorker, batch: &Batch) -> Result<()> {
+        let CountWorker { extractor, rows, pending, .. } = worker;
+        let groups = extractor.groups();
         if let Purpose::FitRecords(method) = self.purpose
             && self.sampler.bytes() > self.spilling.budget.limit()
         {
@@ -193,6 +245,7 @@ impl Counter {
             let (slots, name) = block.slots(relabel);
             lock(&self.shards[at]).add(&self.spilling, &slots, name)
         })?;
+        lock(&self.lengths).add(counts.lengths.bins());
         self.sampler.lower_ceiling(counts.sample.ceiling);
         let records = self.sampler.wanted_of(&counts.sample);
         let keys = counts.keys_of(records)?;
@@ -206,7 +259,8 @@ impl Counter {
 
     /// Puts labels and features in an order that depends only on what was counted.
     pub fn finish(self) -> Result<Counts> {
-        let Self { settings, labels, spilling, shards, sampler, .. } = self;
+        let Self { settings, labels, spilling, shards, sampler, lengths, .. } = self;
+        let lengths = lengths.into_inner().expect("no worker panicked");
         let (labels, totals, ids) = labels.into_inner().expect("no worker panicked").finish();
         let relabel = |cell: Cell| cell.relabelled(&ids);
         if shards.iter().any(|shard| lock(shard).has_spilled()) {
@@ -227,7 +281,7 @@ impl Counter {
         let first_ids = super::first_ids(lens)?;
         let records = numbering.finish(&positions, &first_ids, relabel);
         let sample = Sample { records, ceiling, is_whole };
-        Ok(Counts { settings, labels, totals, blocks, first_ids, sample, budget })
+        Ok(Counts { settings, labels, totals, lengths, blocks, first_ids, sample, budget })
     }
 }
 

@@ -27,6 +27,8 @@ struct Header {
     totals: Totals,
     labels: Vec<Label>,
     sample_ceiling: u64,
+    #[serde(default)]
+    lengths: super::Lengths,
 }
 
 fn is_row(row: &[Cell], labels: usize) -> bool {
@@ -148,11 +150,11 @@ impl<'a> Opened<'a> {
         let runs = self.decode_all("sample", &budget, |_, bytes| {
             decode_sample(bytes, first_ids[blocks.len()], labels, unit).map(Ok)
         })?;
-        let Header { features: settings, totals, labels, sample_ceiling: ceiling, .. } =
+        let Header { features: settings, totals, labels, sample_ceiling: ceiling, lengths, .. } =
             self.header;
         let sample =
             Sample { records: runs.into_iter().flatten().collect(), ceiling, is_whole: false };
-        Ok(Counts { settings, labels, totals, blocks, first_ids, sample, budget })
+        Ok(Counts { settings, labels, totals, lengths, blocks, first_ids, sample, budget })
     }
 }
 
@@ -185,6 +187,7 @@ impl Counts {
             totals: self.totals,
             labels: self.labels.clone(),
             sample_ceiling: self.sample.ceiling,
+            lengths: self.lengths.clone(),
         };
         let mut sections = Sections::default();
         sections.push("header", serde_json::to_vec(&header).expect("the header is plain data"));

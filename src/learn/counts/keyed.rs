@@ -70,6 +70,15 @@ impl Counts {
             Sample { records: sample.into_values().collect(), ceiling: u64::MAX, is_whole: true };
         let budget = Budget::new(Some(u64::MAX));
         let blocks = blocks.into_iter().map(|block| budget.park(block)).collect::<Result<_>>()?;
-        Ok(Self { settings, labels, totals, blocks, first_ids, sample, budget })
+        Ok(Self {
+            settings,
+            labels,
+            totals,
+            lengths: Default::default(),
+            blocks,
+            first_ids,
+            sample,
+            budget,
+        })
     }
 }

@@ -8,6 +8,7 @@ mod counter;
 mod file;
 mod keyed;
 mod labels;
+mod lengths;
 mod numbering;
 mod record_rows;
 mod runs;
@@ -25,6 +26,7 @@ pub(crate) use sample::{SampleLimits, SampleRecord};
 pub(crate) use subset::{SampledFeatures, Subset};
 
 use self::labels::Totals;
+use self::lengths::Lengths;
 use self::sample::Sample;
 use crate::features::FeatureSettings;
 use crate::model::Label;
@@ -46,6 +48,7 @@ pub struct Counts {
     settings: FeatureSettings,
     labels: Vec<Label>,
     totals: Totals,
+    lengths: Lengths,
     /// The same number for each group, of equal ranges of keys. Features are numbered through them.
     blocks: Vec<Parked<Block>>,
     /// The number of each block's first feature, and then the number of features.
@@ -107,6 +110,10 @@ impl Counts {
     /// The least count that is sure to come from enough records for a feature to be named.
     pub(crate) fn named_count(&self) -> u64 {
         NAMED_RECORDS * self.totals.heaviest.max(ONE)
+    }
+
+    pub(crate) fn lengths(&self) -> &Lengths {
+        &self.lengths
     }
 
     pub(crate) fn budget(&self) -> &Budget {

@@ -207,6 +207,7 @@ impl Counts {
             weight: Some(cell.count()),
         };
         let counts = Self {
+            lengths: self.lengths.clone(),
             labels: collapse.cells(&all).zip(["low", "high"]).map(label).collect(),
             totals,
             blocks,

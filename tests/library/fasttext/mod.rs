@@ -256,10 +256,9 @@ fn what_needs_features_in_place_of_text_is_refused() {
     let records = text(&corpus(1, 20, 2));
     sbfc::pack(&records, Output::writer(&mut packed), &FeatureOptions::default(), &threads(1))
         .unwrap();
-    assert!(
-        message(predictions(&model, &[Input::bytes(packed)], &threads(1)))
-            .contains("holds no text")
-    );
+    let predict = |inputs: &[Input]| predictions(&model, inputs, &threads(1));
+    assert_eq!(predict(&[Input::bytes(packed)]).unwrap(), predict(&records).unwrap());
+    assert!(message(predict(&[Input::Path(fixture("formats/v2.pack"))])).contains("holds no text"));
     assert!(message(model.classifier().instance("goal")).contains("not instances"));
     assert!(
         message(sbfc::train(&records, &method(Method::FastText), &threads(1)))
