@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::io;
+use std::io::ErrorKind::{NotConnected, NotFound, PermissionDenied};
 
 use pyo3::exceptions::{PyUserWarning, PyValueError};
 use pyo3::prelude::*;
@@ -12,7 +13,10 @@ pub fn exception(error: sbfc::Error) -> PyErr {
     let message = error.to_string();
     match error {
         // The kind picks the subclass, such as `FileNotFoundError`.
-        sbfc::Error::Io { cause, .. } if cause.raw_os_error().is_some() => {
+        sbfc::Error::Io { cause, .. }
+            if cause.raw_os_error().is_some()
+                || matches!(cause.kind(), NotFound | PermissionDenied | NotConnected) =>
+        {
             io::Error::new(cause.kind(), message).into()
         }
         _ => Error::new_err(message),

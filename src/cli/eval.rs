@@ -27,7 +27,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
     let (model, inputs) = (open_model(&args.model)?, args.input.inputs()?);
-    let title = format!("Evaluation of {}", args.model.file_name().unwrap_or_default().display());
+    let name = crate::storage::location::public(&args.model);
+    let title = format!("Evaluation of {}", name.file_name().unwrap_or_default().display());
     let sources = [&inputs[..], &[Input::Path(args.model)]].concat();
     let report = args.report.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
     let (metrics, summary) = model.evaluate(&inputs, &options)?;

@@ -105,9 +105,22 @@ impl Command {
     }
 }
 
+/// An argument that is a URL, or that ends in `=URL`, without its password or query.
+fn without_secrets(argument: &OsString) -> OsString {
+    let text = argument.to_string_lossy();
+    let Some(slashes) = text.find("://") else { return argument.clone() };
+    let (name, url) = text.split_at(text[..slashes].rfind('=').map_or(0, |at| at + 1));
+    format!("{name}{}", crate::storage::location::name(url.as_ref())).into()
+}
+
 /// Runs a command line, whose first word is the program's name, and returns the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let command = Command::parse_from(arguments);
+    let arguments: Vec<_> = arguments.into_iter().collect();
+    let command = Command::try_parse_from(&arguments).unwrap_or_else(|error| {
+        // The message quotes arguments, so it is made again from ones without secrets.
+        let public = arguments.iter().map(without_secrets);
+        Command::try_parse_from(public).err().unwrap_or(error).exit()
+    });
     let outcome = match command.stats() {
         Some(threads) => {
             let (outcome, times) = crate::StageTimes::measure(threads, || command.run());

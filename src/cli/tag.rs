@@ -137,10 +137,6 @@ pub fn run(mut args: Args) -> Result<()> {
     let (inputs, model_files) =
         (args.input.unexpanded(), paths.into_iter().map(Input::Path).collect::<Vec<_>>());
     let sources = [&inputs[..], &model_files].concat();
-    for path in target.into_iter().chain(args.tag.rejects.as_deref()).filter(|path| path.is_file())
-    {
-        output(Some(path), &model_files)?;
-    }
     let summary_file =
         args.summary.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
     let report = args.report.as_deref().map(|path| output(Some(path), &sources)).transpose()?;

@@ -4,20 +4,17 @@
 
 #[cfg(feature = "parquet")]
 mod arrow;
-pub(crate) mod blocks;
 pub(crate) mod chunks;
 #[cfg(feature = "parquet")]
 pub(crate) mod columnar;
 mod columns;
 pub(crate) mod decode;
-mod decompress;
 mod detect;
 pub(crate) mod fields;
 pub(crate) mod folder;
 pub(crate) mod json;
 pub(crate) mod labels;
 mod memory;
-mod odometer;
 mod options;
 mod origin;
 pub(crate) mod packed;
@@ -27,6 +24,7 @@ pub(crate) mod parser;
 mod second_look;
 mod source;
 mod sparse;
+mod split;
 pub(crate) mod stored;
 mod stream;
 pub(crate) mod table;
@@ -40,5 +38,5 @@ pub(crate) use origin::{Layout, Origin};
 pub use source::Input;
 pub(crate) use stream::{Chunk, Stream, Streams};
 
-/// About how much of a stream is looked at to work out its format and fields.
-const HEAD_BYTES: usize = 1 << 20;
+use crate::storage::HEAD_BYTES;
+pub(crate) use crate::storage::blocks;

@@ -56,6 +56,7 @@ pub enum Format {
 impl Format {
     /// The format that a file name stands for, under any extension for compression.
     pub(crate) fn of_path(path: &Path) -> Option<Self> {
+        let path = &*crate::storage::location::public(path);
         let inner =
             if Compression::of_path(path).is_some() { Path::new(path.file_stem()?) } else { path };
         inner.extension()?.to_str()?.parse().ok()

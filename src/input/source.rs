@@ -9,15 +9,13 @@ use std::sync::atomic::AtomicU64;
 use bytes::Bytes;
 
 use super::blocks::Blocks;
-use super::decompress;
 use super::folder::{self, PassedOver};
 use super::memory::Columns;
-use super::odometer::Odometer;
-use crate::run::timing::Stage;
 use crate::storage::compression::Compression;
+use crate::storage::decompress::{self, decompressed};
 use crate::storage::guard::STDIN;
-use crate::storage::mapping::{self, Mapped};
-use crate::storage::{self, Contents, Stat, location};
+use crate::storage::odometer::Odometer;
+use crate::storage::{self, Contents, Stat, location, whole};
 use crate::{Error, Result};
 
 /// A source of records, compressed or not.
@@ -31,12 +29,6 @@ pub enum Input {
     Named(String, Bytes),
     /// Records that need no parsing. They cannot be tagged, as they have no format to be written in.
     Columns(Columns),
-}
-
-enum Opened {
-    /// The bytes, and their map if they are a file's.
-    Whole(Bytes, Option<Mapped>),
-    Stream(Blocks),
 }
 
 impl Input {
@@ -109,18 +101,13 @@ impl Input {
         }
     }
 
-    fn open(&self) -> io::Result<Opened> {
-        let contents = match self {
-            Self::Stdin => Contents::stdin(),
-            Self::Path(path) => storage::open(path)?,
-            Self::Named(_, bytes) => return Ok(Opened::Whole(bytes.clone(), None)),
-            Self::Columns(_) => return Err(io::Error::other("a file is needed here, not columns")),
-        };
-        Ok(match contents {
-            Contents::Mapped(map) => Opened::Whole(Bytes::from_owner(map.clone()), Some(map)),
-            Contents::Stream(stream) => Opened::Stream(Blocks::from_reader(Stage::Read, stream)),
-            Contents::Remote(object) => Opened::Stream(Blocks::new(object.pieces())),
-        })
+    pub(crate) fn open(&self) -> io::Result<Contents> {
+        match self {
+            Self::Stdin => Ok(Contents::stdin()),
+            Self::Path(path) => storage::open(path),
+            Self::Named(_, bytes) => Ok(Contents::bytes(bytes.clone())),
+            Self::Columns(_) => Err(io::Error::other("a file is needed here, not columns")),
+        }
     }
 
     /// The decompressed contents. `consumed` counts the stored bytes as they are taken.
@@ -134,17 +121,16 @@ impl Input {
         threads: usize,
         consumed: Arc<AtomicU64>,
     ) -> io::Result<(Blocks, Option<Compression>)> {
-        match self.open()? {
-            Opened::Whole(bytes, map) => {
-                let odometer = Odometer::new(consumed, map, threads);
-                match decompress::decompress_frames(bytes.clone(), threads, odometer.clone()) {
-                    Some(blocks) => Ok((blocks, Some(Compression::Zstd))),
-                    None => decompressed(odometer.count(Blocks::from_bytes(bytes))),
-                }
-            }
-            Opened::Stream(blocks) => {
-                decompressed(Odometer::new(consumed, None, threads).count(blocks))
-            }
+        let contents = self.open()?;
+        let (map, whole) = match (&contents, self) {
+            (Contents::Mapped(map), _) => (Some(map.clone()), Some(Bytes::from_owner(map.clone()))),
+            (_, Self::Named(_, bytes)) => (None, Some(bytes.clone())),
+            _ => (None, None),
+        };
+        let odometer = Odometer::new(consumed, map, threads);
+        match whole.and_then(|it| decompress::decompress_frames(it, threads, odometer.clone())) {
+            Some(blocks) => Ok((blocks, Some(Compression::Zstd))),
+            None => decompressed(odometer.count(contents.into_blocks())),
         }
     }
 
@@ -152,38 +138,28 @@ impl Input {
     #[cfg(feature = "parquet")]
     pub(super) fn ranges(&self) -> io::Result<Option<super::columnar::Source>> {
         use super::columnar::Source;
-        if !matches!(self.stat(), Ok(Stat::File { .. })) {
+        let is_url = self.source().is_some_and(location::is_url);
+        if !is_url && !matches!(self.stat(), Ok(Stat::File { .. })) {
             return Ok(None);
         }
-        let source = match self.open()? {
-            Opened::Whole(_, Some(map)) => Source::Mapped(map),
-            Opened::Whole(bytes, None) => Source::Memory(bytes),
-            Opened::Stream(_) => return Ok(None),
+        let source = match (self.open()?, self) {
+            (Contents::Mapped(map), _) => Source::Mapped(map),
+            (Contents::Remote(object), _) => Source::Remote(object),
+            (_, Self::Named(_, bytes)) => Source::Memory(bytes.clone()),
+            _ => return Ok(None),
         };
         let mut head = Blocks::from_bytes(source.read(0..source.len().min(64))?);
         Ok(decompress::detect(&mut head)?.is_none().then_some(source))
     }
 
-    /// All of the decompressed contents, on a page boundary. A plain file is only mapped.
-    pub(crate) fn read_whole(&self) -> io::Result<Bytes> {
-        let blocks = match self.open()? {
-            Opened::Whole(bytes, map) => {
-                let mut blocks = Blocks::from_bytes(bytes.clone());
-                if map.is_some() && decompress::detect(&mut blocks)?.is_none() {
-                    return Ok(bytes);
-                }
-                blocks
-            }
-            Opened::Stream(blocks) => blocks,
-        };
-        mapping::aligned_copy(&decompressed(blocks)?.0.collect::<io::Result<Vec<_>>>()?)
+    /// All of a file that sbfc stored, decompressed, or else only the start of whatever this is.
+    pub(crate) fn read_stored(&self) -> io::Result<Bytes> {
+        whole::read(self.open()?, &[whole::SBFC])
     }
-}
 
-fn decompressed(mut blocks: Blocks) -> io::Result<(Blocks, Option<Compression>)> {
-    match decompress::detect(&mut blocks)? {
-        Some(compression) => Ok((decompress::decompress(blocks, compression)?, Some(compression))),
-        None => Ok((blocks, None)),
+    #[cfg(test)]
+    pub(crate) fn read_whole(&self) -> io::Result<Bytes> {
+        whole::read(self.open()?, &[b""])
     }
 }
 

@@ -1,5 +1,6 @@
 //! Opens inputs, tells what each holds, and joins their chunks into one sequence.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -12,12 +13,13 @@ use super::options::{Format, Reading};
 use super::origin::{self, Origin};
 use super::parser::{Cursor, Parser};
 use super::source::Input;
+use super::split::take_front;
 use crate::container::{COUNTS, MODEL};
 use crate::record::Batch;
 use crate::run::timing::{Stage, within};
 use crate::storage::compression::Compression;
 use crate::storage::mapping;
-use crate::storage::watch::Watch;
+use crate::storage::watch::{Stamp, Watch};
 use crate::vector::simd::Upcoming;
 use crate::{Error, Fault, FeatureSettings, Result};
 
@@ -37,6 +39,25 @@ pub enum Chunk {
         name: String,
         file: Bytes,
     },
+}
+
+impl Chunk {
+    /// The same records in chunks of about `most`.
+    pub fn split(self, most: usize) -> Chunks {
+        let Self::Records(Records { origin, parser, parts }) = self else {
+            return Box::new(std::iter::once(Ok(self)));
+        };
+        let mut parts = VecDeque::from(parts);
+        Box::new(std::iter::from_fn(move || {
+            let front = take_front(parts.front_mut()?, parser.as_deref(), most);
+            let parts = vec![front.or_else(|| parts.pop_front())?];
+            Some(Ok(Self::Records(Records {
+                origin: origin.clone(),
+                parser: parser.clone(),
+                parts,
+            })))
+        }))
+    }
 }
 
 impl Records {
@@ -114,8 +135,10 @@ pub enum Stream {
 
 /// All of an input, for the formats that cannot be streamed.
 fn whole(input: &Input, blocks: Blocks) -> io::Result<Bytes> {
-    match input.stored_len() {
-        Ok(Some(_)) => input.read_whole(),
+    match input.source().filter(|path| Stamp::of(path).is_some() && !matches!(input, Input::Stdin))
+    {
+        // Opening it again gives a map in place of a copy.
+        Some(_) => input.read_stored(),
         _ => mapping::aligned_copy(&blocks.collect::<io::Result<Vec<_>>>()?),
     }
 }

@@ -22,6 +22,10 @@ impl<'m, C: Collector> Task for Collect<'m, C> {
     type Output = C::Run;
     const CHUNKS_AHEAD: usize = 1024;
 
+    fn models(&self) -> Vec<&Model> {
+        vec![self.0]
+    }
+
     fn worker(&self) -> Classifier<'m> {
         self.0.classifier()
     }

@@ -14,6 +14,10 @@ impl<'m> Task for Evaluate<'m> {
     type Output = ();
     const CHUNKS_AHEAD: usize = 1024;
 
+    fn models(&self) -> Vec<&Model> {
+        vec![self.0]
+    }
+
     fn worker(&self) -> Self::Worker {
         (self.0.classifier(), Meter::new(self.0))
     }

@@ -27,6 +27,10 @@ impl<'m, T: Send + 'static> Task for Explain<'m, T> {
     type Worker = Classifier<'m>;
     type Output = Vec<T>;
 
+    fn models(&self) -> Vec<&Model> {
+        vec![self.model]
+    }
+
     fn worker(&self) -> Classifier<'m> {
         self.model.classifier()
     }

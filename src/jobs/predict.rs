@@ -1,25 +1,59 @@
 //! Bulk classification.
 
+use std::io;
+
 use super::options::{RunOptions, Summary};
 use super::task::{Task, run};
 use crate::input::{Labels, Streams};
 use crate::output::LineWriter;
 use crate::record::Batch;
+use crate::spill::Budget;
+use crate::spill::file::{Extent, failure};
 use crate::{Classifier, Input, Model, Output, PredictOptions, Result};
+
+/// A chunk's lines beyond this wait on disk. Only a block of a packed stream, which cannot be cut
+/// up, has so many.
+const HELD_BYTES: usize = 16 << 20;
+
+/// What one chunk gives.
+#[derive(Default)]
+struct Lines {
+    spilled: Vec<Extent>,
+    bytes: Vec<u8>,
+    /// How many records had no known feature.
+    unknown: u64,
+}
 
 struct Predict<'m> {
     model: &'m Model,
     lines: LineWriter<'m>,
+    /// For its temporary file.
+    budget: Budget,
+}
+
+impl Predict<'_> {
+    #[cold]
+    fn spill(&self, lines: &mut Lines) -> io::Result<()> {
+        let bytes = std::mem::take(&mut lines.bytes);
+        self.budget.file()?.append([&bytes[..]]).map(|extent| lines.spilled.push(extent))
+    }
 }
 
 impl<'m> Task for Predict<'m> {
     type Worker = (Classifier<'m>, Vec<usize>);
-    /// The lines, and how many records had no known feature.
-    type Output = (Vec<u8>, u64);
+    type Output = Lines;
     const CHUNKS_AHEAD: usize = 256;
 
     fn worker(&self) -> Self::Worker {
         (self.model.classifier(), Vec::new())
+    }
+
+    fn models(&self) -> Vec<&Model> {
+        vec![self.model]
+    }
+
+    fn bytes_per_record(&self) -> usize {
+        self.lines.line_bytes()
     }
 
     fn batch(
@@ -28,16 +62,21 @@ impl<'m> Task for Predict<'m> {
         batch: &Batch,
         output: &mut Self::Output,
     ) -> Result<()> {
-        let ((classifier, classes), (out, unknown)) = (worker, output);
+        let ((classifier, classes), mut outcome) = (worker, Ok(()));
         classifier.classify_batch(batch, |record, scores| {
             if batch.is_bad(record) {
-                out.push(b'\n');
+                output.bytes.push(b'\n');
             } else {
-                *unknown += u64::from(!scores.is_known());
-                self.lines.push(scores, classes, out);
+                output.unknown += u64::from(!scores.is_known());
+                self.lines.push(scores, classes, &mut output.bytes);
+            }
+            if output.bytes.len() > HELD_BYTES
+                && let Err(error) = self.spill(output)
+            {
+                outcome = Err(failure(error));
             }
         });
-        Ok(())
+        outcome
     }
 }
 
@@ -50,14 +89,18 @@ impl Model {
         what: &PredictOptions,
         options: &RunOptions,
     ) -> Result<Summary> {
-        let task = Predict { model: self, lines: LineWriter::new(self, *what)? };
+        let (lines, budget) = (LineWriter::new(self, *what)?, Budget::new(Some(0)));
+        let task = Predict { model: self, lines, budget };
         let streams =
             Streams::open(inputs, options.reading(Labels::Ignored, Some(self.settings())))?;
         output.use_threads(options.thread_count());
         let mut unknown = 0;
-        let (summary, _) = run(&task, streams, options, |(lines, more_unknown)| {
-            unknown += more_unknown;
-            output.push(lines)
+        let (summary, _) = run(&task, streams, options, |lines| {
+            unknown += lines.unknown;
+            for extent in lines.spilled {
+                output.push(extent.read().map_err(failure)?)?;
+            }
+            output.push(lines.bytes)
         })?;
         output.finish()?;
         Ok(Summary { unknown, ..summary })

@@ -1,7 +1,9 @@
 //! Drives a task over the records of some inputs, and deals with bad records for all tasks.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
@@ -10,9 +12,16 @@ use crate::input::{Chunk, Labels, Origin, Streams};
 use crate::record::Batch;
 use crate::run::interrupt::Pool;
 use crate::run::lanes::map_streams_in_order;
-use crate::run::ordered::map_in_order;
+use crate::run::ordered::{map_in_order, resume_panic};
 use crate::run::timing::{Stage, within};
-use crate::{Error, Fault, Result};
+use crate::{Error, Fault, Model, Result};
+
+/// About the most that a chunk's output should take.
+const CHUNK_OUTPUT_BYTES: usize = 4 << 20;
+/// Up to this much for each record, no chunk's output is worth cutting it up for.
+const SMALL_OUTPUT_BYTES: usize = 128;
+/// How often a run looks at its models' files, which on a network costs a round trip.
+const CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Work to do on every batch of records.
 pub trait Task: Sync {
@@ -33,6 +42,16 @@ pub trait Task: Sync {
     /// Whether a record's label must be one number.
     fn needs_targets(&self) -> bool {
         false
+    }
+
+    /// The models that it uses. The run fails if one's file is rewritten.
+    fn models(&self) -> Vec<&Model> {
+        Vec::new()
+    }
+
+    /// About how many bytes it writes for each record, where options can make that large.
+    fn bytes_per_record(&self) -> usize {
+        0
     }
 
     fn batch(
@@ -114,6 +133,29 @@ pub fn run<T: Task>(
     options: &RunOptions,
     mut consume: impl FnMut(T::Output) -> Result<()>,
 ) -> Result<(Summary, Vec<T::Worker>)> {
+    let (inputs, models) = (streams.watch.clone(), task.models());
+    let check_models = || models.iter().try_for_each(|model| model.source().check());
+    let mut next_check = Instant::now();
+    let consume = |output| {
+        inputs.check_quickly()?;
+        if !models.is_empty() && Instant::now() >= next_check {
+            check_models()?;
+            next_check = Instant::now() + CHECK_INTERVAL;
+        }
+        consume(output)
+    };
+    let outcome = catch_unwind(AssertUnwindSafe(|| run_unchecked(task, streams, options, consume)));
+    // A file that has changed explains whatever else went wrong.
+    inputs.check().and_then(|()| check_models())?;
+    resume_panic(outcome)
+}
+
+fn run_unchecked<T: Task>(
+    task: &T,
+    streams: Streams,
+    options: &RunOptions,
+    mut consume: impl FnMut(T::Output) -> Result<()>,
+) -> Result<(Summary, Vec<T::Worker>)> {
     let (consumed, total) = (streams.consumed.clone(), streams.total);
     let shared = Shared { labels: streams.reading.labels, options, pool: OnceLock::new() };
     let mut summary = Summary::default();
@@ -149,11 +191,19 @@ pub fn run<T: Task>(
     let work = |state: &mut _, chunk: Result<Chunk>| {
         within(Stage::Parse, || work(task, &shared, state, chunk?))
     };
-    let (threads, in_lanes) = (options.thread_count(), T::CHUNKS_AHEAD > 0 && streams.suit_lanes());
-    let each = streams
-        .each(in_lanes)
-        .into_iter()
-        .map(|mut chunks| std::iter::from_fn(move || within(Stage::Read, || chunks.next())));
+    let most_records = Some(task.bytes_per_record())
+        .filter(|&bytes| bytes > SMALL_OUTPUT_BYTES)
+        .map(|bytes| CHUNK_OUTPUT_BYTES.div_ceil(bytes));
+    let in_lanes = T::CHUNKS_AHEAD > 0 && most_records.is_none() && streams.suit_lanes();
+    let threads = options.thread_count();
+    let each = streams.each(in_lanes).into_iter().map(move |mut chunks| {
+        if let Some(most) = most_records {
+            let failed = |error| Box::new(std::iter::once(Err(error))) as _;
+            chunks =
+                Box::new(chunks.flat_map(move |it| it.map_or_else(failed, |it| it.split(most))));
+        }
+        std::iter::from_fn(move || within(Stage::Read, || chunks.next()))
+    });
     let workers = if in_lanes {
         map_streams_in_order(each.collect(), (threads, T::CHUNKS_AHEAD), new_worker, work, consume)
     } else {

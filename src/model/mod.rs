@@ -38,6 +38,7 @@ pub use fasttext::{FastTextLoss, FastTextSettings};
 pub(crate) use link::Link;
 pub use method::Method;
 pub(crate) use multi::MultiScorer;
+pub(crate) use open::IMPORT_MEMORY;
 pub(crate) use results::{BatchResults, Prediction, Ranking, Score, Tagger};
 pub(crate) use scorer::Scorer;
 pub use scores::Scores;
@@ -53,6 +54,7 @@ use self::table::Bucket;
 use crate::Result;
 use crate::container::{Array, MODEL, Sections, damaged, require};
 use crate::features::FeatureSettings;
+use crate::storage::watch::Watch;
 
 /// A trained classifier. It is read-only, and any number of threads can share it.
 #[derive(Clone)]
@@ -68,6 +70,8 @@ pub struct Model {
     engine: Arc<dyn Engine>,
     /// The size of the fastText file that it was converted from as it was opened, or 0.
     converted_bytes: usize,
+    /// The file that it was opened from, if any.
+    source: Watch,
 }
 
 /// From the keys of one group's features to their rows.
@@ -137,7 +141,8 @@ impl Model {
             Method::Knn => Arc::new(NearestNeighbours::open(&sections, &classes)?),
             Method::FastText => Arc::new(FastText::open(&sections, &classes)?),
         };
-        Ok(Self { version, header, sections, classes, tables, engine, converted_bytes: 0 })
+        let source = Watch::default();
+        Ok(Self { version, header, sections, classes, tables, engine, converted_bytes: 0, source })
     }
 
     /// The bytes of the model's file.

@@ -68,6 +68,15 @@ impl<'m> LineWriter<'m> {
         Ok(Self { model, options, labels, whole_lines })
     }
 
+    /// About how long a line can be.
+    pub fn line_bytes(&self) -> usize {
+        let PredictOptions { k, threshold, scores, logits } = self.options;
+        let unlimited =
+            if threshold.is_some() && self.model.cut().is_some() { usize::MAX } else { 1 };
+        let labels = self.labels.iter().take(k.map_or(unlimited, NonZeroUsize::get));
+        labels.map(|label| label.len() + if scores || logits { 10 } else { 1 }).sum()
+    }
+
     /// Appends a record's line. `classes` is scratch.
     #[inline(always)]
     pub fn push(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {

@@ -41,6 +41,11 @@ impl Mapped {
         Ok(Self(Protected { _protection, map }.into()))
     }
 
+    /// Whether anything else still uses the map.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     /// Takes pages out of this process, so that they do not count as its memory.
     #[allow(unsafe_code)]
     pub fn release(&self, range: Range<usize>) {

@@ -2,30 +2,40 @@
 //!
 //! A URL is carried in a `Path` like any other name, so callers join and compare the two alike.
 
+pub mod blocks;
 pub mod compression;
+pub mod decompress;
 mod file;
 pub mod guard;
 mod local;
 pub mod location;
 pub mod mapping;
+pub mod odometer;
 #[cfg(feature = "cloud")]
 mod remote;
 mod sigbus;
 pub mod watch;
+pub mod whole;
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
 use rayon::prelude::*;
 
+use self::blocks::Blocks;
 pub use self::file::{is_temporary, remove_abandoned};
 use self::guard::Access;
 pub use self::local::read_ends;
 use self::location::Url;
 use self::mapping::Mapped;
+use crate::run::timing::Stage;
 use crate::{Error, Result};
+
+/// About how much of a stream is looked at to work out its format and fields.
+pub const HEAD_BYTES: usize = 1 << 20;
 
 /// How many small requests to a server are made at once.
 const CONCURRENT_REQUESTS: usize = 32;
@@ -56,26 +66,50 @@ pub type Entries = Vec<(PathBuf, Stat)>;
 pub type Pieces = Box<dyn Iterator<Item = io::Result<Bytes>> + Send>;
 
 /// An open file.
+#[cfg_attr(not(feature = "cloud"), expect(dead_code))]
 pub enum Contents {
     Mapped(Mapped),
     Stream(Box<dyn Read + Send>),
     Remote(Arc<dyn Object>),
+    /// From memory, or from a server that sends only whole files.
+    Pieces(Pieces),
 }
 
 impl Contents {
-    pub fn into_reader(self) -> Box<dyn Read + Send> {
+    pub fn bytes(bytes: Bytes) -> Self {
+        Self::Pieces(Box::new(std::iter::once(Ok(bytes))))
+    }
+
+    /// The stored bytes, in order.
+    pub fn into_blocks(self) -> Blocks {
         match self {
-            Self::Mapped(map) => Box::new(io::Cursor::new(map)),
-            Self::Stream(stream) => stream,
-            Self::Remote(object) => Box::new(crate::input::blocks::Blocks::new(object.pieces())),
+            Self::Mapped(map) => Blocks::from_bytes(Bytes::from_owner(map)),
+            Self::Stream(stream) => Blocks::from_reader(Stage::Read, stream),
+            Self::Remote(object) => Self::Pieces(object.pieces(0..object.len())).into_blocks(),
+            Self::Pieces(pieces) => Blocks::new(pieces.flat_map(|piece| match piece {
+                Ok(bytes) => Blocks::from_bytes(bytes),
+                Err(error) => Blocks::new(std::iter::once(Err(error))),
+            })),
         }
     }
 }
 
 /// One version of a file on a server. Reading fails once another has taken its place.
 pub trait Object: Send + Sync {
-    /// All of it, with requests made ahead of the reader.
-    fn pieces(self: Arc<Self>) -> Pieces;
+    fn len(&self) -> u64;
+
+    /// A range within it, with requests made ahead of the reader.
+    fn pieces(&self, range: Range<u64>) -> Pieces;
+}
+
+/// A file of the hub in the cache that the hub's own client keeps.
+#[cfg_attr(not(feature = "cloud"), expect(dead_code))]
+pub struct Cached {
+    pub file: PathBuf,
+    /// Where to keep what is made from these contents, once an extension is added.
+    pub derived: PathBuf,
+    /// Waits for any other process that is making that, and holds off others while the file lives.
+    pub lock: Box<dyn Fn() -> Option<std::fs::File>>,
 }
 
 /// A file being written from start to end. Dropping it leaves the target as it was.
@@ -96,6 +130,17 @@ pub trait Pending: Send {
 
     /// Gives a completed file its name.
     fn commit(self: Box<Self>) -> io::Result<()>;
+}
+
+impl dyn Pending {
+    /// Writes all of the file, and commits it.
+    fn fill(
+        mut self: Box<Self>,
+        mut pieces: impl Iterator<Item = io::Result<Bytes>>,
+    ) -> io::Result<()> {
+        pieces.try_for_each(|piece| self.write(piece?))?;
+        self.complete().and_then(|()| self.sync()).and_then(|()| self.commit())
+    }
 }
 
 /// One kind of place where files are kept.
@@ -156,6 +201,11 @@ pub fn stat(path: &Path) -> Result<Stat> {
     on(path, |store| store.stat(path))
 }
 
+/// Whether there is a file that can be read more than once.
+pub fn is_file(path: &Path) -> bool {
+    matches!(stat(path), Ok(Stat::File { .. }))
+}
+
 /// The files of a tree, in order. A folder that `enters` rejects is listed in place of its files.
 pub fn list(folder: &Path, enters: impl Fn(&Path) -> bool) -> Result<Entries> {
     let mut entries = on(folder, |store| store.list(folder, &enters))?;
@@ -174,16 +224,29 @@ pub fn open(path: &Path) -> io::Result<Contents> {
     store(path)?.open(path)
 }
 
+/// Brings a model's file on the hub into the cache. `None` for any other name.
+pub fn cached(path: &Path) -> Result<Option<Cached>> {
+    #[cfg(feature = "cloud")]
+    return on(path, |_| remote::cached(path));
+    #[cfg(not(feature = "cloud"))]
+    on(path, |_| Ok(None))
+}
+
 /// The stored bytes of a small file.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    on(path, |store| store.open(path)?.into_reader().read_to_end(&mut bytes))?;
+    on(path, |store| store.open(path)?.into_blocks().read_to_end(&mut bytes))?;
     Ok(bytes)
 }
 
 /// Starts a file, and the folders above it.
 pub fn create(path: &Path, access: Access) -> Result<Box<dyn Pending>> {
     on(path, |store| store.create(path, access))
+}
+
+/// Writes a whole file as it is given.
+pub fn write(path: &Path, pieces: Vec<Bytes>) -> Result<()> {
+    on(path, |store| store.create(path, Access::default())?.fill(pieces.into_iter().map(Ok)))
 }
 
 pub fn check_writable(path: &Path) -> Result<()> {

@@ -60,6 +60,7 @@ pub(super) fn local_metadata(path: &Path) -> Option<Metadata> {
 pub struct Watch {
     files: Arc<[(PathBuf, Stamp)]>,
     faults: u64,
+    has_ended: bool,
 }
 
 impl Watch {
@@ -67,7 +68,12 @@ impl Watch {
         let faults = sigbus::faults();
         let stamped = |path| Some((Stamp::of(path)?, std::path::absolute(path).ok()?));
         let files = paths.into_iter().filter_map(stamped).map(|(stamp, path)| (path, stamp));
-        Self { files: files.collect(), faults }
+        Self { files: files.collect(), faults, has_ended: false }
+    }
+
+    /// For files that have been read to the end, and are only remembered as sources.
+    pub fn ended(self) -> Self {
+        Self { has_ended: true, ..self }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
@@ -76,7 +82,7 @@ impl Watch {
 
     /// Fails if any of the files has changed, or has lost pages.
     pub fn check(&self) -> Result<()> {
-        for (path, then) in self.files.iter() {
+        for (path, then) in self.files.iter().filter(|_| !self.has_ended) {
             let problem = if Stamp::of(path).is_some_and(|now| now.id == then.id && now != *then) {
                 "the file changed while it was in use. Run again once it is complete, and replace \
                  a file that is in use with mv, not cp"

@@ -72,7 +72,10 @@ impl FirstSenses {
         let folder = named("WNSEARCHDIR").or_else(home).unwrap_or("/usr/share/wordnet".into());
         let senses = || corpus.targets().flat_map(|(_, target)| &target.senses);
         let is_all_words = corpus.passages.iter().all(|passage| passage.is_all_words);
-        if !(is_all_words && senses().any(|it| it.contains('%')) && folder.join(INDEX).is_file()) {
+        if !(is_all_words
+            && senses().any(|it| it.contains('%'))
+            && crate::storage::is_file(&folder.join(INDEX)))
+        {
             return Ok(None);
         }
         // Corpora keep a few keys of earlier versions.

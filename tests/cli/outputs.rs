@@ -1,6 +1,6 @@
 //! No output replaces an input, another output or another job's results, or is more open than they.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::process::Stdio;
 
 use serde_json::json;
@@ -255,6 +255,56 @@ fn a_split_into_many_labels_needs_few_files() {
     for (label, lines) in expected {
         let file = here.read(&format!("O/{label}/a.txt.zst"));
         assert!(zstd::decode_all(&file[..]).unwrap() == lines.as_bytes(), "{label}");
+    }
+}
+
+#[test]
+fn a_corpus_in_a_models_place_is_refused_at_its_first_bytes() {
+    let here = Scratch::new();
+    // Reading on would find the damage, and report that.
+    here.write("corpus.zst", [zstd(RAIN.repeat(100_000)), b"damage".into()].concat());
+    here.refuses("predict corpus.zst topics.sbfc", "this is not an sbfc model");
+}
+
+#[test]
+fn wide_results_are_the_same_in_every_format() {
+    let here = Scratch::new();
+    here.piped("train -o m.sbfc --method nb", corpus(1, 3000, 900).concat());
+    let (records, few) = (examples(2, 1500, 900), "predict m.sbfc --scores -k 2");
+    here.write("a.txt", records.iter().map(|it| format!("{}\n", it.1)).collect::<String>());
+    let quoted = records.iter().map(|it| format!("\"{}\"\n", it.1.replacen(' ', "\n", 1)));
+    here.write("a.csv", format!("text\n{}", quoted.collect::<String>()));
+    here.ok("pack a.txt -o a.pack");
+    #[cfg(feature = "parquet")]
+    here.write("a.parquet", parquet_file(&records));
+    let (best, all) =
+        (here.ok(&format!("{few} a.txt")), here.ok("predict m.sbfc --scores -k 900 a.txt"));
+    assert!(all.len() > 16 << 20 && all.lines().count() == 1500);
+    assert!(all.lines().zip(best.lines()).all(|(all, best)| all.starts_with(best)));
+    for name in ["a.csv", "a.pack", "a.parquet"].iter().filter(|it| here.path(it).exists()) {
+        assert!(here.ok(&format!("predict m.sbfc --scores -k 900 {name}")) == all, "{name}");
+    }
+    here.write("bad.txt", [&here.read("a.txt")[..], b"\xFF\n"].concat());
+    here.refuses("tag -m m.sbfc bad.txt --all-scores -o out.txt", "bad.txt:1501:");
+}
+
+#[test]
+fn an_input_that_is_rewritten_under_a_run_ends_it() {
+    let here = Scratch::new();
+    for replacement in [GOAL.repeat(400_000), String::new()] {
+        here.write("a.jsonl", RAIN.repeat(300_000));
+        let mut command = here.command("tag -m topics.sbfc a.jsonl --keep weather>0.5 --rejects r");
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // The run has begun, and now waits for its reader.
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        here.write("a.jsonl", replacement);
+        let output = child.wait_with_output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(1) && said.contains("a.jsonl: the file changed"),
+            "{said}"
+        );
+        assert!(!here.path("r").exists());
     }
 }
 

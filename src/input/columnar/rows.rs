@@ -16,11 +16,13 @@ pub enum Run {
 pub struct Rows {
     pub run: Arc<Run>,
     pub first: usize,
+    /// Where they end, if not with the run.
+    end: Option<usize>,
 }
 
 impl Rows {
     pub(super) fn new(run: Run) -> Self {
-        Self { run: run.into(), first: 0 }
+        Self { run: run.into(), first: 0, end: None }
     }
 
     /// The rows that a batch's records were parsed from, if they were.
@@ -32,11 +34,18 @@ impl Rows {
         let all = match &*self.run {
             Run::Parquet(run) => run.rows,
         };
-        all - self.first
+        self.end.unwrap_or(all) - self.first
     }
 
     pub(super) fn skip(&self, rows: usize) -> Self {
-        Self { run: self.run.clone(), first: self.first + rows }
+        Self { first: self.first + rows, ..self.clone() }
+    }
+
+    /// Takes some rows from the front.
+    pub fn split_to(&mut self, rows: usize) -> Self {
+        let front = Self { end: Some(self.first + rows), ..self.clone() };
+        self.first += rows;
+        front
     }
 
     /// The values of a column that was selected.

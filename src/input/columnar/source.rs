@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytes::{Buf, Bytes};
 
+use crate::storage::Object;
 use crate::storage::mapping::Mapped;
 
 /// A long range is read in pieces of this size.
@@ -14,6 +15,9 @@ const PIECE_BYTES: u64 = 8 << 20;
 
 /// Giving back fewer bytes of a map than this is not worth interrupting every core.
 const RELEASE_BYTES: usize = 1 << 18;
+
+/// The helpers of a run of this many threads fetch eight row groups at once.
+const REMOTE_THREADS: usize = 12;
 
 pub type Pieces = Box<dyn Iterator<Item = io::Result<Bytes>> + Send>;
 
@@ -38,6 +42,7 @@ impl Drop for MappedRange {
 pub enum Source {
     Memory(Bytes),
     Mapped(Mapped),
+    Remote(Arc<dyn Object>),
 }
 
 impl Source {
@@ -56,6 +61,7 @@ impl Source {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
             Self::Mapped(map) => map.as_ref().len() as u64,
+            Self::Remote(object) => object.len(),
         }
     }
 
@@ -67,11 +73,20 @@ impl Source {
         Ok(match self {
             Self::Memory(bytes) => bytes.slice(within),
             Self::Mapped(map) => Bytes::from_owner(MappedRange(map.clone(), within)),
+            Self::Remote(object) => {
+                let mut joiner = Joiner::new(object.pieces(range));
+                joiner.take(within.len())?.ok_or(io::ErrorKind::UnexpectedEof)?
+            }
         })
     }
 
     /// A range of any length, a piece at a time.
     pub fn pieces(&self, range: Range<u64>) -> Pieces {
+        if let Self::Remote(object) = self
+            && range.end <= object.len()
+        {
+            return object.pieces(range);
+        }
         let (source, end) = (self.clone(), range.end);
         let starts = range.step_by(PIECE_BYTES as usize);
         Box::new(starts.map(move |start| source.read(start..end.min(start + PIECE_BYTES))))
@@ -79,7 +94,7 @@ impl Source {
 
     /// The size of run whose helpers keep enough reads in flight for a run of this many threads.
     pub fn threads_to_fetch(&self, threads: usize) -> usize {
-        threads
+        if matches!(self, Self::Remote(_)) { threads.max(REMOTE_THREADS) } else { threads }
     }
 }
 

@@ -95,7 +95,9 @@ impl Workload {
         let summary = match self {
             Self::Predict(model, what) => open(model)?.predict(inputs, nowhere(), what, options)?,
             Self::Tag(model, what) => {
-                let name = model.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+                let model_name = storage::location::public(model);
+                let name =
+                    model_name.file_stem().unwrap_or_default().to_string_lossy().into_owned();
                 let summary = tag_without_writing(&[(name, open(model)?)], inputs, what, options)?;
                 return Ok((summary.records, summary.bytes));
             }
@@ -114,7 +116,7 @@ fn rereadable(input: &Input, keeps_folders: bool) -> Result<(Vec<Input>, u64)> {
     let pipe: Box<dyn Read> = match input {
         Input::Stdin => Box::new(std::io::stdin()),
         Input::Path(path) if input.stat()? == Stat::Stream => {
-            storage::open(path).map_err(Error::io(input))?.into_reader()
+            Box::new(storage::open(path).map_err(Error::io(input))?.into_blocks())
         }
         _ if keeps_folders => return Ok((vec![input.clone()], 0)),
         _ => return Ok((input.clone().expand()?, 0)),

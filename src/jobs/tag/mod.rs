@@ -36,7 +36,7 @@ pub use summary::{LabelSummary, ModelSummary, Quantiles, TagPart, TagSummary};
 use self::plan::{Plan, Shard};
 use self::rules::{RuleField, Rules};
 use crate::model::Tagger;
-use crate::storage::location::resolve;
+use crate::storage::{self, location::resolve};
 use crate::{Input, Model, OnError, Result, RunOptions, Sidecar};
 
 /// A job whose options have all been checked.
@@ -66,7 +66,8 @@ impl<'a> Job<'a> {
         let split = options.check_layout(&taggers, &rules, &run.read)?;
 
         let attributes = output.map(resolve).filter(|path| {
-            path.parent().is_some_and(|parent| parent.ends_with("attributes")) && !path.is_file()
+            path.parent().is_some_and(|parent| parent.ends_with("attributes"))
+                && !storage::is_file(path)
         });
         let folder =
             attributes.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));

@@ -105,7 +105,7 @@ impl Plan {
         output: Option<&Path>,
         options: &TagOptions,
     ) -> Result<Self> {
-        let _ = models;
+        let model_files = models.iter().flat_map(|(_, model)| model.source().paths());
         let mut plan = Self {
             shards: Vec::new(),
             names: BTreeSet::new(),
@@ -113,7 +113,7 @@ impl Plan {
             passed_over: Vec::new(),
             place: Place::Stdout,
             scope: Scope::Whole,
-            guard: Guard::new(inputs.iter().filter_map(Input::source)),
+            guard: Guard::new(inputs.iter().filter_map(Input::source).chain(model_files)),
         };
         let stats = Input::each(inputs, Input::stat)?;
         let is_one_file = inputs.len() == 1 && stats != [Stat::Folder];

@@ -12,6 +12,7 @@ use crossbeam::channel::{self, Receiver, Sender};
 
 use super::Job;
 use super::files::Allowance;
+use super::marker::Marker;
 use super::plan::{Place, Scope};
 use super::summary::TagPart;
 use super::survey::{Survey, Unfinished};
@@ -133,6 +134,12 @@ impl Job<'_> {
         // The largest go first, so that the threads end together.
         queue.sort_by_key(|it| std::cmp::Reverse(it.shard.stored_len()));
         let (lanes, spares, allowance) = self.lanes(threads, &queue);
+        // A long job must not find out shard by shard that its keys can only read.
+        if let Place::Folder(root) = &self.plan.place
+            && queue.len() > lanes + spares
+        {
+            storage::check_writable(&Marker::path(root, "".as_ref()))?;
+        }
         let (turns, queue) = (Turns::new(lanes), Mutex::new(queue.into_iter()));
         let state = Mutex::new((std::mem::take(&mut survey.finished), Vec::new()));
 

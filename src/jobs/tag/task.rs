@@ -18,7 +18,7 @@ use crate::output::annotate::{Annotator, Piece, Scored};
 use crate::record::Batch;
 use crate::run::timing::{Stage, within};
 use crate::storage::compression::Compression;
-use crate::{Error, Result, RunOptions};
+use crate::{Error, Model, Result, RunOptions};
 
 /// Where a record goes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -167,6 +167,16 @@ impl<'a> Task for TagTask<'a> {
 
     fn worker(&self) -> TagWorker<'a> {
         self.shard.worker()
+    }
+
+    fn models(&self) -> Vec<&Model> {
+        self.shard.job.taggers.iter().map(|tagger| tagger.model).collect()
+    }
+
+    fn bytes_per_record(&self) -> usize {
+        // A score is held as a number, and then written with its label and some punctuation.
+        let labels = self.shard.job.taggers.iter().flat_map(|tagger| tagger.shown_labels());
+        labels.map(|label| label.len() + 24).sum()
     }
 
     fn batch(&self, worker: &mut TagWorker<'a>, batch: &Batch, output: &mut Routed) -> Result<()> {

@@ -162,7 +162,7 @@ impl Counts {
     /// Reads a counts file.
     pub fn open(path: impl Into<std::path::PathBuf>) -> Result<Self> {
         let input = Input::Path(path.into());
-        let file = input.read_whole().map_err(Error::io(&input))?;
+        let file = input.read_stored().map_err(Error::io(&input))?;
         Self::from_file(&input.to_string(), &file, Budget::new(None))
     }
 

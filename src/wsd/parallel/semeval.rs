@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
-use walkdir::WalkDir;
 
 use super::lines::Lines;
+use crate::storage::{self, Stat};
 use crate::{Error, Input, Result, RunOptions};
 
 const EXAMPLE: &str = "coach.n.fr 1 :: bus;";
@@ -119,17 +119,19 @@ fn files(inputs: &[Input], unwanted: &str) -> Result<Vec<Input>> {
     let mut files = Vec::new();
     for input in inputs {
         let folder = match input {
-            Input::Path(path) if path.is_dir() => path,
+            Input::Path(path) if input.stat()? == Stat::Folder => path,
             _ => {
                 files.push(input.clone());
                 continue;
             }
         };
-        for entry in WalkDir::new(folder).max_depth(1).follow_links(true).sort_by_file_name() {
-            let path = entry.map_err(|cause| Error::file(input, cause))?.into_path();
-            let is_hidden = path.file_name().is_some_and(|it| it.as_encoded_bytes()[0] == b'.');
-            if path.is_file() && !is_hidden && path.extension().is_none_or(|it| it != unwanted) {
-                files.push(Input::Path(path));
+        for (name, stat) in storage::list(folder, |_| false)? {
+            let is_hidden = name.as_os_str().as_encoded_bytes().starts_with(b".");
+            if stat != Stat::Folder
+                && !is_hidden
+                && name.extension().is_none_or(|it| it != unwanted)
+            {
+                files.push(Input::Path(folder.join(name)));
             }
         }
     }

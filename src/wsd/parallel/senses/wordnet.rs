@@ -74,7 +74,7 @@ impl WordNet {
 
         let for_each_line = |name: &str, each: &mut dyn FnMut(&str)| {
             let path = folder.join(name);
-            if !path.exists() {
+            if !crate::storage::is_file(&path) {
                 return Ok(());
             }
             Lines::open(&Input::Path(path), &RunOptions::default())?.for_each(|line| {

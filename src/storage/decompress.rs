@@ -52,6 +52,14 @@ pub fn decompress(blocks: Blocks, compression: Compression) -> io::Result<Blocks
     Ok(Blocks::new(plain.map(move |block| block.map_err(|error| explain(error, compression)))))
 }
 
+/// The stream's contents whether it is compressed or not, and how it is.
+pub fn decompressed(mut blocks: Blocks) -> io::Result<(Blocks, Option<Compression>)> {
+    match detect(&mut blocks)? {
+        Some(compression) => Ok((decompress(blocks, compression)?, Some(compression))),
+        None => Ok((blocks, None)),
+    }
+}
+
 /// How many bytes at the front are whole zstd frames of a size to decode as one job.
 fn job_len(file: &[u8]) -> Option<usize> {
     let mut len = 0;
