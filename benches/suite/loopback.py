@@ -161,7 +161,7 @@ def proxy(upstream_port: int, faults: Faults) -> Iterator[int]:
                 self.wfile.write(piece)
                 left -= len(piece)
 
-        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay  # noqa: N815
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
 
     with serving(Relay) as port:
         yield port

@@ -125,7 +125,7 @@ def test_a_bad_record_stops_the_call_or_keeps_its_place(model):
         (lambda m: sbfc.load("absent.sbfc"), FileNotFoundError, "absent.sbfc"),
         (lambda m: sbfc.Model.from_bytes(m.to_bytes()[:-1]), sbfc.Error, "damaged"),
         (lambda m: sbfc.Counts.from_bytes(m.to_bytes()), sbfc.Error, "a model, not a counts"),
-        (lambda m: sbfc.tag(m, "in", "s3://bucket/out"), sbfc.Error, "not URLs"),
+        (lambda m: sbfc.tag(m, "hdfs://host/in", "out"), sbfc.Error, "knows the URLs"),
         (lambda m: m.predict([1]), TypeError, "a text is a string, not int"),
         (lambda m: m.predict(pa.array([1])), TypeError, "a column of text"),
         (lambda m: m.predict(pd.DataFrame({"text": ["a"]})), TypeError, "one column"),

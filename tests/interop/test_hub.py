@@ -83,7 +83,7 @@ def hub(sbfc):
             }
             return self.reply(302, facts)
 
-        do_HEAD = do_GET  # noqa: N815
+        do_HEAD = do_GET
 
     with loopback.serving(Files) as files_port, loopback.serving(Hub) as port:
         address = f"http://{loopback.HOST}:{port}"
