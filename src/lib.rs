@@ -50,6 +50,7 @@ pub mod wsd;
 
 pub use error::{Error, Fault, Result};
 pub use eval::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mistake};
+pub use eval::{Disagreement, LabelCut, NumericCut, NumericMetrics, Suspect};
 pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
 pub use input::{Column, Columns, Format, Input, PassedOver, ReadOptions};
 pub use jobs::tag::{
@@ -58,7 +59,7 @@ pub use jobs::tag::{
 #[cfg(feature = "parquet")]
 pub use jobs::tag::{TaggedTexts, tag_texts};
 pub use jobs::{Collector, Profile, ProfileRun, StageTimes, Workload, profile};
-pub use jobs::{Comparison, ExplainStyle, compare};
+pub use jobs::{Comparison, ExplainStyle, MistakeOptions, Mistakes, compare};
 pub use jobs::{OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train};
 pub use jobs::{SampleOptions, sample};
 pub use learn::FitOptions;

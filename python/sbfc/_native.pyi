@@ -1,6 +1,6 @@
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol, Self, TypeAlias, TypedDict, Unpack, final, overload
+from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, Unpack, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,12 @@ __all__ = [
     "Predictions",
     "SpreadJob",
     "count",
+    "keywords",
     "load",
     "run_command",
-    "shown_classes",
+    "sample",
     "tag",
+    "tag_texts",
     "train",
 ]
 
@@ -36,18 +38,25 @@ _Records: TypeAlias = _Column | _Path | Counts
 class _RunOptions(TypedDict, total=False):
     threads: int | None
     on_error: str | None
-    max_memory: int | str | None
     format: str | None
     text_field: str | int | Sequence[str | int] | None
-    label_field: str | int | None
-    weight_field: str | int | None
-    label_separator: str | None
     encoding: str | None
     delimiter: str | None
     header: bool | None
+    quoting: bool | None
     ignore_values: bool | None
+    bitmap_field: str | None
 
-class _CountOptions(_RunOptions, total=False):
+class _LabelOptions(_RunOptions, total=False):
+    label_field: str | int | None
+    target_field: str | int | None
+    label_separator: str | None
+    label_folders: str | Sequence[str] | None
+    negatives: bool | None
+
+class _CountOptions(_LabelOptions, total=False):
+    weight_field: str | int | None
+    max_memory: int | str | None
     ngrams: int | None
     chars: int | None
 
@@ -67,6 +76,8 @@ class Error(ValueError):
 class Model:
     @property
     def labels(self) -> list[str]: ...
+    @property
+    def is_numeric(self) -> bool: ...
     # What each record gets depends on the model, which may have several labels to a record.
     @overload
     def predict(
@@ -88,13 +99,31 @@ class Model:
         scores: bool = False,
         **options: Unpack[_RunOptions],
     ) -> Any: ...
+    @overload
     def scores(
-        self, data: _Column | _Path | None, **options: Unpack[_RunOptions]
+        self,
+        data: _Column | _Path | None,
+        *,
+        named: Literal[False] = False,
+        **options: Unpack[_RunOptions],
     ) -> NDArray[np.float64]: ...
+    @overload
+    def scores(
+        self, data: _Column | _Path | None, *, named: bool, **options: Unpack[_RunOptions]
+    ) -> Any: ...
     def explain(self, data: _Column | _Path | None, **options: Unpack[_RunOptions]) -> Any: ...
     def evaluate(
-        self, data: _Column | _Path, labels: _Column | None = None, **options: Unpack[_RunOptions]
+        self, data: _Column | _Path, labels: _Column | None = None, **options: Unpack[_LabelOptions]
     ) -> dict[str, Any]: ...
+    def mistakes(
+        self,
+        data: _Column | _Path,
+        labels: _Column | None = None,
+        *,
+        id_field: str | None = None,
+        held_out: bool | None = None,
+        **options: Unpack[_LabelOptions],
+    ) -> list[dict[str, Any]]: ...
     def describe(self) -> dict[str, Any]: ...
     def save(self, path: _Path) -> None: ...
     def to_bytes(self) -> bytes: ...
@@ -123,6 +152,8 @@ class Counts:
 class Predictions:
     @property
     def is_flat(self) -> bool: ...
+    @property
+    def is_numeric(self) -> bool: ...
     def to_list(self) -> list[Any]: ...
     def __arrow_c_array__(self, requested_schema: Any = None) -> tuple[Any, Any]: ...
 
@@ -158,4 +189,5 @@ def tag_texts(models: Sequence[tuple[str, Model]], texts: _Column, **options: ob
 def sample(
     inputs: Sequence[_Path], output: _Path, n: int, seed: int, **options: Unpack[_RunOptions]
 ) -> int: ...
+def keywords(command: str) -> list[tuple[str, str | None, str]]: ...
 def run_command(arguments: Sequence[str]) -> int: ...

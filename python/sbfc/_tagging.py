@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from . import _native
 from ._native import Error, Model, load
+from ._signatures import with_options
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Models: TypeAlias = Model | StrPath | Mapping[str, Model | StrPath]
@@ -63,6 +64,7 @@ def _paths(inputs: StrPath | Iterable[StrPath]) -> list[StrPath]:
     return [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
 
 
+@with_options("tag")
 def tag(
     models: Models, inputs: StrPath | Iterable[StrPath], output: StrPath, **options: object
 ) -> dict[str, Any]:
@@ -73,6 +75,7 @@ def tag(
     return checked(_native.tag(named(models), _paths(inputs), output, **options))
 
 
+@with_options("sample")
 def sample(
     inputs: StrPath | Iterable[StrPath], output: StrPath, n: int, *, seed: int = 0, **options: Any
 ) -> int:

@@ -38,10 +38,15 @@ impl Counts {
         self.0.records()
     }
 
-    /// The labels, the most frequent first.
+    /// The labels, the most frequent first. Counts of numeric targets have none.
     #[getter]
     fn labels(&self) -> Vec<&str> {
-        self.0.labels().iter().map(|label| &label.name[..]).collect()
+        self.0
+            .labels()
+            .iter()
+            .filter(|_| !self.0.is_numeric())
+            .map(|label| &label.name[..])
+            .collect()
     }
 
     /// Reads a counts file.
@@ -85,7 +90,7 @@ impl Counts {
     }
 
     fn __repr__(&self) -> String {
-        let (records, labels) = (self.records(), self.0.labels().len());
+        let (records, labels) = (self.records(), self.labels().len());
         format!("<sbfc.Counts: {records} records, {labels} labels, {} features>", self.0.features())
     }
 }

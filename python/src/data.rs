@@ -13,7 +13,7 @@ use sbfc::{Columns, Input, RunOptions};
 
 use crate::counts::Counts;
 use crate::errors::{Error, exception, warn};
-use crate::values::{Role, SparseRows, Values};
+use crate::values::{LIST_AS_TEXT, Role, SparseRows, Values};
 
 /// Calls a function of `_data.py`, which knows the ways of other libraries' containers.
 pub fn helper<'py>(
@@ -45,7 +45,6 @@ fn holds_text(kind: &DataType) -> bool {
     use DataType::*;
     match kind {
         Dictionary(_, values) => holds_text(values),
-        List(item) | LargeList(item) | FixedSizeList(item, _) => holds_text(item.data_type()),
         _ => matches!(kind, Null | Binary | LargeBinary | BinaryView) || kind.is_string(),
     }
 }
@@ -66,7 +65,10 @@ pub fn columns(
     data: &Bound<'_, PyAny>,
     options: &RunOptions,
 ) -> PyResult<(Columns, Option<NullBuffer>)> {
-    let data = plain(data)?;
+    let data = match data.is_instance_of::<PyList>() {
+        true => data.clone(),
+        false => helper(data.py(), "texts", (data, &options.read.text_fields))?,
+    };
     if let Ok(list) = data.cast::<PyList>() {
         let values = Values::new(list, Role::Text)?;
         let nulls = values.nulls();
@@ -77,6 +79,9 @@ pub fn columns(
     }
     let chunks = arrow_chunks(&data)?;
     let kind = chunks[0].data_type();
+    if kind.is_list() {
+        return Err(PyTypeError::new_err(LIST_AS_TEXT));
+    }
     if !holds_text(kind) {
         return Err(PyTypeError::new_err(format!("a column of text is needed, not one of {kind}")));
     }
@@ -92,6 +97,9 @@ fn with_labels(records: Columns, labels: &Bound<'_, PyAny>) -> PyResult<Columns>
         return Ok(records.with_labels(SparseRows::new(&labels, false)?));
     }
     let chunks = arrow_chunks(&labels)?;
+    if matches!(chunks[0].data_type(), DataType::Struct(_) | DataType::Map(..)) {
+        return with_labels(records, &helper(labels.py(), "as_dicts", (labels,))?);
+    }
     let chunks: Vec<&dyn Array> = chunks.iter().map(AsRef::as_ref).collect();
     let whole = arrow_select::concat::concat(&chunks);
     Ok(records.with_labels(whole.map_err(|error| Error::new_err(error.to_string()))?))
@@ -118,14 +126,18 @@ fn stored(data: &Bound<'_, PyAny>) -> PyResult<Vec<Input>> {
     Ok(files)
 }
 
-/// Labelled records: texts with their `labels`, or else files that hold both.
+/// Labelled records: texts with their `labels`, or else a data frame or files that hold both.
 pub fn labelled(
     data: &Bound<'_, PyAny>,
     labels: Option<&Bound<'_, PyAny>>,
     weights: Option<&Bound<'_, PyAny>>,
     options: &RunOptions,
 ) -> PyResult<Vec<Input>> {
-    let Some(labels) = labels else {
+    let read = &options.read;
+    let fields = (&read.label_field, &read.target_field, &read.weight_field);
+    let (labels, weights): (Option<Bound<PyAny>>, Option<Bound<PyAny>>) =
+        helper(data.py(), "labels_and_weights", (data, labels, weights, fields))?.extract()?;
+    let Some(labels) = &labels else {
         return match weights {
             Some(_) => Err(PyTypeError::new_err(
                 "sample_weight goes with texts and labels, not with files",

@@ -32,6 +32,7 @@ mod _native {
         counts::Counts,
         errors::Error,
         model::{Model, load},
+        options::keywords,
         predictions::Predictions,
         run_command,
         tagging::{SpreadJob, sample, tag, tag_texts},

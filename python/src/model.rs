@@ -12,7 +12,7 @@ use pythonize::pythonize;
 use sbfc::{Classifier, Collector, FeatureKind, PredictOptions, RunOptions};
 
 use crate::data::{Unlabelled, helper, labelled};
-use crate::errors::{Error, exception};
+use crate::errors::{Error, exception, warn_skipped};
 use crate::jobs;
 use crate::options::{Keywords, run_options};
 use crate::predictions::{Found, Predictions, Shape, Wanted};
@@ -111,18 +111,29 @@ impl Model {
 
 #[pymethods]
 impl Model {
-    /// The labels, the most frequent first.
+    /// The labels: in numeric order if all are numbers, and otherwise the most frequent first. A
+    /// numeric model has none.
     #[getter]
     fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, &self.names)
+        PyList::new(py, if self.is_numeric() { &[] } else { &self.names[..] })
     }
 
-    /// The label of a text, or that of each record of a list, a column or a file.
+    /// Whether it predicts a number, in place of a label.
+    #[getter]
+    fn is_numeric(&self) -> bool {
+        self.inner().is_numeric()
+    }
+
+    /// The label of a text, or that of each record of a list, a column, a data frame or a file. A
+    /// numeric model gives its number.
     ///
     /// `k` or a multi-label model gives each record a list, the best first. `threshold` leaves out
     /// less probable labels, and `scores` pairs each label with its score. A null gives a null, and
     /// so does a text in which the model knows nothing; its list is empty.
     #[pyo3(signature = (data, k=None, *, threshold=None, scores=false, **options))]
+    #[pyo3(
+        text_signature = "($self, data, k=None, *, threshold=None, scores=False, threads=None, on_error='stop', format=None, text_field=None, encoding=None, delimiter=None, header=None, quoting=None, ignore_values=False, bitmap_field=None)"
+    )]
     fn predict<'py>(
         this: &Bound<'py, Self>,
         data: &Bound<'py, PyAny>,
@@ -141,6 +152,12 @@ impl Model {
             .map_or(Ok(()), |least| model.inner().check_threshold(least))
             .map_err(exception)?;
         let shape = match threshold {
+            _ if model.is_numeric() && (k.is_some() || scores) => {
+                return Err(Error::new_err(
+                    "k and scores are for labels, and this model predicts a number",
+                ));
+            }
+            _ if model.is_numeric() => Shape::Number,
             _ if k.is_some() || model.inner().cut().is_some() => Shape::List,
             Some(_) => Shape::AtMostOne,
             None => Shape::Best,
@@ -169,13 +186,25 @@ impl Model {
 
     /// Every label's score, as a NumPy array with a row for each record and a column for each of
     /// `labels`. The row of a null is NaN, and so is that of a text in which the model knows nothing.
-    #[pyo3(signature = (data, **options))]
+    ///
+    /// With `named`, each label's scores are a column of that name: in a pandas or Polars data frame
+    /// or an Arrow table if `data` is of that library, and otherwise in a dict.
+    #[pyo3(signature = (data, *, named=false, **options))]
+    #[pyo3(
+        text_signature = "($self, data, *, named=False, threads=None, on_error='stop', format=None, text_field=None, encoding=None, delimiter=None, header=None, quoting=None, ignore_values=False, bitmap_field=None)"
+    )]
     fn scores<'py>(
         &self,
         data: &Bound<'py, PyAny>,
+        named: bool,
         options: Option<&Keywords<'py>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        Ok(self._scores(data, false, options)?.0)
+        let (py, scores) = (data.py(), self._scores(data, false, options)?.0);
+        if named {
+            helper(py, "named_columns", (data, scores, self.labels(py)?))
+        } else {
+            Ok(scores)
+        }
     }
 
     /// `scores`, and for each record whether the model knew any of its features. With `priors`,
@@ -187,6 +216,11 @@ impl Model {
         priors: bool,
         options: Option<&Keywords<'py>>,
     ) -> PyResult<(Bound<'py, PyAny>, Vec<bool>)> {
+        if self.is_numeric() {
+            return Err(Error::new_err(
+                "this model has no labels to score. `predict` gives its number",
+            ));
+        }
         data.py().import("numpy")?;
         let width = self.names.len();
         let wanted = Wanted {
@@ -212,6 +246,9 @@ impl Model {
 
     /// The features that spoke for and against the label of a text, or of each of several records.
     #[pyo3(signature = (data, **options))]
+    #[pyo3(
+        text_signature = "($self, data, *, threads=None, on_error='stop', format=None, text_field=None, encoding=None, delimiter=None, header=None, quoting=None, ignore_values=False, bitmap_field=None)"
+    )]
     fn explain<'py>(
         &self,
         data: &Bound<'py, PyAny>,
@@ -231,8 +268,12 @@ impl Model {
         if is_single { list.get_item(0) } else { Ok(list.into_any()) }
     }
 
-    /// The figures of `sbfc eval --json`, for texts and their labels or for files that hold both.
+    /// The figures of `sbfc eval --json`, for texts and their labels, or for a data frame or files
+    /// that hold both. A numeric model takes its targets as `labels`.
     #[pyo3(signature = (data, labels=None, **options))]
+    #[pyo3(
+        text_signature = "($self, data, labels=None, *, threads=None, on_error='stop', format=None, text_field=None, encoding=None, delimiter=None, header=None, quoting=None, ignore_values=False, bitmap_field=None, label_field=None, target_field=None, label_separator=None, label_folders=None, negatives=False)"
+    )]
     fn evaluate<'py>(
         &self,
         data: &Bound<'py, PyAny>,
@@ -241,10 +282,41 @@ impl Model {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, model, options) = (data.py(), self.inner().clone(), run_options(options)?);
         let inputs = labelled(data, labels, None, &options)?;
-        let metrics = jobs::classify(py, &inputs, options, move |inputs, options| {
-            model.evaluate(inputs, options)
-        })?;
-        Ok(pythonize(py, &metrics)?)
+        if model.is_numeric() {
+            let work = move |inputs: &[_], options: &_| model.evaluate_numeric(inputs, options);
+            return Ok(pythonize(py, &jobs::classify(py, &inputs, options, work)?)?);
+        }
+        let work = move |inputs: &[_], options: &_| model.evaluate(inputs, options);
+        Ok(pythonize(py, &jobs::classify(py, &inputs, options, work)?)?)
+    }
+
+    /// The records of `sbfc eval --mistakes`, as a list of dicts: those whose labels or targets are
+    /// likeliest to be wrong come first. For records in memory, `line` is the position from 1.
+    ///
+    /// The model's own training records are cross-validated, unless `held_out` says otherwise.
+    #[pyo3(signature = (data, labels=None, *, id_field=None, held_out=None, **options))]
+    #[pyo3(
+        text_signature = "($self, data, labels=None, *, id_field=None, held_out=None, threads=None, on_error='stop', format=None, text_field=None, encoding=None, delimiter=None, header=None, quoting=None, ignore_values=False, bitmap_field=None, label_field=None, target_field=None, label_separator=None, label_folders=None, negatives=False)"
+    )]
+    fn mistakes<'py>(
+        &self,
+        data: &Bound<'py, PyAny>,
+        labels: Option<&Bound<'py, PyAny>>,
+        id_field: Option<String>,
+        held_out: Option<bool>,
+        options: Option<&Keywords<'py>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, model, options) = (data.py(), self.inner().clone(), run_options(options)?);
+        let inputs = labelled(data, labels, None, &options)?;
+        let in_memory = matches!(inputs[..], [sbfc::Input::Columns(_)]);
+        let what =
+            sbfc::MistakeOptions { id_field: id_field.clone().filter(|_| !in_memory), held_out };
+        let shared = inputs.clone();
+        let found =
+            jobs::run_in_pool(py, options, move |options| model.mistakes(&shared, &what, options))?;
+        warn_skipped(py, &found.summary)?;
+        let records = pythonize(py, &found.records)?;
+        if in_memory { helper(py, "with_ids", (records, data, id_field)) } else { Ok(records) }
     }
 
     /// Its method, settings, labels and sizes.
@@ -278,6 +350,8 @@ impl Model {
 
     fn __repr__(&self) -> String {
         let sbfc::Description { method, labels, features, .. } = self.inner().describe();
-        format!("<sbfc.Model: {method}, {} labels, {features} features>", labels.len())
+        let answers =
+            if self.is_numeric() { "numeric".into() } else { format!("{} labels", labels.len()) };
+        format!("<sbfc.Model: {method}, {answers}, {features} features>")
     }
 }

@@ -76,3 +76,32 @@ pub fn run_options(keywords: Option<&Keywords>) -> PyResult<RunOptions> {
         _ => Ok(RunOptions::default()),
     }
 }
+
+/// An option's keyword, its default as the command spells it, and its help.
+type Described = (String, Option<String>, String);
+
+fn describe<T: Args>(command: &str) -> Vec<Described> {
+    let mut all = sbfc::cli::unused::hide_in(T::augment_args(Command::new("sbfc")), command);
+    all = all.disable_help_flag(true);
+    all.build();
+    let describe = |option: &Arg| {
+        let default = option.get_default_values().first().map(|it| it.to_string_lossy().into());
+        Some((
+            keyword(option)?,
+            default,
+            option.get_help().map_or(String::new(), ToString::to_string),
+        ))
+    };
+    all.get_arguments().filter(|option| !option.is_hide_set()).filter_map(describe).collect()
+}
+
+/// The keyword options that the call named after a command has a use for.
+#[pyfunction]
+pub fn keywords(command: &str) -> Vec<Described> {
+    match command {
+        "train" => describe::<crate::training::TrainKeywords>(command),
+        "count" => describe::<crate::training::CountKeywords>(command),
+        "tag" => describe::<crate::tagging::TagKeywords>(command),
+        _ => describe::<RunArgs>(command),
+    }
+}

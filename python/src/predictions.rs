@@ -26,6 +26,8 @@ pub enum Shape {
     /// That one or none, by the threshold.
     AtMostOne,
     List,
+    /// A numeric model's number, in place of any.
+    Number,
 }
 
 /// What to keep of each record's scores.
@@ -42,7 +44,7 @@ pub struct Wanted {
 pub struct Found {
     /// One for each record, unless they get lists.
     classes: Vec<u16>,
-    /// Beside `classes`, if scores are wanted.
+    /// Beside `classes`, if scores are wanted, or else each record's number.
     scores: Vec<f64>,
     /// Where each record's list ends in `classes`.
     ends: Vec<usize>,
@@ -62,6 +64,11 @@ impl Collector for Wanted {
 
     #[inline]
     fn add(&self, found: &mut Found, model: &sbfc::Model, scores: Option<&Scores>) {
+        if self.shape == Shape::Number {
+            found.scores.push(scores.and_then(Scores::value).unwrap_or(f64::NAN));
+            found.answered.push(scores.is_some_and(Scores::is_known));
+            return found.present.push(scores.is_some());
+        }
         let score = |class| scores.map_or(f64::NAN, |scores| scores.score(class));
         let best = [scores.map_or(0, Scores::best)];
         let (mut classes, mut is_answered) = (&best[..], scores.and_then(Scores::answer).is_some());
@@ -125,7 +132,8 @@ impl Found {
         record.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[record]
     }
 
-    /// One record's answer: a label, a pair of it and its score, a list of either, or `None`.
+    /// One record's answer: a label, a pair of it and its score, a list of either, a number, or
+    /// `None`.
     #[inline]
     pub fn answer<'py>(
         &self,
@@ -147,6 +155,7 @@ impl Found {
             Shape::List => {
                 self.list(record).map(item).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
             }
+            Shape::Number => self.scores[record].into_bound_py_any(py),
             _ => item(record),
         }
     }
@@ -190,6 +199,9 @@ impl Predictions {
         let (Self { wanted, found, .. }, labels) = (self, self.model.get().inner().labels());
         let nulls_of = |flags: &[bool]| flags.contains(&false).then(|| NullBuffer::from(flags));
         let nulls = nulls_of(&found.answered);
+        if wanted.shape == Shape::Number {
+            return Ok(Arc::new(Float64Array::new(found.scores.clone().into(), nulls)));
+        }
         let own_nulls = nulls.clone().filter(|_| wanted.shape != Shape::List);
 
         let names = LargeStringArray::from_iter_values(labels.iter().map(|label| &label.name));
@@ -226,10 +238,15 @@ impl Predictions {
 
 #[pymethods]
 impl Predictions {
-    /// Whether each answer is a label and no more.
+    /// Whether each answer is a label or a number, and no more.
     #[getter]
     fn is_flat(&self) -> bool {
         self.wanted.shape != Shape::List && !self.wanted.options.scores
+    }
+
+    #[getter]
+    fn is_numeric(&self) -> bool {
+        self.wanted.shape == Shape::Number
     }
 
     pub fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {

@@ -23,7 +23,8 @@ use crate::model::Model;
 use crate::options::{Keywords, parse, run_options};
 
 #[derive(clap::Args)]
-struct TagKeywords {
+pub struct TagKeywords {
+    /// Also write a page of histograms, cuts and examples, which quotes records
     #[arg(long)]
     report: Option<PathBuf>,
     #[command(flatten)]

@@ -12,7 +12,7 @@ use crate::model::Model;
 use crate::options::{Keywords, parse};
 
 #[derive(clap::Args)]
-struct TrainKeywords {
+pub struct TrainKeywords {
     #[command(flatten)]
     training: MethodArgs,
     #[command(flatten)]
@@ -20,7 +20,7 @@ struct TrainKeywords {
 }
 
 #[derive(clap::Args)]
-struct CountKeywords {
+pub struct CountKeywords {
     #[command(flatten)]
     features: FeatureArgs,
     #[command(flatten)]

@@ -5,8 +5,15 @@ use numpy::{PyReadonlyArray1, prelude::*};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
+use pyo3::types::{
+    PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple,
+};
 use sbfc::{Column, Fault};
+
+use crate::data::helper;
+
+pub const LIST_AS_TEXT: &str = "a text is one string, and this column holds lists. For an answer \
+    for each item, flatten or explode them first; for one answer for each list, join its items";
 
 /// What a list holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +50,12 @@ impl Value {
             Self::of_string(string.clone())
         } else if let Ok(bytes) = item.cast::<PyBytes>() {
             PyString::from_bytes(py, bytes.as_bytes()).map_or(Self::NotUtf8, Self::of_string)
+        } else if is_several && !is_label {
+            return Err(PyTypeError::new_err(LIST_AS_TEXT));
+        } else if is_label && item.is_instance_of::<PyDict>() {
+            Self::of_string(helper(py, "soft_labels", (item,))?.cast_into()?)
+        } else if is_label && item.get_type().name()? == "Decimal" {
+            Self::of_string(item.str()?)
         } else if is_several && !is_nested {
             let each = item.try_iter()?.map(|inner| Self::of_other(&inner?, role, true));
             Self::Several(each.collect::<PyResult<_>>()?)
@@ -61,8 +74,11 @@ impl Value {
             // NumPy's scalars and arrays.
             Self::of_other(&plain, role, is_nested)?
         } else {
-            let wanted =
-                if is_label { "a label is a string or a number" } else { "a text is a string" };
+            let wanted = if is_label {
+                "a label is a string, a number, a list of them, or a dict of probabilities"
+            } else {
+                "a text is a string"
+            };
             return Err(PyTypeError::new_err(format!("{wanted}, not {}", item.get_type().name()?)));
         })
     }

@@ -45,6 +45,10 @@ fn text(model: &Description, strongest: &[Vec<String>]) -> String {
         ),
     ];
     lines.extend(model.held_out_accuracy.map(held_out));
+    if let Some(target) = model.target {
+        lines.push(format!("predicts    a number from {} to {}", target.min, target.max));
+        lines.extend(target.held_out.map(|error| format!("held out    {error}")));
+    }
     lines.extend(model.cut.map(|cut| format!("multi-label with a cut at {cut}")));
     lines.extend(
         (model.method == crate::Method::Knn)

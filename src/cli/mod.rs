@@ -23,12 +23,14 @@ mod status;
 mod tag;
 #[doc(hidden)]
 pub mod train;
+#[doc(hidden)]
+pub mod unused;
 mod values;
 mod wsd;
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// A streaming text classifier with nothing to tune
 ///
@@ -62,6 +64,14 @@ enum Command {
 }
 
 impl Command {
+    fn definition() -> clap::Command {
+        unused::hide(Self::command(), "")
+    }
+
+    fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
+        Self::from_arg_matches(&Self::definition().try_get_matches_from(arguments)?)
+    }
+
     fn stats(&self) -> Option<usize> {
         match self {
             Self::Train(train::Args { run, .. })
@@ -99,8 +109,8 @@ impl Command {
             Self::Profile(args) => profile::run(args),
             Self::Align(args) => align::run(args),
             Self::Wsd(command) => wsd::run(command),
-            Self::Completions(args) => manual::completions(args, Self::command()),
-            Self::Man => manual::man(Self::command()),
+            Self::Completions(args) => manual::completions(args, Self::definition()),
+            Self::Man => manual::man(Self::definition()),
         }
     }
 }
@@ -116,10 +126,10 @@ fn without_secrets(argument: &OsString) -> OsString {
 /// Runs a command line, whose first word is the program's name, and returns the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<_> = arguments.into_iter().collect();
-    let command = Command::try_parse_from(&arguments).unwrap_or_else(|error| {
+    let command = Command::read(&arguments).unwrap_or_else(|error| {
         // The message quotes arguments, so it is made again from ones without secrets.
-        let public = arguments.iter().map(without_secrets);
-        Command::try_parse_from(public).err().unwrap_or(error).exit()
+        let public: Vec<_> = arguments.iter().map(without_secrets).collect();
+        Command::read(&public).err().unwrap_or(error).exit()
     });
     let outcome = match command.stats() {
         Some(threads) => {

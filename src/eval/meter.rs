@@ -1,11 +1,10 @@
 //! Integer tallies of a model's answers. They add up in any order, and ratios are taken last.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
 
-use crate::record::Batch;
+use super::curve::CurveMeter;
+use super::worst::{Worst, excerpt};
+use crate::record::{Batch, NO_LABEL};
 use crate::{Error, MAX_LABELS, Model, Result, Scores};
 
 /// Equal-width bins of the best label's probability. Calibration and coverage each join them.
@@ -15,7 +14,6 @@ pub(super) const UNIT: f64 = (1u64 << 32) as f64;
 /// A true label's place is tallied down to this one.
 pub(super) const PLACES: usize = 5;
 const MISTAKES: usize = 25;
-const EXCERPT_CHARS: usize = 300;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
@@ -41,9 +39,8 @@ impl Bin {
     }
 }
 
-/// The bits of the score, the start of the text, the true labels and the predicted class. It
-/// sorts with the most confident first.
-pub(super) type Mistake = (Reverse<u64>, String, Vec<String>, usize);
+/// The start of the text, the true labels and the predicted class.
+pub(super) type Mistake = (String, Vec<String>, usize);
 
 /// One thread's tallies.
 pub struct Meter<'m> {
@@ -57,7 +54,8 @@ pub struct Meter<'m> {
     pub(super) places: [u64; PLACES],
     /// By true and predicted class, where the prediction was wrong.
     pub(super) confusions: FxHashMap<(usize, usize), u64>,
-    pub(super) mistakes: BTreeSet<Mistake>,
+    pub(super) mistakes: Worst<Mistake>,
+    pub(super) curves: CurveMeter,
     pub unknown: u64,
     truths: Vec<usize>,
     ranked: Vec<usize>,
@@ -66,6 +64,7 @@ pub struct Meter<'m> {
 impl<'m> Meter<'m> {
     pub fn new(model: &'m Model) -> Self {
         let names: Vec<_> = model.labels().iter().map(|label| label.name.clone()).collect();
+        let curves = if model.method().gives_probabilities() { names.len() } else { 0 };
         Self {
             model,
             classes: names.iter().cloned().zip(0..).collect(),
@@ -74,7 +73,8 @@ impl<'m> Meter<'m> {
             bins: [Bin::default(); BINS],
             places: [0; PLACES],
             confusions: FxHashMap::default(),
-            mistakes: BTreeSet::new(),
+            mistakes: Worst::new(MISTAKES),
+            curves: CurveMeter::new(curves),
             unknown: 0,
             truths: Vec::new(),
             ranked: Vec::new(),
@@ -90,14 +90,14 @@ impl<'m> Meter<'m> {
         })
     }
 
-    /// Tallies a record, unless it has no label.
+    /// Tallies a record, unless it is blank or bad. A negative example has no true class.
     pub fn add(&mut self, batch: &Batch, record: usize, scores: &Scores) {
         self.truths.clear();
-        for name in batch.labels(record) {
+        for name in batch.labels(record).filter(|&name| name != NO_LABEL) {
             let class = self.class(name);
             self.truths.push(class);
         }
-        if self.truths.is_empty() {
+        if batch.labels(record).next().is_none() || batch.is_bad(record) {
             return;
         }
         self.truths.sort_unstable();
@@ -109,9 +109,13 @@ impl<'m> Meter<'m> {
             self.tallies[class].hits += u64::from(self.truths.contains(&class));
         }
         self.unknown += u64::from(!scores.is_known());
+        if scores.has_scores() {
+            self.curves.add(scores, &self.truths);
+        }
         if scores.answer().is_none() {
-            // No label is a wrong answer, given with no confidence.
+            // No label is given with no confidence, and is right only for a negative example.
             self.bins[0].records += 1;
+            self.places[0] += u64::from(self.truths.is_empty());
             return;
         }
 
@@ -135,26 +139,10 @@ impl<'m> Meter<'m> {
         self.truths
             .iter()
             .for_each(|&truth| *self.confusions.entry((truth, scores.best())).or_default() += 1);
-        if self.mistakes.len() < MISTAKES
-            || self.mistakes.last().is_some_and(|last| Reverse(score.to_bits()) <= last.0)
-        {
-            let text = String::from_utf8_lossy(batch.text_of(record));
-            let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
-            let excerpt = words.take(EXCERPT_CHARS).collect::<String>().trim_end().to_owned();
-            self.note((
-                Reverse(score.to_bits()),
-                excerpt,
-                batch.labels(record).map(str::to_owned).collect(),
-                scores.best(),
-            ));
-        }
-    }
-
-    fn note(&mut self, mistake: Mistake) {
-        self.mistakes.insert(mistake);
-        if self.mistakes.len() > MISTAKES {
-            self.mistakes.pop_last();
-        }
+        self.mistakes.offer(score, || {
+            let labels = batch.labels(record).map(str::to_owned).collect();
+            (excerpt(batch.text_of(record)), labels, scores.best())
+        });
     }
 
     /// Refuses input whose labels would make the tallies grow without end.
@@ -179,7 +167,8 @@ impl<'m> Meter<'m> {
         }
         self.bins.iter_mut().zip(&other.bins).for_each(|(bin, more)| *bin = bin.plus(more));
         self.places.iter_mut().zip(other.places).for_each(|(count, more)| *count += more);
-        other.mistakes.into_iter().for_each(|mistake| self.note(mistake));
+        self.mistakes.add(other.mistakes);
+        self.curves.add_meter(other.curves);
         self.unknown += other.unknown;
         self
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::curve::{Curve, LabelCut};
 use super::meter::{BINS, Bin, Meter, PLACES, Tally, UNIT};
 
 const CALIBRATION_BINS: usize = 15;
@@ -25,6 +26,8 @@ pub struct Metrics {
     pub macro_f1: f64,
     /// The F1 of all labels together.
     pub micro_f1: f64,
+    /// The mean of the labels' average precisions, if the scores are probabilities.
+    pub mean_average_precision: Option<f64>,
     /// Expected calibration error, if the scores are probabilities.
     pub ece: Option<f64>,
     /// How often a record had a label that the model lacks.
@@ -54,6 +57,14 @@ pub struct LabelMetrics {
     pub recall: Option<f64>,
     /// The harmonic mean of the two.
     pub f1: Option<f64>,
+    /// The mean, over its records, of the precision at each one's score. `None` if the scores are
+    /// not probabilities, or the model or the records lack the label.
+    pub average_precision: Option<f64>,
+    /// What thresholds on its probability would keep, from the lowest up.
+    pub thresholds: Vec<LabelCut>,
+    /// Recall and precision at many more thresholds, for a plot.
+    #[serde(skip)]
+    pub(crate) curve: Vec<(f64, f64)>,
 }
 
 /// One label taken for another.
@@ -129,18 +140,26 @@ impl Meter<'_> {
         all.into_iter().take(CONFUSIONS).map(confusion).collect()
     }
 
-    pub fn metrics(&self) -> Metrics {
-        let label = |&Tally { truths, predictions, hits }| LabelMetrics {
-            records: truths,
-            precision: ratio(hits, predictions),
-            recall: ratio(hits, truths),
-            f1: ratio(2 * hits, truths + predictions),
+    pub fn metrics(self) -> Metrics {
+        let records = joined(&self.bins).records;
+        let label = |(class, &Tally { truths, predictions, hits })| {
+            let Curve { average_precision, cuts, points } =
+                self.curves.curve(class, truths, records);
+            LabelMetrics {
+                records: truths,
+                precision: ratio(hits, predictions),
+                recall: ratio(hits, truths),
+                f1: ratio(2 * hits, truths + predictions),
+                average_precision,
+                thresholds: cuts,
+                curve: points,
+            }
         };
         let labels: BTreeMap<_, _> =
-            self.names.iter().cloned().zip(self.tallies.iter().map(label)).collect();
+            self.names.iter().cloned().zip(self.tallies.iter().enumerate().map(label)).collect();
+        let areas: Vec<f64> = labels.values().filter_map(|label| label.average_precision).collect();
         let f1s: Vec<f64> = labels.values().filter_map(|label| label.f1).collect();
         let total = |count: fn(&Tally) -> u64| self.tallies.iter().map(count).sum::<u64>();
-        let records = joined(&self.bins).records;
         let share = |count: u64| count as f64 / records as f64;
 
         let bins = if self.model.method().gives_probabilities() { &self.bins[..] } else { &[] };
@@ -161,11 +180,11 @@ impl Meter<'_> {
                 accuracy: ratio(kept.hits, kept.records)?,
             })
         });
-        let mistake = |(Reverse(score), text, labels, class): super::meter::Mistake| Mistake {
+        let mistake = |(score, (text, labels, class)): (f64, super::meter::Mistake)| Mistake {
             text,
             labels,
             predicted: self.names[class].clone(),
-            score: f64::from_bits(score),
+            score,
         };
         Metrics {
             records,
@@ -173,9 +192,11 @@ impl Meter<'_> {
             top_k_accuracy: (1..=PLACES)
                 .map(|k| (k, share(self.places[..k].iter().sum())))
                 .collect(),
-            macro_f1: f1s.iter().sum::<f64>() / f1s.len() as f64,
+            macro_f1: f1s.iter().sum::<f64>() / f1s.len().max(1) as f64,
             micro_f1: 2.0 * total(|tally| tally.hits) as f64
-                / total(|tally| tally.truths + tally.predictions) as f64,
+                / total(|tally| tally.truths + tally.predictions).max(1) as f64,
+            mean_average_precision: (!areas.is_empty())
+                .then(|| areas.iter().sum::<f64>() / areas.len() as f64),
             ece: calibration
                 .iter()
                 .map(|bin| share(bin.records) * (bin.confidence - bin.accuracy).abs())
@@ -188,7 +209,7 @@ impl Meter<'_> {
             confusions: self.confusions(),
             calibration,
             coverage: coverage.collect(),
-            mistakes: self.mistakes.iter().cloned().map(mistake).collect(),
+            mistakes: self.mistakes.into_sorted().map(mistake).collect(),
         }
     }
 }

@@ -25,6 +25,7 @@ mod second_look;
 mod source;
 mod sparse;
 mod split;
+mod spool;
 pub(crate) mod stored;
 mod stream;
 pub(crate) mod table;

@@ -86,7 +86,12 @@ pub struct ReadOptions {
     pub label_field: Option<String>,
     /// The field with a number to predict, in place of a label
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", conflicts_with = "label_field"))]
+    #[serde(skip)]
     pub target_field: Option<String>,
+    /// Whether labels are numbers to predict, even with no `target_field`, as in [`Columns`](crate::Columns).
+    #[cfg_attr(feature = "cli", arg(skip))]
+    #[serde(skip)]
+    pub has_targets: bool,
     /// The field with each record's weight: 2 counts it twice in training, and 0 leaves it out
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub weight_field: Option<String>,

@@ -5,6 +5,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::mistakes::fold_of;
 use super::options::{RunOptions, Summary};
 use super::pack::{BLOCK_TEXT_BYTES, Collect, settings_for};
 use super::task::run;
@@ -50,10 +51,7 @@ fn folds(
         for record in (0..records.len())
             .filter(|&record| !records.is_bad(record) && records.labels(record).next().is_some())
         {
-            let blocks =
-                &mut folds[twox_hash::XxHash3_64::oneshot(records.text_of(record).trim_ascii())
-                    as usize
-                    % count];
+            let blocks = &mut folds[fold_of(&records, record, count as u64) as usize];
             if blocks.last().is_none_or(|block| block.text().len() >= BLOCK_TEXT_BYTES) {
                 blocks.push(Batch::default());
             }
@@ -84,6 +82,12 @@ pub fn compare(
 ) -> Result<(Vec<Comparison>, Summary)> {
     let with = |method| TrainOptions { fit: FitOptions { method, ..what.fit }, ..*what };
     methods.iter().try_for_each(|&method| with(method).fit.check())?;
+    if options.has_targets() {
+        return Err(Error::Options(
+            "`compare` is for labels. Numbers have one method, whose held-out error `train` prints"
+                .into(),
+        ));
+    }
     if !(2..=100).contains(&fold_count) {
         return Err(Error::Options("--folds must be from 2 to 100".into()));
     }

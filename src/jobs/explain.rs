@@ -42,6 +42,7 @@ impl<'m, T: Send + 'static> Task for Explain<'m, T> {
         out: &mut Vec<T>,
     ) -> Result<()> {
         classifier.explain_batch(batch, self.most, |record, explanation| {
+            let explanation = explanation.in_units_of(self.model.target());
             (self.add)(out, (!batch.is_bad(record)).then_some(explanation));
         });
         Ok(())

@@ -78,10 +78,15 @@ impl RunOptions {
         self.threads.map_or_else(cores, NonZeroUsize::get).min(MAX_THREADS)
     }
 
+    pub(crate) fn has_targets(&self) -> bool {
+        self.read.has_targets || self.read.target_field.is_some()
+    }
+
     pub(crate) fn reading(&self, labels: Labels, features: Option<FeatureSettings>) -> Reading {
         // A target is read as a label is.
         let label_field = self.read.target_field.clone().or_else(|| self.read.label_field.clone());
-        let options = ReadOptions { label_field, ..self.read.clone() };
+        let options =
+            ReadOptions { label_field, has_targets: self.has_targets(), ..self.read.clone() };
         Reading { options, labels, features, threads: self.thread_count() }
     }
 

@@ -25,6 +25,11 @@ impl Task for Collect {
         if batch.given().is_some() {
             return Err(already_packed("an input"));
         }
+        if !batch.soft_labels.is_empty() {
+            return Err(Error::Data(
+                "only `train`, `count` and `eval` take soft labels. Give them the records themselves".into(),
+            ));
+        }
         (0..batch.len()).for_each(|record| all.copy_record(batch, record));
         Ok(())
     }

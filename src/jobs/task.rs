@@ -61,6 +61,9 @@ pub trait Task: Sync {
         output: &mut Self::Output,
     ) -> Result<()>;
 
+    /// Tells a chunk's output the line of its input that the chunk starts on, from 1.
+    fn locate(_output: &mut Self::Output, _first_line: u64) {}
+
     fn counts(&self, name: &str, _file: &Bytes) -> Result<()> {
         Err(Error::file(name, "this is a counts file, which only `train` and `count` read"))
     }
@@ -161,7 +164,10 @@ fn run_unchecked<T: Task>(
     let mut summary = Summary::default();
     let (mut current, mut lines) = (None::<Arc<Origin>>, 0);
     let consume = |done: Result<Done<T::Output>>| {
-        let done = done?;
+        let mut done = done?;
+        let is_new = |origin: &&Arc<Origin>| !current.iter().any(|last| Arc::ptr_eq(last, origin));
+        let before = done.origin.as_ref().filter(is_new).map_or(lines, |it| it.lines_before);
+        T::locate(&mut done.output, before + 1);
         consume(done.output)?;
         let Some(origin) = done.origin else { return Ok(()) };
         if !current.replace(origin.clone()).is_some_and(|last| Arc::ptr_eq(&last, &origin)) {

@@ -75,7 +75,7 @@ fn base_settings(inputs: &[Input], streams: &Streams) -> Result<FeatureSettings>
 
 /// Whether numeric targets are counted. Counts files say so themselves, if they come first.
 fn is_numeric(inputs: &[Input], streams: &Streams) -> Result<bool> {
-    if streams.reading.options.target_field.is_some() {
+    if streams.reading.options.has_targets {
         return Ok(true);
     }
     let found = find_stored(inputs, streams, |stream| match stream {
@@ -85,12 +85,13 @@ fn is_numeric(inputs: &[Input], streams: &Streams) -> Result<bool> {
     Ok(found == Some(true))
 }
 
-fn count_for(
+/// An empty counter that suits the inputs, and the inputs opened.
+pub(super) fn start_counting(
     purpose: Purpose,
     inputs: &[Input],
     features: &FeatureOptions,
     options: &RunOptions,
-) -> Result<(Counter, Summary)> {
+) -> Result<(Counter, Streams)> {
     let mut streams = Streams::open(inputs, options.reading(Labels::Required, None))?;
     let settings = features.over(base_settings(inputs, &streams)?)?;
     streams.require(settings)?;
@@ -99,6 +100,16 @@ fn count_for(
     let purpose = if is_numeric { Purpose::Store } else { purpose };
     let mut counter = Counter::new(settings, purpose, Budget::new(options.max_memory));
     counter.is_numeric = is_numeric;
+    Ok((counter, streams))
+}
+
+fn count_for(
+    purpose: Purpose,
+    inputs: &[Input],
+    features: &FeatureOptions,
+    options: &RunOptions,
+) -> Result<(Counter, Summary)> {
+    let (counter, streams) = start_counting(purpose, inputs, features, options)?;
     let (summary, _) = run(&counter, streams, options, Ok)?;
     Ok((counter, summary))
 }
@@ -140,7 +151,7 @@ fn counts_to_fit(
     options: &RunOptions,
 ) -> Result<(Counts, Summary)> {
     what.fit.check()?;
-    if options.read.target_field.is_some() {
+    if options.has_targets() {
         numeric::check_options(&what.fit)?;
     }
     let method = what.fit.method;

@@ -19,7 +19,11 @@ impl Counts {
 
     fn fit_labels(&self, options: &FitOptions) -> Result<Model> {
         let learner = Learner::new(self, options, None)?;
-        let fit = |most| Model::from_weights(learner.fit(most)?.in_numeric_order()?);
+        let fingerprint = self.fingerprint()?;
+        let fit = |most| -> Result<Model> {
+            let model = Model::from_weights(learner.fit(most)?.in_numeric_order()?)?;
+            Ok(model.with_fingerprint(fingerprint))
+        };
         let Some(limit) = options.max_size else { return fit(None) };
         let size = |model: &Model| model.sections().file_len() as u64;
         // A feature takes at least 16 bytes in a whole model, and 10 in a compact one.

@@ -31,13 +31,16 @@ pub struct Description {
     pub multi_label: bool,
     /// See [`Model::cut`].
     pub cut: Option<f64>,
+    /// See [`Model::target`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<super::Target>,
     /// How many features it knows.
     pub features: usize,
     /// The size of its file.
     pub bytes: usize,
     /// Its groups of features.
     pub groups: Vec<GroupDescription>,
-    /// Its labels, the most frequent first.
+    /// See [`Model::labels`].
     pub labels: Vec<Label>,
 }
 
@@ -88,6 +91,7 @@ impl Model {
             held_out_accuracy: header.held_out_accuracy,
             multi_label: self.cut().is_some(),
             cut: self.cut(),
+            target: self.target().copied(),
             features: header.groups.iter().map(|group| group.features).sum(),
             bytes: self.sections.file_len(),
             groups: groups.collect(),

@@ -18,6 +18,9 @@ pub struct Explanation {
     /// The record's label. It is empty if there is none, which is `null` in JSON.
     #[serde(serialize_with = "null_if_empty")]
     pub label: String,
+    /// A numeric model's number, in place of a label. The other figures are then in its units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<f64>,
     /// Its probability, if the method gives one.
     pub probability: Option<f64>,
     /// `bias` plus every contribution. Where the probability is a softmax, scores are shifted so
@@ -187,7 +190,8 @@ impl Classifier<'_> {
         self.scorer.scorer.model.check_explainable()?;
         batch.hold(text)?;
         self.explain_batch(&batch, usize::MAX, |_, found| explanation = Some(found));
-        Ok(explanation.expect("the batch has one record"))
+        let target = self.scorer.scorer.model.target();
+        Ok(explanation.expect("the batch has one record").in_units_of(target))
     }
 }
 

@@ -8,6 +8,7 @@ mod describe;
 mod engine;
 mod explain;
 mod fasttext;
+mod fingerprint;
 mod header;
 mod inspect;
 mod label_order;
@@ -42,6 +43,7 @@ pub(crate) use open::IMPORT_MEMORY;
 pub(crate) use results::{BatchResults, Prediction, Ranking, Score, Tagger};
 pub(crate) use scorer::Scorer;
 pub use scores::Scores;
+pub(crate) use target::Number;
 pub use target::{HeldOutError, Target};
 
 use self::counts::{CountRules, MAX_LABELS};

@@ -6,7 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Link, Model};
+use super::link::sigmoid;
+use super::{Explanation, Link, Model};
 
 /// How a numeric model's scores become a number.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,5 +78,28 @@ impl Model {
     /// For a numeric model: how its scores become the number.
     pub fn target(&self) -> Option<&Target> {
         self.classes.target.as_ref()
+    }
+}
+
+impl Explanation {
+    /// For a numeric model: the same explanation in the target's units, so that it adds up to the
+    /// number. The contributions keep their proportions.
+    pub(crate) fn in_units_of(mut self, target: Option<&Target>) -> Self {
+        let (Some(target), Some(probability)) = (target, self.probability) else { return self };
+        let is_high = std::mem::take(&mut self.label) == "high";
+        let value = target.value(if is_high { probability } else { 1.0 - probability });
+        // A label's score is half of its lead over the other.
+        let to_lead = if is_high { 2.0 } else { -2.0 };
+        let start = sigmoid(to_lead * self.bias);
+        let bias = target.value(start);
+        let factor = match self.score - self.bias {
+            sum if sum.abs() > 1e-4 => (value - bias) / sum,
+            _ => to_lead * start * (1.0 - start) * (target.high - target.low),
+        };
+        self.features.iter_mut().for_each(|feature| feature.contribution *= factor);
+        if !is_high {
+            self.features.reverse();
+        }
+        Self { value: Some(value), probability: None, score: value, bias, ..self }
     }
 }

@@ -29,6 +29,10 @@ impl SoftLabels {
         self.names.truncate(self.entries.last().map_or(0, |entry| entry.1));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     /// Adds a label to the last record, or to a later one.
     pub fn push(&mut self, record: usize, name: &str, probability: f64) {
         self.names.push_str(name);

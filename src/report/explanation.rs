@@ -2,20 +2,23 @@
 
 use super::printable;
 use crate::Explanation;
+use crate::model::Number;
 
 impl Explanation {
     /// A heading, and then lines that add up to the score: at most `most` features for the label
     /// and as many against it, all the others together, and the bias.
     pub fn to_text(&self, most: usize) -> String {
-        if self.label.is_empty() {
+        if self.label.is_empty() && self.value.is_none() {
             return "(no label)\n".into();
         }
         let probability = self
             .probability
             .map(|probability| format!("probability {probability:.4}, "))
             .unwrap_or_default();
-        let mut text =
-            format!("{}: {probability}score {:.3}\n", printable(&self.label), self.score);
+        let mut text = match self.value {
+            Some(value) => format!("value {}\n", Number(value, 3)),
+            None => format!("{}: {probability}score {:.3}\n", printable(&self.label), self.score),
+        };
         let mut line =
             |value: f64, name: &str| text += &format!("{value:+9.3}  {}\n", printable(name));
         let favouring =
@@ -31,7 +34,7 @@ impl Explanation {
                 &format!("(other features: {})", others.len()),
             );
         }
-        if self.probability.is_some() {
+        if self.probability.or(self.value).is_some() {
             line(self.bias, "(bias)");
         }
         text

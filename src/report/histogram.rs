@@ -25,7 +25,7 @@ fn short(number: f64) -> String {
     (format!("{number:.7}").parse::<f64>().unwrap_or(number) + 0.0).to_string()
 }
 
-fn axis(title: &str, low: f64, high: f64, least_step: f64) -> Axis<'_> {
+pub fn axis(title: &str, low: f64, high: f64, least_step: f64) -> Axis<'_> {
     let step = round_step(((high - low) / 6.0).max(least_step));
     let ticks = (low / step + 1e-9).floor() as i64..=(high / step - 1e-9).ceil() as i64;
     Axis { title, ticks: ticks.map(|at| at as f64 * step).map(|it| (it, short(it))).collect() }

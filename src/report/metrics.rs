@@ -12,17 +12,28 @@ use crate::Metrics;
 /// A terminal gets at most this many rows of labels. The page and the JSON have all.
 const MOST_PRINTED: usize = 30;
 
-fn shown(ratio: Option<f64>) -> String {
+pub fn shown(ratio: Option<f64>) -> String {
     ratio.map_or("-".into(), |ratio| format!("{ratio:.4}"))
 }
 
-fn percent_axis(title: &str, lowest: f64) -> Axis<'_> {
+pub fn percent_axis(title: &str, lowest: f64) -> Axis<'_> {
     let step =
         [0.02, 0.05, 0.1, 0.2].into_iter().find(|step| 1.0 - lowest <= 5.0 * step).unwrap_or(0.2);
     let ticks = (0..=5)
         .map(|at| 1.0 - f64::from(5 - at) * step)
         .map(|tick| (tick, format!("{:.0}%", 100.0 * tick.abs())));
     Axis { title, ticks: ticks.collect() }
+}
+
+/// Writes each figure on a line, after its name.
+pub fn write_headline(f: &mut fmt::Formatter<'_>, figures: &[(String, &str)]) -> fmt::Result {
+    let width = figures.iter().map(|figure| figure.1.len() + 1).fold(18, usize::max);
+    figures.iter().try_for_each(|(value, name)| writeln!(f, "{name:width$} {value}"))
+}
+
+/// A label, which is empty where there is none.
+fn or_none(label: &str) -> String {
+    if label.is_empty() { "(no label)" } else { label }.into()
 }
 
 impl Metrics {
@@ -37,6 +48,8 @@ impl Metrics {
         figures.extend(
             (self.micro_f1 != self.accuracy).then(|| (shown(Some(self.micro_f1)), "micro F1")),
         );
+        figures
+            .extend(self.mean_average_precision.map(|it| (shown(Some(it)), "average precision")));
         figures.extend(self.ece.map(|ece| (shown(Some(ece)), "calibration error")));
         figures
             .extend((self.new_label_records > 0).then(|| {
@@ -50,13 +63,18 @@ impl Metrics {
         let mut labels: Vec<_> =
             self.labels.iter().filter(|(_, label)| label.f1.is_some()).collect();
         labels.sort_by_key(|(_, label)| std::cmp::Reverse(label.records));
-        let mut table = Table::new(["records", "precision", "recall", "F1", "label"], &[4]);
+        let mut table = Table::new(
+            ["records", "precision", "recall", "F1", "average precision", "best cut", "label"],
+            &[6],
+        );
         for (name, label) in labels.into_iter().take(most) {
             table.push([
                 HumanCount(label.records).to_string(),
                 shown(label.precision),
                 shown(label.recall),
                 shown(label.f1),
+                shown(label.average_precision),
+                label.best_cut().map_or("-".into(), |cut| cut.threshold.to_string()),
                 name.clone(),
             ]);
         }
@@ -66,7 +84,11 @@ impl Metrics {
     fn confusion_table(&self, most: usize) -> Table {
         let mut table = Table::new(["records", "true label", "taken for"], &[1, 2]);
         self.confusions.iter().take(most).for_each(|it| {
-            table.push([HumanCount(it.records).to_string(), it.label.clone(), it.predicted.clone()])
+            table.push([
+                HumanCount(it.records).to_string(),
+                or_none(&it.label),
+                it.predicted.clone(),
+            ])
         });
         table
     }
@@ -125,16 +147,17 @@ impl Metrics {
         }
         page.heading("Labels");
         page.table(&self.label_table(usize::MAX));
+        self.add_cuts(&mut page);
         if !self.mistakes.is_empty() {
             page.heading("Commonest confusions");
             page.table(&self.confusion_table(usize::MAX));
             page.heading("Most confident mistakes");
-            page.paragraph("Some of these are often wrong labels in the data.");
+            page.paragraph("Some of these are often wrong labels in the data. --mistakes lists them all, with their ids.");
             let mut table = Table::new(["score", "true label", "taken for", "text"], &[1, 2, 3]);
             self.mistakes.iter().for_each(|it| {
                 table.push([
                     shown(Some(it.score)),
-                    it.labels.join(", "),
+                    or_none(&it.labels.join(", ")),
                     it.predicted.clone(),
                     it.text.clone(),
                 ])
@@ -147,7 +170,7 @@ impl Metrics {
 
 impl fmt::Display for Metrics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.headline().iter().try_for_each(|(value, name)| writeln!(f, "{name:18} {value}"))?;
+        write_headline(f, &self.headline())?;
         write!(f, "\n{}", self.label_table(MOST_PRINTED))?;
         if self.labels.len() > MOST_PRINTED {
             write!(f, "\n--json and --report have all {} labels", self.labels.len())?;

@@ -1,10 +1,13 @@
 //! Results for people to read: tables for a terminal, and self-contained pages.
 
 mod chart;
+mod cuts;
 mod explanation;
 mod histogram;
 mod html;
 mod metrics;
+mod mistakes;
+mod numeric;
 mod profile;
 mod tag;
 

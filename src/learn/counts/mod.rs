@@ -6,6 +6,7 @@
 mod block;
 mod counter;
 mod file;
+mod fingerprint;
 mod keyed;
 mod labels;
 mod lengths;
