@@ -18,7 +18,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// One record is bad.
-    #[error("{name}:{line}: {fault}. Correct it, or pass over bad records with --on-error skip")]
+    #[error("{name}:{line}: {fault}{}", fault.advice())]
     Record {
         /// The file or stream.
         name: String,
@@ -85,6 +85,44 @@ pub enum Fault {
     /// It breaks the rules of its format.
     #[error("{0}")]
     Malformed(String),
+    /// The file can be read in two ways, and the record shows that. Holds how to say which.
+    #[error("{0}")]
+    Ambiguous(String),
+    /// Many of the file's records are bad, so it is probably not being read as it was written.
+    /// Holds what is wrong with the first.
+    #[error("{0}")]
+    Widespread(Box<Fault>),
+}
+
+impl Fault {
+    /// What to do about it. Skipping is advised only where that would lose a few records.
+    fn advice(&self) -> &'static str {
+        match self {
+            Self::Ambiguous(_) => "",
+            Self::NoLabel(_) => {
+                ". If such records are examples of none of the labels, add --negatives. If their labels are \
+                 unknown, leave them out with --on-error skip"
+            }
+            Self::Widespread(first) => match **first {
+                Self::NoLabel(_) => {
+                    ". If such records are examples of none of the labels, add --negatives. If they are \
+                     labelled by their folder, name it in --label-folders"
+                }
+                Self::NotUtf8 => {
+                    ". If the file is text, name its encoding, as in --encoding latin1"
+                }
+                Self::Ambiguous(_) | Self::TooLong => "",
+                _ => {
+                    ". Correct it, or check that --format, --delimiter and the fields suit the file"
+                }
+            },
+            Self::NotUtf8 => {
+                ". Name the file's encoding, as in --encoding latin1. If that is right and the record is \
+                 damaged, pass over bad records with --on-error skip"
+            }
+            _ => ". Correct it, or pass over bad records with --on-error skip",
+        }
+    }
 }
 
 /// The start of a piece of input, for a message.

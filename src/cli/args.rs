@@ -54,6 +54,10 @@ pub struct RunArgs {
     /// Show no progress and no summary
     #[arg(short, long)]
     quiet: bool,
+    /// The field with the label or labels. If several are given, each is 0 or 1 for the label of its
+    /// name
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    label_field: Vec<String>,
     #[command(flatten)]
     read: ReadOptions,
 }
@@ -66,7 +70,9 @@ impl RunArgs {
 
     pub fn options(&self) -> RunOptions {
         let Self { threads, on_error, max_memory, .. } = *self;
-        RunOptions { threads, on_error, max_memory, read: self.read.clone(), ..Default::default() }
+        let label_field = (!self.label_field.is_empty()).then(|| self.label_field.join(","));
+        let read = ReadOptions { label_field, ..self.read.clone() };
+        RunOptions { threads, on_error, max_memory, read, ..Default::default() }
     }
 
     /// Starts the clock and the progress bar.

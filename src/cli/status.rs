@@ -55,6 +55,16 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
+/// This is reported even when quiet, since a field may have changed its name in mid-file.
+pub fn warn_without_text(records: u64) {
+    if records > 0 {
+        say(format_args!(
+            "sbfc: {} lacked the text field, and so had no text",
+            counted(records, "record")
+        ));
+    }
+}
+
 /// A running command's presence on stderr.
 pub struct Status {
     bar: ProgressBar,
@@ -147,6 +157,11 @@ impl Status {
             summary.skipped,
             summary.first_skipped.as_ref().map(Error::brief).as_deref(),
         );
+        warn_without_text(summary.without_text);
+        if !summary.label_folders.is_empty() && !self.quiet {
+            let folders = crate::input::fields::listed(&summary.label_folders);
+            say(format_args!("sbfc: the labels are the names of the folders {folders}"));
+        }
         self.close(what, summary.bytes, remark);
     }
 }

@@ -149,6 +149,7 @@ pub fn run(mut args: Args) -> Result<()> {
     }
     let summary = TagSummary { cuts, ..crate::tag(&models, &inputs, target, &args.tag, &options)? };
     status.warn_skipped(summary.errors, summary.first_error.as_deref());
+    crate::cli::status::warn_without_text(summary.without_text);
     if status.close(
         headline(&summary, !args.tag.keep.is_empty() || !args.tag.drop.is_empty()),
         summary.bytes,

@@ -89,6 +89,9 @@ pub fn run(args: Args) -> Result<()> {
     let kind = if model.multi_label { ", multi-label," } else { "" };
     let mut what =
         format!("Trained {}{kind} on {}", model.method, counted(model.records, "record"));
+    if let negatives @ 1.. = trained.model.negatives() {
+        what += &format!(", {} of them with no label", indicatif::HumanCount(negatives));
+    }
     if trained.dropped_labels > 0 {
         what += &format!(", and dropped {} whose label occurs once", trained.dropped_labels);
     }

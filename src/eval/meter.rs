@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::curve::CurveMeter;
 use super::worst::{Worst, excerpt};
+use crate::input::labels::plain_number;
 use crate::record::{Batch, NO_LABEL};
 use crate::{Error, MAX_LABELS, Model, Result, Scores};
 
@@ -65,9 +66,11 @@ impl<'m> Meter<'m> {
     pub fn new(model: &'m Model) -> Self {
         let names: Vec<_> = model.labels().iter().map(|label| label.name.clone()).collect();
         let curves = if model.method().gives_probabilities() { names.len() } else { 0 };
+        // Records give `1.0` as `1`, and a model from elsewhere may have the longer name.
+        let plain = names.iter().map(|name| plain_number(name).into_owned()).zip(0..);
         Self {
             model,
-            classes: names.iter().cloned().zip(0..).collect(),
+            classes: plain.chain(names.iter().cloned().zip(0..)).collect(),
             tallies: vec![Tally::default(); names.len()],
             names,
             bins: [Bin::default(); BINS],

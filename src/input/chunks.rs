@@ -20,7 +20,7 @@ pub enum Part {
 }
 
 /// Yields each block's whole records.
-pub struct Cutter {
+pub struct Chunker {
     blocks: Blocks,
     parser: Arc<dyn Parser>,
     /// The start of a record whose end has not been seen.
@@ -31,7 +31,7 @@ pub struct Cutter {
     searched: usize,
 }
 
-impl Cutter {
+impl Chunker {
     pub fn new(blocks: Blocks, parser: Arc<dyn Parser>) -> Self {
         // Later buffers take this size too. With every size, the allocator would hold a page for each.
         let open = BytesMut::with_capacity(64 << 10);
@@ -107,7 +107,7 @@ impl Cutter {
     }
 }
 
-impl Iterator for Cutter {
+impl Iterator for Chunker {
     type Item = io::Result<Vec<Part>>;
 
     fn next(&mut self) -> Option<Self::Item> {

@@ -60,6 +60,15 @@ fn obvious<'a>(present: &'a [String], names: &[&str]) -> Option<&'a String> {
     first_choice.or_else(|| others.next().filter(|_| others.next().is_none()))
 }
 
+/// A field's place among the well-known names for text.
+pub fn text_name_rank(field: &str) -> Option<usize> {
+    TEXT_NAMES.iter().position(|name| is_named(field, name))
+}
+
+pub fn obvious_label(present: &[String]) -> Option<&String> {
+    obvious(present, LABEL_NAMES)
+}
+
 /// The fields, quoted and cut short, for a message.
 pub fn listed(present: &[String]) -> String {
     let shown = |field: &String| format!("{:?}", field.chars().take(40).collect::<String>());
@@ -70,30 +79,41 @@ pub fn listed(present: &[String]) -> String {
 impl Fields {
     /// The fields that the options name, or else the obvious ones among `present`.
     pub fn choose(reading: &Reading, present: &[String]) -> Result<Self, String> {
-        let unclear = |role: &str| {
+        let (options, folder) = (&reading.options, &reading.folder);
+        let unclear = |role: &str, other_ways: &str| {
             format!(
-                "it is not clear which field has the {role}. Name it with --{role}-field; the fields are {}",
+                "it is not clear which field has the {role}. Name it with --{role}-field; the fields are {}{other_ways}",
                 listed(present)
             )
         };
-        let mut text = reading.options.text_fields.clone();
+        let mut text = options.text_fields.clone();
         if text.is_empty() {
-            text.push(obvious(present, TEXT_NAMES).ok_or_else(|| unclear("text"))?.clone());
+            text.push(obvious(present, TEXT_NAMES).ok_or_else(|| unclear("text", ""))?.clone());
         }
-        let options = &reading.options;
-        let names = match (reading.labels, &options.label_field) {
+        let is_in_record = |name: &String| present.iter().any(|field| is_named(field, name));
+        let in_path = folder.keys().filter(|key| !is_in_record(key));
+        let all: Vec<_> = present.iter().chain(in_path).cloned().collect();
+        let mut names = match (reading.labels, &options.label_field) {
             (Labels::Ignored, _) => Vec::new(),
+            _ if folder.label.is_some() => Vec::new(),
             (_, Some(name)) if present.contains(name) => vec![name.clone()],
             (_, Some(names)) => names.split(',').map(Into::into).collect(),
-            (Labels::Optional, None) => Vec::from_iter(obvious(present, LABEL_NAMES).cloned()),
+            (Labels::Optional, None) => Vec::from_iter(obvious_label(&all).cloned()),
             (Labels::Required, None) => {
-                vec![obvious(present, LABEL_NAMES).ok_or_else(|| unclear("label"))?.clone()]
+                let other_ways = ". Several fields of 0 and 1 can be named, with commas, and folders with --label-folders";
+                vec![obvious_label(&all).ok_or_else(|| unclear("label", other_ways))?.clone()]
             }
         };
+        let has_labels =
+            !names.is_empty() || folder.label.is_some() && reading.labels != Labels::Ignored;
+        // A label in the path is given to the records after they have been parsed.
+        if matches!(&names[..], [name] if !is_in_record(name) && folder.field(name).is_some()) {
+            names.clear();
+        }
         if names.iter().any(|name| text.contains(name)) {
             return Err("the same field is given as both the text and the label".into());
         }
-        let weight = options.weight_field.clone().filter(|_| !names.is_empty());
+        let weight = options.weight_field.clone().filter(|_| has_labels);
         let labels = LabelFields { names, separator: options.label_separator.clone() };
         Ok(Self { text, labels, weight })
     }

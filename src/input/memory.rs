@@ -42,7 +42,7 @@ impl<S: AsRef<str> + Send + Sync> Column for Vec<S> {
     }
 }
 
-/// A column's size, scored from a few rows. It only decides how work is divided.
+/// A column's size, estimated from a few rows. It only decides how work is divided.
 fn about_bytes(column: &dyn Column) -> usize {
     let (step, mut bytes) = (column.rows().div_ceil(SAMPLED_ROWS).max(1), 0);
     for row in (0..column.rows()).step_by(step) {

@@ -12,8 +12,10 @@ pub(crate) mod decode;
 mod detect;
 pub(crate) mod fields;
 pub(crate) mod folder;
+mod foreign;
 pub(crate) mod json;
 pub(crate) mod labels;
+mod late_header;
 mod memory;
 mod options;
 mod origin;
@@ -21,7 +23,7 @@ pub(crate) mod packed;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;
 pub(crate) mod parser;
-mod second_look;
+mod preview;
 mod source;
 mod sparse;
 mod split;
@@ -30,6 +32,7 @@ pub(crate) mod stored;
 mod stream;
 pub(crate) mod table;
 mod text;
+mod wet;
 
 pub use folder::PassedOver;
 pub use memory::{Column, Columns};

@@ -26,7 +26,7 @@ pub enum Format {
     /// A record on each line, with labels as __label__x
     #[strum(to_string = "text", serialize = "fasttext", serialize = "txt", serialize = "lines")]
     Text,
-    /// A JSON object on each line
+    /// A JSON object on each line, or an array of them
     #[strum(to_string = "jsonl", serialize = "json", serialize = "ndjson")]
     Jsonl,
     /// Values separated by commas or semicolons
@@ -37,6 +37,8 @@ pub enum Format {
     /// Apache Parquet
     #[strum(to_string = "parquet", serialize = "pq")]
     Parquet,
+    /// Common Crawl's plain text of web pages
+    Wet,
     /// A label and then index:value pairs
     #[strum(to_string = "libsvm", serialize = "svmlight", serialize = "svm")]
     Libsvm,
@@ -49,7 +51,7 @@ pub enum Format {
     /// The instance stream that `sbfc pack` writes
     #[strum(to_string = "packed", serialize = "pack")]
     Packed,
-    /// CoNLL-U, which only `sbfc wsd` reads
+    /// Parsed sentences in CoNLL-U, for the commands that take them
     Conllu,
 }
 
@@ -81,8 +83,8 @@ pub struct ReadOptions {
         arg(long = "text-field", value_name = "NAME", value_delimiter = ',')
     )]
     pub text_fields: Vec<String>,
-    /// The field with the label or labels
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    /// The field with the label or labels. Or several, with commas, that are each 0 or 1
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub label_field: Option<String>,
     /// The field with a number to predict, in place of a label
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", conflicts_with = "label_field"))]
@@ -98,6 +100,13 @@ pub struct ReadOptions {
     /// What separates several labels in one field
     #[cfg_attr(feature = "cli", arg(long, value_name = "TEXT", aliases = ["label-sep", "label-delimiter"]))]
     pub label_separator: Option<String>,
+    /// Label each record with whichever of these folders its file is in [default: the folders that
+    /// divide the input, if no record has a label]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAMES", value_delimiter = ','))]
+    pub label_folders: Vec<String>,
+    /// Take a record with no label for an example of none of the labels
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub negatives: bool,
     /// The text encoding, such as latin1 or shift_jis [default: UTF-8, or UTF-16 with a byte-order mark]
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub encoding: Option<String>,
@@ -107,6 +116,9 @@ pub struct ReadOptions {
     /// Whether a table has a header row [default: found from its first rows]
     #[cfg_attr(feature = "cli", arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true))]
     pub header: Option<bool>,
+    /// Whether a table's cells can be quoted [default: yes, unless its quotes show otherwise]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true))]
+    pub quoting: Option<bool>,
     /// In LIBSVM and Vowpal Wabbit input, count every value other than 0 as 1
     #[cfg_attr(feature = "cli", arg(long))]
     pub ignore_values: bool,
@@ -130,4 +142,8 @@ pub struct Reading {
     pub features: Option<crate::FeatureSettings>,
     /// The threads of the run, which decompression has to keep up with.
     pub threads: usize,
+    /// Whether the records may be one shard of a data set, to be joined with the others later.
+    pub is_shard: bool,
+    /// What the path of the input that is being opened says of its records.
+    pub folder: super::labels::Folders,
 }

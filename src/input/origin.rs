@@ -1,19 +1,21 @@
 //! Sets up the parser for a stream of records.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::blocks::Blocks;
 use super::columns::ColumnParser;
 use super::detect::{self, first_record};
-use super::json::JsonParser;
+use super::json::{self, JsonParser};
+use super::labels::LabelRules;
 use super::options::{Format, Reading};
 use super::packed::PackedParser;
 use super::parser::Parser;
 use super::sparse::SparseParser;
 use super::table::Table;
 use super::text::TextParser;
-use super::{HEAD_BYTES, decode};
+use super::wet::{WetParser, is_warc};
+use super::{HEAD_BYTES, decode, foreign};
 use crate::container::PACKED;
 use crate::features::{FeatureKind, FeatureSettings};
 
@@ -40,6 +42,8 @@ pub struct Origin {
     pub label_hint: String,
     /// The paths of the members that hold the text, if records are JSON.
     pub text_fields: Vec<String>,
+    /// Set once the first records have been looked at, unless the job ignores labels.
+    pub label_rules: OnceLock<LabelRules>,
 }
 
 impl Origin {
@@ -54,6 +58,7 @@ impl Origin {
             lines_before: 0,
             label_hint,
             text_fields: Vec::new(),
+            label_rules: OnceLock::new(),
         }
     }
 
@@ -90,19 +95,28 @@ pub fn open(
         let origin = Origin::new(name, Format::Packed, Layout::Packed, parser.label_hint());
         return Ok((Origin { features: parser.settings, ..origin }, Arc::new(parser), blocks));
     }
+    let given = reading.options.format;
+    if given.map_or(is_warc(&mut blocks)?, |format| format == Format::Wet) {
+        let parser = WetParser::new(&mut blocks, reading)?;
+        let origin = Origin::new(name, Format::Wet, Layout::Json, parser.label_hint());
+        let text_fields = parser.text_fields().to_vec();
+        return Ok((Origin { text_fields, ..origin }, Arc::new(parser), blocks));
+    }
+    foreign::check_magic(&mut blocks)?;
     let (blocks, had_byte_order_mark) =
         decode::to_utf8(blocks, reading.options.encoding.as_deref())?;
     let mut blocks = decode::to_newlines(blocks, false)?;
     let comments = reading.features.is_none_or(|features| features.kind != FeatureKind::Text);
-    let is_plain = reading.options.format == Some(Format::Text);
-    let head =
-        blocks.peek_lines(HEAD_BYTES, |head| is_plain || first_record(head, comments).is_some())?;
-    if matches!(head[..], [0, 1..=0x7F, 0, 1..=0x7F, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..])
-        && !is_plain
-    {
-        return Err(io::Error::other(
-            "every other byte is zero. If this is UTF-16, add --encoding utf-16le or utf-16be",
-        ));
+    let is_plain = given == Some(Format::Text);
+    let head = blocks.peek_lines(HEAD_BYTES, |head| {
+        is_plain || first_record(head, comments).is_some() && json::opens_object(head).is_some()
+    })?;
+    let first_line = first_record(&head, false).unwrap_or_default();
+    if !is_plain {
+        foreign::check_first_line(first_line)?;
+        if is_warc(&mut Blocks::from_bytes(head.clone()))? {
+            return Err(io::Error::other("this is a WET or WARC file. Read it with --format wet"));
+        }
     }
     let format = detect::format(named, &head, reading).map_err(io::Error::other)?;
 
@@ -111,12 +125,12 @@ pub fn open(
     let parser: Arc<dyn Parser> = match format {
         Format::Text => {
             if reading.options.format.or(named).is_none() {
-                blocks = super::second_look::watch(blocks);
+                blocks = super::late_header::watch(blocks);
             }
             Arc::new(TextParser::new())
         }
         Format::Jsonl => {
-            layout = Layout::Json;
+            (layout, blocks) = (Layout::Json, json::to_lines(blocks, first_line));
             Arc::new(JsonParser::new(&mut blocks, reading)?)
         }
         Format::Csv | Format::Tsv => {
@@ -128,7 +142,7 @@ pub fn open(
                     table
                 }
                 None => {
-                    blocks = Blocks::from_bytes(Default::default());
+                    blocks = Blocks::default();
                     Arc::new(TextParser::new())
                 }
             }
@@ -140,7 +154,7 @@ pub fn open(
         Format::Timbl => {
             let columns =
                 reading.features.map(|features| features.columns).filter(|&columns| columns > 0);
-            let line = first_record(&head, false).unwrap_or_default();
+            let line = String::from_utf8_lossy(first_line);
             let parser = ColumnParser::new(&line, columns);
             if parser.columns() == 0 && !line.is_empty() {
                 return Err(io::Error::other(
@@ -150,8 +164,12 @@ pub fn open(
             features = FeatureSettings::verbatim(FeatureKind::Columns, parser.columns());
             Arc::new(parser)
         }
-        Format::Conllu => return Err(io::Error::other("only `sbfc wsd` reads CoNLL-U")),
-        Format::Parquet | Format::Packed => {
+        Format::Conllu => {
+            return Err(io::Error::other(
+                "this is CoNLL-U, which has parsed words and no records to classify",
+            ));
+        }
+        Format::Parquet | Format::Packed | Format::Wet => {
             return Err(io::Error::other(format!(
                 "this is not a {format} file, or it is cut short"
             )));

@@ -14,7 +14,7 @@ use super::memory::Columns;
 use crate::storage::compression::Compression;
 use crate::storage::decompress::{self, decompressed};
 use crate::storage::guard::STDIN;
-use crate::storage::odometer::Odometer;
+use crate::storage::progress::ReadProgress;
 use crate::storage::{self, Contents, Stat, location, whole};
 use crate::{Error, Result};
 
@@ -127,10 +127,10 @@ impl Input {
             (_, Self::Named(_, bytes)) => (None, Some(bytes.clone())),
             _ => (None, None),
         };
-        let odometer = Odometer::new(consumed, map, threads);
-        match whole.and_then(|it| decompress::decompress_frames(it, threads, odometer.clone())) {
+        let progress = ReadProgress::new(consumed, map, threads);
+        match whole.and_then(|it| decompress::decompress_frames(it, threads, progress.clone())) {
             Some(blocks) => Ok((blocks, Some(Compression::Zstd))),
-            None => decompressed(odometer.count(contents.into_blocks())),
+            None => decompressed(progress.count(contents.into_blocks())),
         }
     }
 

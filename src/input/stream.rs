@@ -8,10 +8,12 @@ use std::sync::atomic::AtomicU64;
 use bytes::Bytes;
 
 use super::blocks::Blocks;
-use super::chunks::{Cutter, Part};
-use super::options::{Format, Reading};
+use super::chunks::{Chunker, Part};
+use super::labels::Folders;
+use super::options::{Format, Labels, Reading};
 use super::origin::{self, Origin};
 use super::parser::{Cursor, Parser};
+use super::preview::{self, Preview};
 use super::source::Input;
 use super::split::take_front;
 use crate::container::{COUNTS, MODEL};
@@ -27,8 +29,8 @@ use crate::{Error, Fault, FeatureSettings, Result};
 pub struct Records {
     pub origin: Arc<Origin>,
     /// Absent where the parts are already rows.
-    parser: Option<Arc<dyn Parser>>,
-    parts: Vec<Part>,
+    pub(super) parser: Option<Arc<dyn Parser>>,
+    pub(super) parts: Vec<Part>,
 }
 
 /// A unit of parallel work.
@@ -143,9 +145,29 @@ fn whole(input: &Input, blocks: Blocks) -> io::Result<Bytes> {
     }
 }
 
+/// A stream, and what opening it showed.
+pub(super) struct Opened {
+    stream: Stream,
+    compression: Option<Compression>,
+    /// Empty if the job ignores labels.
+    pub preview: Preview,
+}
+
+impl Opened {
+    pub fn new(input: &Input, reading: &Reading, consumed: Arc<AtomicU64>) -> Result<Self> {
+        let reading = &Reading { folder: Folders::of(input, &reading.options), ..reading.clone() };
+        let (mut stream, compression) = Stream::open_compressed(input, reading, consumed)?;
+        let preview = match reading.labels {
+            Labels::Ignored => Preview::default(),
+            _ => Preview::of(&mut stream, reading),
+        };
+        Ok(Self { stream, compression, preview })
+    }
+}
+
 impl Stream {
     pub fn open(input: &Input, reading: &Reading, consumed: Arc<AtomicU64>) -> Result<Self> {
-        Ok(Self::open_compressed(input, reading, consumed)?.0)
+        Ok(Opened::new(input, reading, consumed)?.stream)
     }
 
     /// Also says how the input is compressed.
@@ -199,11 +221,6 @@ impl Stream {
         if blocks.starts_with(&COUNTS.magic)? {
             return Ok(Self::Counts { name, file: whole(input, blocks)? });
         }
-        if blocks.starts_with(b"PK\x03\x04")? {
-            return Err(io::Error::other(
-                "this is a zip archive or a spreadsheet. Unpack it, or save it as CSV",
-            ));
-        }
         // Text can start with PAR1 too, but it does not go on with a control character.
         let is_parquet = blocks.starts_with(b"PAR1")?
             && blocks
@@ -217,15 +234,18 @@ impl Stream {
             return Err(io::Error::other("this build of sbfc lacks the `parquet` feature"));
         }
         let named = if let Input::Path(path) = input { Format::of_path(path) } else { None };
+        if let (Input::Path(path), None) = (input, reading.options.format) {
+            super::foreign::check_name(path)?;
+        }
         let (origin, parser, blocks) = origin::open(name, blocks, named, reading)?;
         Ok(Self::Records {
             origin: origin.into(),
-            parts: Box::new(Cutter::new(blocks, parser.clone())),
+            parts: Box::new(Chunker::new(blocks, parser.clone())),
             parser: Some(parser),
         })
     }
 
-    fn chunks(self) -> Chunks {
+    pub(super) fn chunks(self) -> Chunks {
         match self {
             Self::Counts { name, file } => {
                 Box::new(std::iter::once(Ok(Chunk::Counts { name, file })))
@@ -255,22 +275,36 @@ pub struct Streams {
     lanes: u64,
     /// The inputs as they were at the start.
     pub watch: Watch,
+    /// What every record's weight is multiplied by.
+    pub weight_scale: f64,
 }
 
 impl Streams {
     /// Fails at once if any input is missing.
-    pub fn open(inputs: &[Input], reading: Reading) -> Result<Self> {
+    pub fn open(inputs: &[Input], mut reading: Reading) -> Result<Self> {
         let lens = Input::each(inputs, Input::stored_len)?;
         let watch = Watch::new(inputs.iter().filter_map(Input::source));
         let consumed = Arc::<AtomicU64>::default();
-        let open = |input| within(Stage::Read, || Stream::open(input, &reading, consumed.clone()));
+        if let Some(folders) = preview::label_folders(inputs, &reading) {
+            reading.options.label_folders = folders;
+        }
+        let open = |input| within(Stage::Read, || Opened::new(input, &reading, consumed.clone()));
         let first = inputs.first().map(open).transpose()?;
+        // A job that has a model already has no use for weights.
+        let weight_scale = match first.as_ref().filter(|_| reading.features.is_none()) {
+            Some(first) => {
+                let are_files = lens.iter().all(Option::is_some);
+                preview::weight_scale(inputs, &first.preview, are_files, &reading)?
+            }
+            None => 1.0,
+        };
+        let first = first.map(|first| first.stream);
         let rest = inputs.iter().skip(1).cloned().collect();
         let total: Option<u64> = lens.iter().copied().sum();
         let lanes = total
             .zip(lens.into_iter().flatten().max())
             .map_or(0, |(total, largest)| total / largest.max(1));
-        Ok(Self { first, rest, reading, consumed, total, lanes, watch })
+        Ok(Self { first, rest, reading, consumed, total, lanes, watch, weight_scale })
     }
 
     /// One input whose stored size is known, and how it is compressed.
@@ -280,8 +314,8 @@ impl Streams {
         reading: Reading,
     ) -> Result<(Self, Option<Compression>)> {
         let (consumed, watch) = (Arc::<AtomicU64>::default(), Watch::new(input.source()));
-        let (stream, compression) =
-            within(Stage::Read, || Stream::open_compressed(input, &reading, consumed.clone()))?;
+        let Opened { stream, compression, .. } =
+            within(Stage::Read, || Opened::new(input, &reading, consumed.clone()))?;
         Ok((Self { watch, ..Self::of(stream, reading, consumed, len) }, compression))
     }
 
@@ -293,7 +327,16 @@ impl Streams {
         total: Option<u64>,
     ) -> Self {
         let watch = Watch::default();
-        Self { first: Some(first), rest: Vec::new(), reading, consumed, total, lanes: 0, watch }
+        Self {
+            first: Some(first),
+            rest: Vec::new(),
+            reading,
+            consumed,
+            total,
+            lanes: 0,
+            watch,
+            weight_scale: 1.0,
+        }
     }
 
     pub fn first(&self) -> Option<&Stream> {

@@ -4,12 +4,16 @@ use std::io;
 
 use memchr::memmem::Finder;
 
+use super::labels::plain_number;
 use super::parser::{Cursor, Parser};
 use crate::record::Batch;
-use crate::record::Sightings;
+use crate::record::LineFlags;
 use crate::record::is_space;
 
 pub const LABEL_PREFIX: &str = "__label__";
+
+/// What ends a word in fastText. A no-break space does not, so people put it in labels.
+const LABEL_ENDS: [char; 7] = [' ', '\t', '\n', '\r', '\x0B', '\x0C', '\0'];
 
 pub struct TextParser {
     prefix: Finder<'static>,
@@ -23,14 +27,14 @@ impl TextParser {
     fn add_line(&self, line: &str, batch: &mut Batch) {
         let mut copied = 0;
         for start in self.prefix.find_iter(line.as_bytes()) {
-            if !line[..start].chars().next_back().is_none_or(is_space) {
+            if start < copied || !line[..start].chars().next_back().is_none_or(is_space) {
                 continue;
             }
             let rest = &line[start + LABEL_PREFIX.len()..];
-            let label = rest.split(is_space).next().unwrap_or("");
+            let label = rest.split(LABEL_ENDS).next().unwrap_or("");
             if !label.is_empty() {
                 batch.add_text(&line[copied..start]);
-                batch.add_label(label);
+                batch.add_label(&plain_number(label));
                 copied = start + LABEL_PREFIX.len() + label.len();
             }
         }
@@ -41,7 +45,7 @@ impl TextParser {
 impl Parser for TextParser {
     fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) -> io::Result<()> {
         let bytes = cursor.take_lines(budget);
-        let is_plain = |seen: Sightings| {
+        let is_plain = |seen: LineFlags| {
             (!seen.label_start || self.prefix.find(bytes).is_none())
                 && (!seen.non_ascii || simdutf8::basic::from_utf8(bytes).is_ok())
         };

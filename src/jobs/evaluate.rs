@@ -85,6 +85,7 @@ impl Model {
             ));
         }
         options.read.has_targets = self.is_numeric();
+        options.read.negatives |= self.negatives() > 0;
         Ok(options)
     }
 

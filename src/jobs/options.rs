@@ -87,7 +87,14 @@ impl RunOptions {
         let label_field = self.read.target_field.clone().or_else(|| self.read.label_field.clone());
         let options =
             ReadOptions { label_field, has_targets: self.has_targets(), ..self.read.clone() };
-        Reading { options, labels, features, threads: self.thread_count() }
+        Reading {
+            options,
+            labels,
+            features,
+            threads: self.thread_count(),
+            is_shard: labels == Labels::Optional,
+            folder: Default::default(),
+        }
     }
 
     pub(crate) fn report(&self, progress: Progress) {
@@ -121,4 +128,8 @@ pub struct Summary {
     pub first_skipped: Option<Error>,
     /// Records in which the model knew no feature.
     pub unknown: u64,
+    /// JSON records that lacked the text field, and so had no text.
+    pub without_text: u64,
+    /// The folders whose names were the labels, if any were.
+    pub label_folders: Vec<String>,
 }

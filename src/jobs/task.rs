@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use super::options::{OnError, Progress, RunOptions, Summary};
-use crate::input::{Chunk, Labels, Origin, Streams};
+use crate::input::{Chunk, Origin, Streams};
 use crate::record::Batch;
 use crate::run::interrupt::Pool;
 use crate::run::lanes::map_streams_in_order;
@@ -78,13 +78,16 @@ struct Done<T> {
     bytes: u64,
     lines: u32,
     bad: u64,
+    /// Good records that were parsed, even if they follow a bad one that stops the run.
+    good: u64,
+    without_text: u64,
     /// The first bad record and its line within the chunk.
     first_bad: Option<(u32, Fault)>,
 }
 
 /// What the workers of a run have in common.
 struct Shared<'a> {
-    labels: Labels,
+    weight_scale: f64,
     options: &'a RunOptions,
     /// For the data-parallel steps of reading counts files, once there is one.
     pool: OnceLock<Result<Pool>>,
@@ -92,7 +95,7 @@ struct Shared<'a> {
 
 fn work<T: Task>(
     task: &T,
-    Shared { labels, options, pool }: &Shared,
+    Shared { weight_scale, options, pool }: &Shared,
     (worker, batch): &mut (T::Worker, Batch),
     chunk: Chunk,
 ) -> Result<Done<T::Output>> {
@@ -108,12 +111,15 @@ fn work<T: Task>(
     };
     (done.lines, done.bytes) = records.for_each_batch(batch, T::BATCH_BYTES, |batch| {
         options.interrupt.check()?;
-        if *labels == Labels::Required {
-            batch.require_labels(|| Fault::NoLabel(records.origin.label_hint.clone()));
+        if let Some(rules) = records.origin.label_rules.get() {
+            rules.apply(batch, &records.origin.label_hint);
+            batch.scale_weights(*weight_scale);
         }
         if task.needs_targets() {
             batch.require_targets();
         }
+        done.good += (batch.len() - batch.faults().len()) as u64;
+        done.without_text += u64::from(batch.without_text);
         done.bad += batch.faults().len() as u64;
         if let Some((record, fault)) = batch.faults().first().cloned() {
             done.first_bad.get_or_insert((batch.line(record), fault));
@@ -160,9 +166,10 @@ fn run_unchecked<T: Task>(
     mut consume: impl FnMut(T::Output) -> Result<()>,
 ) -> Result<(Summary, Vec<T::Worker>)> {
     let (consumed, total) = (streams.consumed.clone(), streams.total);
-    let shared = Shared { labels: streams.reading.labels, options, pool: OnceLock::new() };
-    let mut summary = Summary::default();
-    let (mut current, mut lines) = (None::<Arc<Origin>>, 0);
+    let shared = Shared { weight_scale: streams.weight_scale, options, pool: OnceLock::new() };
+    let label_folders = streams.reading.options.label_folders.clone();
+    let mut summary = Summary { label_folders, ..Summary::default() };
+    let (mut current, mut lines, mut good) = (None::<Arc<Origin>>, 0, 0);
     let consume = |done: Result<Done<T::Output>>| {
         let mut done = done?;
         let is_new = |origin: &&Arc<Origin>| !current.iter().any(|last| Arc::ptr_eq(last, origin));
@@ -171,9 +178,13 @@ fn run_unchecked<T: Task>(
         consume(done.output)?;
         let Some(origin) = done.origin else { return Ok(()) };
         if !current.replace(origin.clone()).is_some_and(|last| Arc::ptr_eq(&last, &origin)) {
-            lines = origin.lines_before;
+            (lines, good) = (origin.lines_before, 0);
         }
-        if let Some((line, fault)) = done.first_bad {
+        good += done.good;
+        if let Some((line, mut fault)) = done.first_bad {
+            if good == 0 || done.bad > 1 && 4 * done.bad >= good {
+                fault = Fault::Widespread(fault.into());
+            }
             let error = Error::Record {
                 name: origin.name.clone(),
                 line: lines + u64::from(line) + 1,
@@ -188,6 +199,7 @@ fn run_unchecked<T: Task>(
         summary.records += done.records;
         summary.bytes += done.bytes;
         summary.skipped += done.bad;
+        summary.without_text += done.without_text;
         let bytes = consumed.load(Ordering::Relaxed);
         options.report(Progress::Reading { bytes, total, records: summary.records });
         Ok(())

@@ -92,7 +92,9 @@ pub(super) fn start_counting(
     features: &FeatureOptions,
     options: &RunOptions,
 ) -> Result<(Counter, Streams)> {
-    let mut streams = Streams::open(inputs, options.reading(Labels::Required, None))?;
+    let mut reading = options.reading(Labels::Required, None);
+    reading.is_shard = purpose == Purpose::Store;
+    let mut streams = Streams::open(inputs, reading)?;
     let settings = features.over(base_settings(inputs, &streams)?)?;
     streams.require(settings)?;
     let is_numeric = is_numeric(inputs, &streams)?;
@@ -156,6 +158,8 @@ fn counts_to_fit(
     }
     let method = what.fit.method;
     let purpose = if method.needs_records() { Purpose::FitRecords(method) } else { Purpose::Fit };
+    let options = &mut options.clone();
+    options.read.negatives |= what.fit.multi_label == Some(true);
     let (counter, summary) = count_for(purpose, inputs, &what.features, options)?;
     options.report(Progress::Fitting);
     Ok((options.in_pool(Stage::Merge, || counter.finish())?, summary))
@@ -166,8 +170,8 @@ pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Res
     let (counts, summary) = counts_to_fit(inputs, what, options)?;
     options.in_pool(Stage::Fit, move || {
         let model = counts.fit(&what.fit)?;
-        let dropped_labels =
-            if model.is_numeric() { 0 } else { counts.labels().len() - model.labels().len() };
+        let kept = model.labels().len() + usize::from(model.negatives() > 0);
+        let dropped_labels = if model.is_numeric() { 0 } else { counts.labels().len() - kept };
         Ok(Trained { dropped_labels, model, summary })
     })
 }

@@ -78,18 +78,27 @@ const BIN: f64 = 1.0 / 64.0;
 
 /// Fits each label's own probability by logistic regression, starting from and drawn toward
 /// `usual_slope`, and chooses the cut that gives the best F1.
-pub fn per_label(held_out: &HeldOutScores, relative: bool, usual_slope: f64) -> Link {
+///
+/// The class of `negatives` is a rival of the labels and not one of them. Where there is one, a
+/// record need not get its best label.
+pub fn per_label(
+    held_out: &HeldOutScores,
+    relative: bool,
+    usual_slope: f64,
+    negatives: Option<u16>,
+) -> Link {
     // By evidence: all candidates, the true ones, and both again without each record's best.
     let mut bins = std::collections::BTreeMap::<i32, [f64; 4]>::new();
     for record in held_out.iter() {
         let shares = softmax(record, 1.0);
         let best = (0..record.len()).rev().max_by(|&a, &b| shares[a].total_cmp(&shares[b]));
-        for (at, candidate) in record.iter().enumerate() {
+        for (at, candidate) in record.iter().enumerate().filter(|it| Some(it.1.class) != negatives)
+        {
             let evidence = if relative { log_odds(shares[at]) } else { candidate.score.into() };
             let (all, truth, other) = (
                 f64::from(candidate.weight),
                 f64::from(candidate.truth),
-                f64::from(best != Some(at)),
+                f64::from(best != Some(at) || negatives.is_some()),
             );
             let bin = bins.entry((evidence / BIN).round() as i32).or_default();
             bin.iter_mut()
@@ -133,7 +142,7 @@ pub fn per_label(held_out: &HeldOutScores, relative: bool, usual_slope: f64) -> 
 
     // Every record gets its best label. Lower the cut, and see what each step adds to that.
     let (truths, mut given, mut hits) = (sum(1), sum(0) - sum(2), sum(1) - sum(3));
-    let mut best = (2.0 * hits / (given + truths), 0.5);
+    let mut best = (2.0 * hits / (given + truths).max(1e-9), 0.5);
     for (&bin, &[.., all, truth]) in bins.iter().rev() {
         (given, hits) = (given + all, hits + truth);
         if 2.0 * hits / (given + truths) > best.0 {
@@ -148,6 +157,6 @@ pub fn per_label(held_out: &HeldOutScores, relative: bool, usual_slope: f64) -> 
         slope: slope as f32,
         offset: offset as f32,
         cut: ((best.1.clamp(0.05, 0.5) * 100.0).floor() / 100.0) as f32,
-        allows_none: false,
+        allows_none: negatives.is_some(),
     }
 }

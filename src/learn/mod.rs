@@ -5,6 +5,7 @@ pub(crate) mod exact;
 mod familiarity;
 pub(crate) mod held_out;
 pub(crate) mod knn;
+mod label_checks;
 mod model;
 pub(crate) mod numeric;
 mod options;
@@ -133,7 +134,7 @@ impl<'a> Learner<'a> {
     fn fitting(&self, most_features: Option<u64>) -> Result<Fitting<'_>> {
         let Self { counts, ref groups, records, ref sampled, options, ref prior } = *self;
         let min_count = options.min_count.unwrap_or(1).max(1);
-        let has_several = counts.has_several_labels();
+        let has_several = counts.has_several_labels() || counts.negative_class().is_some();
         Ok(Fitting {
             counts,
             groups,

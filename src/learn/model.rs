@@ -11,6 +11,7 @@ impl Counts {
     pub fn fit(&self, options: &FitOptions) -> Result<Model> {
         let Some(counts) = self.as_low_and_high()? else {
             numeric::check_labels(self, options)?;
+            super::label_checks::check(self, options)?;
             return self.fit_labels(options);
         };
         numeric::check_options(options)?;
@@ -21,7 +22,7 @@ impl Counts {
         let learner = Learner::new(self, options, None)?;
         let fingerprint = self.fingerprint()?;
         let fit = |most| -> Result<Model> {
-            let model = Model::from_weights(learner.fit(most)?.in_numeric_order()?)?;
+            let model = Model::from_weights(learner.fit(most)?.in_final_order()?)?;
             Ok(model.with_fingerprint(fingerprint))
         };
         let Some(limit) = options.max_size else { return fit(None) };

@@ -17,6 +17,16 @@ pub struct Classes {
 }
 
 impl Classes {
+    /// How many of the classes are labels. A model that learned from negative examples has one more
+    /// class, for those. It comes last and has no name, and it is scored but never shown.
+    #[inline]
+    pub fn named(&self) -> usize {
+        match &self.labels[..] {
+            [_, .., last] if last.name.is_empty() => self.labels.len() - 1,
+            all => all.len(),
+        }
+    }
+
     /// See [`Model::cut`](super::Model::cut).
     pub fn cut(&self) -> Option<f64> {
         match self.link {

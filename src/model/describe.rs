@@ -59,14 +59,6 @@ pub struct GroupDescription {
 }
 
 impl Model {
-    /// Two of its labels that differ only in letter case or Unicode spelling, as if by mistake.
-    #[doc(hidden)]
-    pub fn alike_labels(&self) -> Option<[&str; 2]> {
-        let mut seen = rustc_hash::FxHashMap::default();
-        let mut names = self.labels().iter().map(|label| &label.name[..]);
-        names.find_map(|name| Some([seen.insert(crate::features::normalise(name), name)?, name]))
-    }
-
     /// Its settings, labels and sizes.
     pub fn describe(&self) -> Description {
         let header = self.header.clone();

@@ -13,9 +13,9 @@ impl Model {
         if let Some(strongest) = self.engine.strongest_features(most) {
             return strongest;
         }
-        let classes = self.labels().len();
+        let classes = self.classes.labels.len();
         let (mut strongest, mut weights) =
-            (vec![Vec::<(f64, String)>::new(); classes], vec![0.0; classes]);
+            (vec![Vec::<(f64, String)>::new(); self.labels().len()], vec![0.0; classes]);
         let sections =
             |group| self.sections.all(format!("names{group}")).map(move |bytes| (group, bytes));
         for (group, bytes) in (0..self.tables.len()).flat_map(sections) {

@@ -1,4 +1,5 @@
 //! Labels that are all numbers are listed in numeric order, so that the columns of scores are too.
+//! The class of negative examples goes last, where it is not shown.
 
 use super::counts::Cell;
 use super::weights::{Rows, Weights};
@@ -13,16 +14,22 @@ impl Label {
 }
 
 impl Weights {
-    /// Renumbers the classes if their labels are all numbers. Under `knn` and the SBFC rules ties are
-    /// common, and go to the first class, so there the largest stays first.
-    pub fn in_numeric_order(mut self) -> Result<Self> {
-        let numbers: Option<Vec<f64>> = self.labels.iter().map(Label::number).collect();
+    /// Renumbers the classes. Under `knn` and the SBFC rules ties are common, and go to the first
+    /// class, so there the largest label stays first.
+    pub fn in_final_order(mut self) -> Result<Self> {
+        let is_unnamed = |class: usize| self.labels[class].name.is_empty();
+        let number =
+            |class| if is_unnamed(class) { Some(0.0) } else { self.labels[class].number() };
+        let mut order = Vec::from_iter(0..self.labels.len());
+        let numbers: Option<Vec<f64>> = order.iter().copied().map(number).collect();
         let has_ties = self.method == Method::Knn || !self.method.gives_probabilities();
-        let Some(numbers) = numbers.filter(|it| !has_ties && !it.is_sorted()) else {
+        if let Some(numbers) = numbers.filter(|_| !has_ties) {
+            order.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
+        }
+        order.sort_by_key(|&class| is_unnamed(class));
+        if order.is_sorted() {
             return Ok(self);
-        };
-        let mut order = Vec::from_iter(0..numbers.len());
-        order.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
+        }
         let mut places = vec![0; order.len()];
         order.iter().zip(0u16..).for_each(|(&class, place)| places[class] = place);
 
@@ -45,9 +52,7 @@ impl Weights {
                     *runs = budget.map_pieces(runs, |_, run| {
                         let mut run = run.clone();
                         for row in crate::vector::slices::ranges(&run.ends) {
-                            let row: &mut [Cell] = &mut run.items[row];
-                            row.iter_mut().for_each(|cell| *cell = cell.relabelled(&places));
-                            row.sort_unstable();
+                            relabel(&mut run.items[row], &places);
                         }
                         budget.park(run)
                     })?;
@@ -55,8 +60,20 @@ impl Weights {
                 Rows::Numbered(_) => {}
             }
         }
+        // Each row of votes follows a cell that holds its length.
+        let mut votes = self.neighbours.as_mut().map_or(&mut [][..], |trie| &mut trie.votes);
+        while let Some(len) = votes.split_off_first_mut()
+            && let Some(row) = votes.split_off_mut(..len.count() as usize)
+        {
+            relabel(row, &places);
+        }
         Ok(self)
     }
+}
+
+fn relabel(row: &mut [Cell], places: &[u16]) {
+    row.iter_mut().for_each(|cell| *cell = cell.relabelled(places));
+    row.sort_unstable();
 }
 
 /// Puts values that are by class in a new order. A method may have none.

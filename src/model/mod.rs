@@ -1,5 +1,6 @@
 //! The stored model. Opening one maps it and checks it; its tables are then used where they lie.
 
+mod alike;
 mod classes;
 mod classifier;
 pub(crate) mod counts;
@@ -174,6 +175,11 @@ impl Model {
     /// Its labels: in numeric order if all are numbers, and otherwise the most frequent first. A
     /// class is a position in this list.
     pub fn labels(&self) -> &[Label] {
-        &self.classes.labels
+        &self.classes.labels[..self.classes.named()]
+    }
+
+    /// How many training records were examples of none of its labels.
+    pub fn negatives(&self) -> u64 {
+        self.classes.labels.get(self.classes.named()).map_or(0, |class| class.records)
     }
 }

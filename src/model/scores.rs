@@ -63,20 +63,35 @@ impl<'a> Scores<'a> {
     #[inline]
     pub fn answer(&self) -> Option<usize> {
         let has_label = match (self.values, *self.link) {
-            (Values::Raw(_), _) => true,
             (_, Link::PerLabel { allows_none: true, .. }) if self.known => {
-                self.classes.cut().is_some_and(|cut| self.score(self.best) >= cut)
+                self.classes.cut().is_some_and(|cut| self.score(self.best()) >= cut)
             }
-            _ => self.known,
+            _ => self.has_scores() && self.best < self.classes.named(),
         };
-        has_label.then_some(self.best)
+        has_label.then(|| self.best())
     }
 
     /// The class with the highest score, even if the record gets no label. Ties go to the larger
     /// class, and then to the first name.
     #[inline]
     pub fn best(&self) -> usize {
+        if self.best < self.classes.named() { self.best } else { self.best_named() }
+    }
+
+    /// The class with the highest score, which can be that of negative examples.
+    #[inline]
+    pub(super) fn winner(&self) -> usize {
         self.best
+    }
+
+    /// The runner-up, where the class of negative examples has won.
+    #[inline(never)]
+    fn best_named(&self) -> usize {
+        let value = |&class: &usize| match self.values {
+            Values::Logits(logits) => logits[class].into(),
+            Values::Raw(scores) => scores[class],
+        };
+        (0..self.classes.named()).rev().max_by(|a, b| value(a).total_cmp(&value(b))).unwrap_or(0)
     }
 
     /// The name of the [answer](Self::answer). It is empty if the record gets no label.
@@ -226,6 +241,7 @@ impl<'a> Scores<'a> {
         match self.values {
             Values::Logits(logits) if self.known && least > 1e-20 => {
                 let floor = self.least_logit(logits, least);
+                let logits = &logits[..self.classes.named()];
                 classes.clear();
                 dispatch!(SimdLevel::current().level, simd => find_at_least(simd, logits, floor, classes));
                 classes.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
@@ -239,9 +255,9 @@ impl<'a> Scores<'a> {
     pub fn top(&self, k: usize, classes: &mut Vec<usize>) {
         classes.clear();
         match self.values {
-            _ if k <= 1 => classes.extend((k == 1).then_some(self.best)),
-            Values::Logits(logits) => rank(&logits[..self.classes.labels.len()], k, classes),
-            Values::Raw(scores) => rank(scores, k, classes),
+            _ if k <= 1 => classes.extend((k == 1).then(|| self.best())),
+            Values::Logits(logits) => rank(&logits[..self.classes.named()], k, classes),
+            Values::Raw(scores) => rank(&scores[..self.classes.named()], k, classes),
         }
     }
 }

@@ -29,7 +29,7 @@ pub struct TextScorer<'m> {
 
 impl<'m> TextScorer<'m> {
     pub fn new(model: &'m Model, simd: SimdLevel) -> Self {
-        let (labels, curve) = (model.labels(), model.header.coverage);
+        let (labels, curve) = (&model.classes.labels, model.header.coverage);
         let is_even = curve.is_some_and(|curve| curve.is_balanced) && model.cut().is_none();
         let share = |label: &crate::Label| {
             if is_even { 1.0 / labels.len() as f64 } else { label.weight() / model.classes.weight }
@@ -197,7 +197,7 @@ impl<'m> TextScorer<'m> {
         let (scores, link) = (self.scorer.scores(at), self.scorer.model.classes.link);
         let trust = if scores.is_known() { doubt.trust() } else { 0.0 };
         let logits = scores.logits().expect("only probabilities are mixed");
-        let (mixture, best) = (&mut self.mixture, scores.best());
+        let (mixture, best) = (&mut self.mixture, scores.winner());
         dispatch!(self.scorer.simd.level, _ => mixture.add(link, logits, best, size as f64, trust));
     }
 

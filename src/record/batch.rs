@@ -6,7 +6,7 @@ use bytes::Bytes;
 use fearless_simd::dispatch;
 
 use super::labels::RecordLabels;
-use super::newlines::{Sightings, find_lines};
+use super::newlines::{LineFlags, find_lines};
 use crate::Fault;
 use crate::error::excerpt;
 use crate::vector::simd::{SimdLevel, Upcoming};
@@ -15,8 +15,9 @@ use crate::vector::slices::{Lists, range_of, ranges};
 /// The longest record, in bytes.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
-/// The weights that a record can have, besides 0.
-const WEIGHTS: std::ops::RangeInclusive<f64> = 0.001..=1e6;
+/// A lighter record counts as this much, unless its weight is 0. Counts could not hold less.
+pub const LIGHTEST_WEIGHT: f64 = 0.001;
+const HEAVIEST_WEIGHT: f64 = 1e6;
 
 /// Features that came ready made, in place of text.
 #[derive(Default)]
@@ -54,6 +55,8 @@ pub struct Batch {
     /// Has no groups unless the records are packed.
     given: GivenFeatures,
     faults: Vec<(usize, Fault)>,
+    /// How many records lacked the field that holds the text.
+    pub without_text: u32,
     /// The input of the next batch, which can be fetched from memory while this one is worked on.
     pub upcoming: Upcoming,
 }
@@ -67,6 +70,7 @@ impl Batch {
     pub fn start(&mut self, source: Bytes) {
         self.truncate(0);
         self.given.ids.clear();
+        self.without_text = 0;
         (self.source, self.text_in_source) = (source, None);
         #[cfg(feature = "parquet")]
         self.rows.take();
@@ -148,10 +152,9 @@ impl Batch {
 
     /// Gives the record being built a weight, if it is one that counts can hold.
     pub fn set_weight(&mut self, weight: f64) -> Result<(), Fault> {
-        let (lightest, heaviest) = WEIGHTS.into_inner();
-        if weight != 0.0 && !WEIGHTS.contains(&weight) {
+        if !(0.0..=HEAVIEST_WEIGHT).contains(&weight) {
             return Err(Fault::Malformed(format!(
-                "the weight {weight} is neither 0 nor from {lightest} to {heaviest} (scale the weights so that the usual one is 1)"
+                "the weight {weight} is not from 0 to {HEAVIEST_WEIGHT} (scale the weights so that the usual one is 1)"
             )));
         }
         if weight != 1.0 {
@@ -166,6 +169,16 @@ impl Batch {
         let not_a_number =
             |_| Fault::Malformed(format!("the weight {} is not a number", excerpt(text)));
         self.set_weight(text.trim().parse().map_err(not_a_number)?)
+    }
+
+    /// Multiplies the weights, and brings them within what counts can hold.
+    pub fn scale_weights(&mut self, scale: f64) {
+        if scale != 1.0 {
+            self.weights.resize(self.len(), 1.0);
+        }
+        for weight in self.weights.iter_mut().filter(|weight| **weight > 0.0) {
+            *weight = (*weight * scale).clamp(LIGHTEST_WEIGHT, HEAVIEST_WEIGHT);
+        }
     }
 
     /// How many records one counts as.
@@ -207,7 +220,7 @@ impl Batch {
         &mut self,
         text: &[u8],
         first_line: u32,
-        is_plain: impl FnOnce(Sightings) -> bool,
+        is_plain: impl FnOnce(LineFlags) -> bool,
     ) -> Option<u32> {
         let (offset, ends) = (self.offset_of(text), &mut self.text.ends);
         self.text_in_source = Some(offset);
@@ -236,16 +249,6 @@ impl Batch {
         }
     }
 
-    /// Gives `fault` to each good record that has text and no label.
-    pub fn require_labels(&mut self, fault: impl Fn() -> Fault) {
-        for record in 0..self.len() {
-            if self.labels(record).len() == 0 && !self.is_blank(record) {
-                self.faults.push((record, fault()));
-            }
-        }
-        self.faults.sort_by_key(|&(record, _)| record);
-    }
-
     /// Gives a fault to each record whose label is not one number.
     pub fn require_targets(&mut self) {
         for record in 0..self.len() {
@@ -254,8 +257,11 @@ impl Batch {
         self.faults.sort_by_key(|&(record, _)| record);
     }
 
-    fn is_blank(&self, record: usize) -> bool {
-        String::from_utf8_lossy(self.text_of(record)).chars().all(crate::record::is_space)
+    /// Whether a record has neither text nor features.
+    pub fn is_blank(&self, record: usize) -> bool {
+        let text = self.text_of(record).trim_ascii_start();
+        !text.first().is_some_and(u8::is_ascii_graphic)
+            && String::from_utf8_lossy(text).chars().all(crate::record::is_space)
             && self.given.ids.iter().all(|group| group.get(record).is_empty())
     }
 

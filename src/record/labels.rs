@@ -6,6 +6,9 @@ use crate::vector::slices::range_of;
 /// counted and packed as any label is, and a model never shows it.
 pub const NO_LABEL: &str = "";
 
+/// The longest label, in bytes.
+pub const LONGEST_LABEL: usize = 1024;
+
 /// Each record's labels, as written.
 #[derive(Default)]
 pub struct RecordLabels {
@@ -23,6 +26,11 @@ impl RecordLabels {
     pub fn push(&mut self, label: &str) {
         self.text.push_str(label);
         self.text_ends.push(self.text.len() as u32);
+    }
+
+    /// Whether the record being built has a label.
+    pub fn has_open_label(&self) -> bool {
+        self.text_ends.len() as u32 > self.ends.last().copied().unwrap_or(0)
     }
 
     pub(super) fn mark_list(&mut self) {

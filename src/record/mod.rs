@@ -7,8 +7,8 @@ mod soft;
 mod space;
 mod target;
 
-pub(crate) use batch::Batch;
 pub use batch::MAX_RECORD_BYTES;
-pub(crate) use labels::{NO_LABEL, RecordLabels};
-pub(crate) use newlines::Sightings;
+pub(crate) use batch::{Batch, LIGHTEST_WEIGHT};
+pub(crate) use labels::{LONGEST_LABEL, NO_LABEL, RecordLabels};
+pub(crate) use newlines::LineFlags;
 pub(crate) use space::is_space;

@@ -6,7 +6,7 @@ use crate::vector::simd::set_bits;
 
 /// What a pass over some lines saw.
 #[derive(Clone, Copy)]
-pub struct Sightings {
+pub struct LineFlags {
     pub non_ascii: bool,
     /// Something like the start of `__label__`. It is often set by chance.
     pub label_start: bool,
@@ -15,7 +15,7 @@ pub struct Sightings {
 /// Appends the offset past each newline to `ends`. Searching line by line would cost a mispredicted
 /// branch for each, so the blocks that have newlines are listed first, without one.
 #[inline(always)]
-pub fn find_lines<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) -> Sightings {
+pub fn find_lines<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) -> LineFlags {
     // Without vectors, the plain search at the end takes all of the text.
     let whole = if simd.level().is_fallback() { 0 } else { text.len().saturating_sub(2) / 64 * 64 };
     let (mut non_ascii, mut label_start) = (false, false);
@@ -45,7 +45,7 @@ pub fn find_lines<S: Simd>(simd: S, text: &[u8], ends: &mut Vec<u32>) -> Sightin
     }
     let rest = &text[whole..];
     ends.extend(memchr::memchr_iter(b'\n', rest).map(|at| (whole + at + 1) as u32));
-    Sightings {
+    LineFlags {
         non_ascii: non_ascii || !rest.is_ascii(),
         label_start: label_start || rest.contains(&b'_'),
     }

@@ -14,18 +14,18 @@ pub const BLOCK_BYTES: usize = 1 << 19;
 const SPARE_BUFFERS: usize = 8;
 
 /// A buffer that goes back to its reader when dropped, which saves zeroing a new one.
-struct Lent {
+struct PooledBuffer {
     buffer: Vec<u8>,
     home: Sender<Vec<u8>>,
 }
 
-impl AsRef<[u8]> for Lent {
+impl AsRef<[u8]> for PooledBuffer {
     fn as_ref(&self) -> &[u8] {
         &self.buffer
     }
 }
 
-impl Drop for Lent {
+impl Drop for PooledBuffer {
     fn drop(&mut self) {
         let _ = self.home.try_send(std::mem::take(&mut self.buffer));
     }
@@ -37,6 +37,12 @@ type Rest = Box<dyn Iterator<Item = io::Result<Bytes>> + Send>;
 pub struct Blocks {
     ahead: VecDeque<Bytes>,
     rest: Rest,
+}
+
+impl Default for Blocks {
+    fn default() -> Self {
+        Self::new(std::iter::empty())
+    }
 }
 
 impl Blocks {
@@ -58,14 +64,14 @@ impl Blocks {
         Self::new(std::iter::from_fn(move || {
             while !ended {
                 let buffer = spare.try_recv().unwrap_or_else(|_| vec![0; BLOCK_BYTES]);
-                let mut lent = Lent { buffer, home: home.clone() };
-                match within(stage, || reader.read(&mut lent.buffer)) {
+                let mut pooled = PooledBuffer { buffer, home: home.clone() };
+                match within(stage, || reader.read(&mut pooled.buffer)) {
                     Ok(0) => ended = true,
                     // A few bytes must not hold on to a whole buffer.
                     Ok(len) if len < BLOCK_BYTES / 4 => {
-                        return Some(Ok(Bytes::copy_from_slice(&lent.buffer[..len])));
+                        return Some(Ok(Bytes::copy_from_slice(&pooled.buffer[..len])));
                     }
-                    Ok(len) => return Some(Ok(Bytes::from_owner(lent).slice(..len))),
+                    Ok(len) => return Some(Ok(Bytes::from_owner(pooled).slice(..len))),
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                     Err(error) => return Some(Err(error)),
                 }
@@ -87,6 +93,11 @@ impl Blocks {
             self.ahead.push_back(block);
         }
         Ok(self)
+    }
+
+    /// Whether some bytes can be had without waiting for the source.
+    pub fn is_buffered(&self) -> bool {
+        !self.ahead.is_empty()
     }
 
     /// The start of what is left: as much as it takes to satisfy `enough`, or all there is.
@@ -119,7 +130,7 @@ impl Blocks {
     ) -> io::Result<Bytes> {
         let (mut searched, mut asked, mut satisfied) = (0, 0, None);
         let head = self.peek(|head| {
-            // A long head is scored again only as it doubles, so that the work stays linear.
+            // A long head is searched again only as it doubles, so that the work stays linear.
             if asked > super::HEAD_BYTES && head.len() < limit.min(2 * asked) {
                 return false;
             }

@@ -1,12 +1,14 @@
 //! Tells compression from a stream's first bytes, and undoes it.
 
-use std::io;
+use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use bzip2::bufread::BzDecoder;
+use flate2::bufread::GzDecoder;
 
 use super::blocks::Blocks;
-use super::odometer::Odometer;
+use super::progress::ReadProgress;
 use crate::run::ahead::Ahead;
 use crate::run::timing::Stage;
 use crate::storage::compression::Compression;
@@ -30,24 +32,108 @@ pub fn detect(blocks: &mut Blocks) -> io::Result<Option<Compression>> {
     Ok(None)
 }
 
+/// A failure of the input itself, on its way through a decoder.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+struct SourceError(io::Error);
+
+/// A decoder of one gzip member or bzip2 stream.
+trait Member: Read {
+    fn input(&mut self) -> &mut Blocks;
+
+    /// Gets ready for the next member.
+    fn restart(&mut self);
+}
+
+impl Member for GzDecoder<Blocks> {
+    fn input(&mut self) -> &mut Blocks {
+        self.get_mut()
+    }
+
+    fn restart(&mut self) {
+        let input = std::mem::take(self.get_mut());
+        self.reset(input);
+    }
+}
+
+impl Member for BzDecoder<Blocks> {
+    fn input(&mut self) -> &mut Blocks {
+        self.get_mut()
+    }
+
+    fn restart(&mut self) {
+        *self = Self::new(std::mem::take(self.get_mut()));
+    }
+}
+
+/// Joins members, as `gzip -d` does: zeros after one are padding, from a tape or a block device.
+struct Members<D> {
+    decoder: D,
+    is_between: bool,
+    /// It waits until the bytes before it have been passed on.
+    failure: Option<io::Error>,
+}
+
+impl<D: Member + Send + 'static> Members<D> {
+    fn blocks(decoder: D) -> Blocks {
+        Blocks::from_reader(Stage::Decompress, Self { decoder, is_between: false, failure: None })
+    }
+
+    /// Decodes or passes over a little, and returns the bytes written. `None` is the end.
+    fn step(&mut self, out: &mut [u8]) -> io::Result<Option<usize>> {
+        if !self.is_between {
+            let len = self.decoder.read(out)?;
+            self.is_between = len == 0;
+            return Ok(Some(len));
+        }
+        let next = self.decoder.input().fill_buf()?;
+        match next.iter().take_while(|&&byte| byte == 0).count() {
+            _ if next.is_empty() => return Ok(None),
+            0 => {
+                self.decoder.restart();
+                self.is_between = false;
+            }
+            zeros => self.decoder.input().consume(zeros),
+        }
+        Ok(Some(0))
+    }
+}
+
+impl<D: Member + Send + 'static> Read for Members<D> {
+    /// Fills `out` from all the input that has come. Common Crawl writes a member for each record,
+    /// and a block for each would be far too small a unit of work.
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut len = 0;
+        while self.failure.is_none()
+            && len < out.len()
+            && (len == 0 || self.decoder.input().is_buffered())
+        {
+            match self.step(&mut out[len..]) {
+                Ok(Some(more)) => len += more,
+                Ok(None) => break,
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        self.failure.take_if(|_| len == 0).map_or(Ok(len), Err)
+    }
+}
+
 /// The stream's contents: all of its frames or members, joined.
 pub fn decompress(blocks: Blocks, compression: Compression) -> io::Result<Blocks> {
+    let blocks =
+        Blocks::new(blocks.map(|block| block.map_err(|it| io::Error::other(SourceError(it)))));
     let plain = match compression {
         Compression::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(blocks)?;
             decoder.window_log_max(ZSTD_WINDOW_LOG)?;
             Blocks::from_reader(Stage::Decompress, decoder)
         }
-        Compression::Gzip => {
-            Blocks::from_reader(Stage::Decompress, flate2::bufread::MultiGzDecoder::new(blocks))
-        }
+        Compression::Gzip => Members::blocks(GzDecoder::new(blocks)),
         Compression::Xz => Blocks::from_reader(
             Stage::Decompress,
             liblzma::bufread::XzDecoder::new_multi_decoder(blocks),
         ),
-        Compression::Bzip2 => {
-            Blocks::from_reader(Stage::Decompress, bzip2::bufread::MultiBzDecoder::new(blocks))
-        }
+        Compression::Bzip2 => Members::blocks(BzDecoder::new(blocks)),
     };
     Ok(Blocks::new(plain.map(move |block| block.map_err(|error| explain(error, compression)))))
 }
@@ -76,7 +162,7 @@ fn job_len(file: &[u8]) -> Option<usize> {
 pub fn decompress_frames(
     mut file: Bytes,
     threads: usize,
-    odometer: Arc<Odometer>,
+    progress: Arc<ReadProgress>,
 ) -> Option<Blocks> {
     job_len(&file).filter(|&len| threads > 1 && len < file.len())?;
     let mut jobs = Ahead::new(threads);
@@ -84,7 +170,7 @@ pub fn decompress_frames(
         while !file.is_empty() && !jobs.is_full() {
             // From a large or a damaged frame on, the file is one stream.
             let frames = Blocks::from_bytes(file.split_to(job_len(&file).unwrap_or(file.len())));
-            let frames = odometer.clone().count(frames);
+            let frames = progress.clone().count(frames);
             jobs.push(move || decompress(frames, Compression::Zstd)?.preload(PRELOAD_BYTES));
         }
         crate::run::timing::within(Stage::Waiting, || jobs.pop())
@@ -95,13 +181,25 @@ pub fn decompress_frames(
     ))
 }
 
+/// Gives a decoder's error its cause. The decoders tell their errors apart only by their words.
 fn explain(error: io::Error, compression: Compression) -> io::Error {
-    let problem = match error.kind() {
-        _ if error.raw_os_error().is_some() => return error,
-        io::ErrorKind::UnexpectedEof => "cut short",
-        _ => "damaged",
+    let error = match error.downcast::<SourceError>() {
+        Ok(source) => return source.0,
+        Err(error) => error,
     };
-    let message =
-        format!("the {compression} stream is {problem} ({error}). Copy or compress it again");
-    io::Error::new(error.kind(), message)
+    let said = error.to_string().to_lowercase();
+    let problem = if said.contains("dictionary") {
+        "needs the dictionary that it was compressed with. Pipe it in from `zstd -dc -D DICTIONARY`"
+            .into()
+    } else if said.contains("memory") {
+        format!(
+            "needs more memory to decompress than there is ({error}). Allow more, use fewer --threads, \
+             or compress it with a smaller window"
+        )
+    } else if error.kind() == io::ErrorKind::UnexpectedEof {
+        format!("is cut short ({error}). Copy or compress it again")
+    } else {
+        format!("is damaged ({error}). Copy or compress it again")
+    };
+    io::Error::new(error.kind(), format!("the {compression} stream {problem}"))
 }

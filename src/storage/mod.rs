@@ -10,7 +10,7 @@ pub mod guard;
 mod local;
 pub mod location;
 pub mod mapping;
-pub mod odometer;
+pub mod progress;
 #[cfg(feature = "cloud")]
 mod remote;
 mod sigbus;

@@ -121,7 +121,7 @@ proptest! {
     #[test]
     fn bitmaps_fused_keys_and_every_level_agree(
         seed: u64,
-        classes in prop::sample::select(vec![1, 2, 3, 7, 13, 30, 50, 200]),
+        classes in prop::sample::select(vec![2, 3, 7, 13, 30, 50, 200]),
         rule in prop::sample::select(vec![Method::Tuned, Method::Tuned, Method::Sbfc, Method::Svm, Method::Nb, Method::Knn]),
         chars in prop::sample::select(vec![0, 4]),
     ) {

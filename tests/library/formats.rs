@@ -6,31 +6,10 @@ use sbfc::{
 use serde_json::json;
 
 use crate::common::*;
-
-fn reading(read: ReadOptions) -> RunOptions {
-    RunOptions { read, ..threads(2) }
-}
-
-fn format(format: Format) -> ReadOptions {
-    ReadOptions { format: Some(format), ..Default::default() }
-}
-
-fn fields(text: &[&str], label: &str) -> ReadOptions {
-    let text_fields = text.iter().map(|&field| field.into()).collect();
-    ReadOptions { text_fields, label_field: Some(label.into()), ..Default::default() }
-}
+use crate::reading::*;
 
 fn train_on(bytes: impl Into<Vec<u8>>, read: ReadOptions) -> sbfc::Result<Model> {
     Ok(sbfc::train(&[Input::bytes(bytes.into())], &TrainOptions::default(), &reading(read))?.model)
-}
-
-/// Checks that some input holds the same records as these labelled lines.
-#[track_caller]
-fn assert_reads_as(bytes: impl Into<Vec<u8>>, read: ReadOptions, lines: &str) {
-    let (found, expected) =
-        (train_on(bytes, read).unwrap(), train_on(lines, format(Format::Text)).unwrap());
-    assert_eq!(found.labels(), expected.labels());
-    assert!(found.to_bytes() == expected.to_bytes(), "the features differ");
 }
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -177,26 +156,6 @@ fn tables_as_people_save_them_read_the_same() {
 }
 
 #[test]
-fn a_stray_quote_never_swallows_rows_of_a_tsv() {
-    let lines = "__label__a \"open\n__label__b middle\n__label__c close\"\n";
-    assert_reads_as(
-        "text\tlabel\n\"open\ta\nmiddle\tb\nclose\"\tc\n",
-        ReadOptions::default(),
-        lines,
-    );
-    assert_reads_as(
-        "label\ttext\na\t\"open\nb\tmiddle\nc\tclose\"\n",
-        ReadOptions::default(),
-        lines,
-    );
-    assert_reads_as(
-        "label\ttext\na\t\"really\nquoted\"\n",
-        ReadOptions::default(),
-        "__label__a really quoted",
-    );
-}
-
-#[test]
 fn numbered_columns_work_with_and_without_a_header() {
     let (rows, lines) = (
         "1,Big news,it rained\n2,More news,they won\n",
@@ -253,10 +212,15 @@ fn sparse_formats_agree_and_refuse_real_values() {
             message(train_on(real, ReadOptions::default())).contains("is real-valued"),
             "{real}"
         );
-        assert!(train_on(real, ReadOptions { ignore_values: true, ..Default::default() }).is_ok());
+        assert!(
+            counted(&one(real), ReadOptions { ignore_values: true, ..Default::default() }).is_ok()
+        );
     }
     assert!(message(train_on("0.25 1:1\n", ReadOptions::default())).contains("is not a class"));
-    assert_eq!(train_on("1 |a x |b x\n", ReadOptions::default()).unwrap().describe().features, 2);
+    assert_eq!(
+        train_on("1 |a x |b x\n2 |a x\n", ReadOptions::default()).unwrap().describe().features,
+        2
+    );
 }
 
 #[test]
@@ -301,7 +265,7 @@ fn a_column_and_its_value_make_one_feature() {
 fn a_model_refuses_another_kind_of_record_and_ambiguous_input() {
     let (words, ids) = (
         train(&corpus(1, 50, 2), &TrainOptions::default()),
-        train_on("1 1:1\n", ReadOptions::default()).unwrap(),
+        train_on("1 1:1\n2 2:1\n", ReadOptions::default()).unwrap(),
     );
     let predict =
         |model, text: &'static str, read| predictions(model, &[Input::bytes(text)], &reading(read));
@@ -320,10 +284,6 @@ fn a_model_refuses_another_kind_of_record_and_ambiguous_input() {
     assert!(
         message(predict(&words, "{\"text\": \"cut\n", ReadOptions::default()))
             .contains("JSON is not valid")
-    );
-    assert!(
-        message(predict(&words, "[{\"text\": \"a\"}]\n", ReadOptions::default()))
-            .contains("not a JSON object")
     );
     for prose in [
         "{sic} it says\n",
@@ -375,11 +335,6 @@ fn many_zstd_frames_decode_in_order_and_notice_a_cut() {
     let predict = |bytes: &[u8]| predictions(&model, &[Input::bytes(bytes.to_vec())], &threads(5));
     assert!(predict(&frames).unwrap() == predict(plain.as_bytes()).unwrap());
     assert!(message(predict(&frames[..frames.len() - 10])).contains("cut short"));
-}
-
-/// The same bytes a line at a time, as from a slow producer: each gzip member arrives on its own.
-fn line_by_line(text: &str) -> Vec<u8> {
-    text.split_inclusive('\n').flat_map(gzip).collect()
 }
 
 #[test]
@@ -452,7 +407,7 @@ fn a_piped_table_or_json_is_never_classified_as_text() {
     for (text, cause) in [
         ("My export\n\nid,text\n1,red\n", "line 3 looks like a table's header"),
         ("# note\n{\"text\": \"red\"}\n", "line 2 looks like JSON"),
-        ("[\n  {\n    \"text\": \"red\"\n  }\n]\n", "line 3 looks like JSON"),
+        ("Export\n{\n  \"text\": \"red\"\n}\n", "line 3 looks like JSON"),
     ] {
         for input in [Input::bytes(text), Input::bytes(line_by_line(text))].map(|it| [it]) {
             assert!(message(predictions(&model, &input, &threads(2))).contains(cause), "{text}");
@@ -490,5 +445,5 @@ fn small_oddities_of_lines_change_nothing() {
     assert_eq!(predict("0 2:1 # a|b\n"), predict("0 2:1\n"));
 
     assert!(message(train_on("a;b;left\n", format(Format::Timbl))).contains("has one value"));
-    assert_eq!(train_on("a,b,left\n,,\n", format(Format::Timbl)).unwrap().labels().len(), 1);
+    assert_eq!(label_counts(&one("a,b,left\n,,\n"), format(Format::Timbl)).unwrap(), "left:1");
 }

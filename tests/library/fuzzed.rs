@@ -116,12 +116,12 @@ fn packed(input: Input, options: &RunOptions) -> Result<(Vec<u8>, u64), String> 
     summary.map(|summary| (out, summary.skipped)).map_err(|error| error.to_string())
 }
 
-/// Reads the bytes at once and in pieces, as from a pipe. Each gzip member arrives on its own.
+/// Reads the bytes at once and in pieces, as from a pipe. Each zstd frame arrives on its own.
 fn check_arrival(random: &mut Random, bytes: &[u8], model: &Model, options: &RunOptions) {
-    let (mut rest, mut members) = (bytes, gzip(""));
+    let (mut rest, mut members) = (bytes, zstd(""));
     while !rest.is_empty() {
         let len = rest.len().min(1 + random.below(8 + bytes.len() / 3));
-        members.extend(gzip(rest.split_off(..len).unwrap()));
+        members.extend(zstd(rest.split_off(..len).unwrap()));
     }
     let [whole, pieces] = [bytes.to_vec(), members].map(Input::bytes);
     if random.below(2) == 0 {

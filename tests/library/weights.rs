@@ -106,10 +106,9 @@ fn weights_are_read_from_every_format_and_survive_counting_and_packing() {
 #[test]
 fn a_bad_weight_is_a_bad_record() {
     for (weight, cause) in [
-        ("-1", "neither 0 nor from"),
-        ("1e-9", "neither 0 nor from"),
-        ("1e9", "neither 0 nor from"),
-        ("NaN", "neither 0 nor from"),
+        ("-1", "is not from 0 to"),
+        ("1e9", "is not from 0 to"),
+        ("NaN", "is not from 0 to"),
         ("heavy", "not a number"),
         ("", "not a number"),
     ] {

@@ -1,69 +1,70 @@
-//! JSON Lines: an object on each line.
+//! JSON Lines: an object on each line. An array of objects is rewritten as such lines first.
 
+mod fields;
 pub mod scan;
+mod unwrap;
 
 use std::io;
 
+use self::fields::{SEARCHED_BYTES, choose, paths};
 use self::scan::{follow, inside, members, unescape, unescaped};
-use super::HEAD_BYTES;
 use super::blocks::Blocks;
-use super::fields::{Fields, listed};
+use super::fields::{Fields, listed, text_name_rank};
 use super::labels::probabilities;
 use super::options::{Labels, Reading};
 use super::parser::{Cursor, Parser, lines_of};
 use crate::Fault;
-use crate::record::Batch;
-use crate::record::MAX_RECORD_BYTES;
+use crate::record::{Batch, MAX_RECORD_BYTES};
 
 pub struct JsonParser {
     fields: Fields,
+    /// The fields of the first records, if the text field was chosen among them and not named.
+    chosen_among: Option<Vec<String>>,
+    /// Whether a record that has `text` would show that the choice was wrong.
+    is_second_choice: bool,
 }
 
-/// The paths of an object's members, a few levels deep.
-fn paths(object: &str, prefix: &str, out: &mut Vec<String>) -> Result<(), Fault> {
-    members(object, |key, value| {
-        let path = format!("{prefix}{}", unescaped(key));
-        if !value.starts_with('{')
-            || super::fields::is_obvious(&path) && probabilities(value).is_some()
-            || path.matches('.').count() >= 3
-            || paths(value, &format!("{path}."), out).is_err()
-        {
-            out.push(path);
+/// Whether text starts with an object, or with an array of them. `None` asks for more.
+pub fn opens_object(text: &[u8]) -> Option<bool> {
+    let mut rest = text.trim_ascii_start();
+    rest = rest.strip_prefix(b"[").unwrap_or(rest).trim_ascii_start();
+    if *rest.first()? != b'{' {
+        return Some(false);
+    }
+    // A broken or cut first record is still JSON if it opens with a key.
+    Some(match rest[1..].trim_ascii_start().split_first()? {
+        (b'}', after) => matches!(after.trim_ascii_start(), [] | [b',' | b']' | b'{', ..]),
+        (b'"', key) => {
+            let line = lines_of(key).next()?;
+            let ends_key = |at: usize| line[at + 1..].trim_ascii_start().starts_with(b":");
+            let mut quotes = memchr::memchr_iter(b'"', line);
+            quotes.find(|&at| !line[..at].ends_with(br"\")).is_some_and(ends_key)
         }
+        _ => false,
     })
 }
 
-/// The fields of the first record that has the wanted ones, or why the first good one has not.
-fn choose_fields(head: &[u8], reading: &Reading) -> Option<Result<Fields, String>> {
-    let mut first_problem = None;
-    for (line, number) in lines_of(head).zip(1..) {
-        let mut present = Vec::new();
-        let line = String::from_utf8_lossy(line);
-        if line.trim_start().starts_with('{') && paths(&line, "", &mut present).is_ok() {
-            match Fields::choose(reading, &present) {
-                Ok(fields) => return Some(Ok(fields)),
-                Err(problem) => {
-                    first_problem =
-                        first_problem.or(Some(Err(format!("line {number}: {problem}"))));
-                }
-            }
-        }
-    }
-    first_problem
+/// The stream with an object on each line. `first` is its first line that is not blank.
+pub fn to_lines(blocks: Blocks, first: &[u8]) -> Blocks {
+    let goes_on = first.len() < super::HEAD_BYTES / 2
+        && matches!(first, [b'{'] | [b'{', .., b'{' | b'[' | b',']);
+    if goes_on || first.starts_with(b"[") { unwrap::to_lines(blocks) } else { blocks }
+}
+
+fn not_an_object() -> Fault {
+    Fault::Malformed("the line is not a JSON object, and JSONL has one on each line".into())
 }
 
 impl JsonParser {
     pub fn new(blocks: &mut Blocks, reading: &Reading) -> io::Result<Self> {
-        // The first record may be the odd one out, so later ones are heard if it is no help.
-        let head =
-            blocks.peek_lines(MAX_RECORD_BYTES, |head| match choose_fields(head, reading) {
-                Some(Ok(_)) => true,
-                _ => head.len() >= HEAD_BYTES,
-            })?;
-        // With no good record to go by, every record will be reported for what it is.
-        let usual = || Fields::choose(reading, &["text".into(), "label".into()]);
-        let mut fields =
-            choose_fields(&head, reading).unwrap_or_else(usual).map_err(io::Error::other)?;
+        let head = blocks.peek_lines(SEARCHED_BYTES + MAX_RECORD_BYTES, |head| {
+            head.len() >= SEARCHED_BYTES || matches!(choose(head, reading), Some(Ok(_)))
+        })?;
+        // With no record to go by, or one that is too long, the usual fields will do.
+        let usual = || Ok((Fields::choose(reading, &["text".into(), "label".into()])?, Vec::new()));
+        let chosen =
+            choose(&head, reading).filter(|chosen| chosen.is_ok() || head.len() < MAX_RECORD_BYTES);
+        let (mut fields, present) = chosen.unwrap_or_else(usual).map_err(io::Error::other)?;
         // Later records may have labels although the first has none.
         if reading.labels == Labels::Optional
             && fields.labels.names.is_empty()
@@ -71,53 +72,78 @@ impl JsonParser {
         {
             fields.labels.names.push("label".into());
         }
-        Ok(Self { fields })
+        let chosen_among = reading.options.text_fields.is_empty().then_some(present);
+        let is_second_choice = chosen_among.is_some() && text_name_rank(&fields.text[0]) != Some(0);
+        Ok(Self { fields, chosen_among, is_second_choice })
     }
 
-    fn add_line<'a>(
+    /// A record that lacks the text field has no text, unless that seems to be in another field.
+    #[cold]
+    fn check_text_is_null(&self, line: &str) -> Result<(), Fault> {
+        let (Some(first), mut present) = (&self.chosen_among, Vec::new()) else { return Ok(()) };
+        paths(line, "", &mut present)?;
+        if present.iter().any(|path| text_name_rank(path).is_some() && !first.contains(path)) {
+            return Err(missing(line, "text", &self.fields.text[0]));
+        }
+        Ok(())
+    }
+
+    /// `found` is scratch for the values of the text fields, and then of the label fields.
+    fn add_line(
         &self,
-        line: &'a str,
-        texts: &mut [Option<(usize, usize)>],
+        line: &str,
+        found: &mut [Option<(usize, usize)>],
         batch: &mut Batch,
     ) -> Result<bool, Fault> {
         match line.trim_ascii_start().bytes().next() {
             None => return Ok(false),
             Some(b'{') => {}
-            _ => {
-                return Err(Fault::Malformed(
-                    "the line is not a JSON object, and JSONL has one on each line".into(),
-                ));
-            }
+            _ => return Err(not_an_object()),
         }
-        texts.fill(None);
-        let (mut labels, mut weight) = (vec![None; self.fields.labels.names.len()], None);
-        members(line, |key, value: &'a str| {
+        found.fill(None);
+        let (texts, labels) = found.split_at_mut(self.fields.text.len());
+        let (mut weight, mut has_first_choice) = (None, false);
+        members(line, |key, value| {
             let key = unescaped(key);
-            for (text, path) in texts.iter_mut().zip(&self.fields.text) {
-                if let Some(found) = follow(&key, value, path) {
-                    *text = Some((found.as_ptr().addr() - line.as_ptr().addr(), found.len()));
+            let note = |spans: &mut [Option<(usize, usize)>], paths: &[String]| {
+                for (span, path) in spans.iter_mut().zip(paths) {
+                    if let Some(found) = follow(&key, value, path) {
+                        *span = Some((found.as_ptr().addr() - line.as_ptr().addr(), found.len()));
+                    }
                 }
-            }
-            let at = |path: &Option<String>| follow(&key, value, path.as_ref()?);
-            weight = at(&self.fields.weight).or(weight);
-            for (label, path) in labels.iter_mut().zip(&self.fields.labels.names) {
-                *label = follow(&key, value, path).or(*label);
-            }
+            };
+            note(texts, &self.fields.text);
+            note(labels, &self.fields.labels.names);
+            weight =
+                self.fields.weight.as_ref().and_then(|path| follow(&key, value, path)).or(weight);
+            has_first_choice |= self.is_second_choice && key == "text";
         })?;
-        for (index, (text, path)) in texts.iter().zip(&self.fields.text).enumerate() {
-            let (start, len) = text.ok_or_else(|| missing(line, "text", path))?;
+        if has_first_choice {
+            return Err(Fault::Ambiguous(format!(
+                "the record has the field \"text\", and the first ones had only {:?}. Say which to read with --text-field",
+                self.fields.text[0]
+            )));
+        }
+        let value = |span: Option<(usize, usize)>| {
+            span.map_or("null", |(start, len)| &line[start..start + len])
+        };
+        for (index, (&span, path)) in texts.iter().zip(&self.fields.text).enumerate() {
             if index > 0 {
                 batch.add_text(" ");
             }
-            each_scalar(&line[start..start + len], path, &mut |value, is_first| {
+            each_scalar(value(span), path, &mut |value, is_first| {
                 if !is_first {
                     batch.add_text(" ");
                 }
                 unescape(inside(value).unwrap_or(value), |piece| batch.add_text(piece));
             })?;
         }
+        if texts.iter().all(Option::is_none) {
+            self.check_text_is_null(line)?;
+            batch.without_text += 1;
+        }
         self.fields.labels.add(batch, |field, each| {
-            let (value, path) = (labels[field].unwrap_or("null"), &self.fields.labels.names[field]);
+            let (value, path) = (value(labels[field]), &self.fields.labels.names[field]);
             if probabilities(value).is_some() {
                 each(value);
                 return Ok(false);
@@ -168,8 +194,9 @@ fn each_scalar(value: &str, path: &str, each: &mut impl FnMut(&str, bool)) -> Re
 
 impl Parser for JsonParser {
     fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) -> io::Result<()> {
-        let (bytes, mut texts) = (cursor.take_lines(budget), vec![None; self.fields.text.len()]);
-        cursor.add_each_line(bytes, batch, |line, batch| self.add_line(line, &mut texts, batch));
+        let bytes = cursor.take_lines(budget);
+        let mut found = vec![None; self.fields.text.len() + self.fields.labels.names.len()];
+        cursor.add_each_line(bytes, batch, |line, batch| self.add_line(line, &mut found, batch));
         Ok(())
     }
 

@@ -139,6 +139,7 @@ impl LabelFields {
     /// How a record gives its label, for the message about one that does not.
     pub fn hint(&self) -> String {
         match &self.names[..] {
+            [] => "its folder gives none".into(),
             [name] => format!("the field {name:?} is empty or missing"),
             _ => "its label fields are empty or missing".into(),
         }

@@ -6,7 +6,7 @@ use crate::error::excerpt;
 use crate::record::Batch;
 
 /// Nearly all lines are nothing but pairs such as `17:1`. For such a line this writes each index
-/// followed by newlines, which is how features are added. Each byte is scored by itself and the two
+/// followed by newlines, which is how features are added. Each byte is judged by itself and the two
 /// before it, so the loop vectorises.
 fn plain_indices(pairs: &str, padded: &mut Vec<u8>, out: &mut Vec<u8>) -> bool {
     const STEP: usize = 16;

@@ -9,13 +9,17 @@ use crate::vector::slices::scratch;
 pub fn is_vw(line: &str) -> bool {
     line.split_once('|').is_some_and(|(head, _)| {
         let words = vw_head(head);
-        (1..=2).contains(&words.len())
+        (1..=3).contains(&words.len())
             && words.iter().flat_map(|word| word.split(',')).all(|word| number(word).is_some())
     })
 }
 
 /// The words before the first bar, less the tag.
 fn vw_head(head: &str) -> Vec<&str> {
+    // Vowpal Wabbit drops all up to a tab, which is where an id goes. A lone number is kept.
+    let is_label =
+        |before: &str, after: &str| after.trim_ascii().is_empty() && number(before).is_some();
+    let head = head.split_once('\t').filter(|(a, b)| !is_label(a, b)).map_or(head, |parts| parts.1);
     let mut words: Vec<&str> = head.split_ascii_whitespace().collect();
     words.pop_if(|last| last.starts_with('\'') || !head.ends_with([' ', '\t']));
     words
@@ -79,7 +83,10 @@ impl SparseParser {
         match vw_head(head)[..] {
             [] => {}
             [labels] => self.add_labels(labels, batch)?,
-            [labels, importance] => {
+            // The third number is a base for a regression's prediction, which a class has no use for.
+            [labels, importance, ref base @ ..]
+                if base.len() < 2 && base.iter().all(|it| number(it).is_some()) =>
+            {
                 self.add_labels(labels, batch)?;
                 if self.reads_labels {
                     batch.parse_weight(importance)?;
@@ -87,7 +94,7 @@ impl SparseParser {
             }
             _ => {
                 return malformed(
-                    "more than a label, an importance and a tag stand before the first |",
+                    "more than a label, an importance, a base and a tag stand before the first |",
                 );
             }
         }

@@ -1,16 +1,17 @@
 //! CSV and TSV.
 
-mod first_row;
 mod head;
 pub mod rows;
-mod sample;
+pub mod sniff;
+mod stray;
 
 use std::io::{self, BufRead};
 
 use bytes::Bytes;
 
-pub use self::head::{Head, declared_delimiter};
-use self::rows::{Cell, Row};
+pub use self::head::Head;
+use self::rows::Cell;
+use self::stray::RowSplitter;
 use super::blocks::Blocks;
 use super::options::{Format, Reading};
 use super::parser::{Cursor, Framing, Parser};
@@ -21,11 +22,11 @@ use crate::record::MAX_RECORD_BYTES;
 const MAX_COLUMNS: usize = 16_384;
 
 /// A table's parser, and what stood before its records.
-#[derive(Clone)]
 pub struct Table {
     pub head: Head,
     /// The title and the header, as they were written.
     pub preamble: Bytes,
+    splitter: RowSplitter,
 }
 
 impl Table {
@@ -33,34 +34,26 @@ impl Table {
     pub fn new(blocks: &mut Blocks, format: Format, reading: &Reading) -> io::Result<Option<Self>> {
         let mut found = None;
         let bytes = blocks.peek_lines(MAX_RECORD_BYTES, |bytes| {
-            found = head::find(bytes, false, format, reading);
+            found = Head::find(bytes, false, format, reading);
             found.is_some()
         })?;
-        let found = found.or_else(|| head::find(&bytes, true, format, reading));
+        let found = found.or_else(|| Head::find(&bytes, true, format, reading));
         let Some(head) = found.transpose().map_err(io::Error::other)? else { return Ok(None) };
         if head.dialect.columns > MAX_COLUMNS {
             return Err(io::Error::other(format!("the table has more than {MAX_COLUMNS} columns")));
         }
         blocks.consume(head.len);
-        Ok(Some(Self { preamble: bytes.slice(..head.len), head }))
+        Ok(Some(Self { preamble: bytes.slice(..head.len), head, splitter: RowSplitter::default() }))
     }
 
     /// Builds a row's record, and says whether the row was one.
-    fn add_row(
-        &self,
-        raw: &[u8],
-        row: &Row,
-        cells: &[Cell],
-        batch: &mut Batch,
-    ) -> Result<bool, Fault> {
+    fn add_row(&self, raw: &[u8], cells: &[Cell], batch: &mut Batch) -> Result<bool, Fault> {
         let is_empty = |cell: &Cell| raw[cell.span.clone()].trim_ascii().is_empty();
         if cells.iter().all(is_empty) {
-            return Ok(false);
+            // Data frames count a row of empty cells, and not a blank line. Results must line up.
+            return Ok(cells.len() > 1);
         }
         let text = simdutf8::basic::from_utf8(raw).map_err(|_| Fault::NotUtf8)?;
-        if row.broken {
-            return Err(Fault::Malformed("a quote opens a cell and does not close it".into()));
-        }
         let columns = self.head.dialect.columns;
         let wrong_width = |hint: &str| {
             Fault::Malformed(format!(
@@ -119,14 +112,16 @@ impl Parser for Table {
     fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) -> io::Result<()> {
         let (mut cells, leave) = (Vec::new(), cursor.rest.len().saturating_sub(budget));
         while cursor.rest.len() > leave
-            && let Some(row) = self.head.dialect.row(cursor.rest, true, &mut cells)
+            && let Some((row, fault)) =
+                self.splitter.row(self.head.dialect, cursor.rest, true, &mut cells)
         {
             let raw = cursor.rest.split_off(..row.len).expect("within the slice");
-            match if self.is_header(raw) {
-                Ok(false)
-            } else {
-                self.add_row(raw, &row, &cells, batch)
-            } {
+            let outcome = match fault {
+                Some(fault) => Err(fault),
+                None if self.is_header(raw) => Ok(false),
+                None => self.add_row(raw, &cells, batch),
+            };
+            match outcome {
                 Ok(true) => batch.end_record(cursor.line, raw),
                 Ok(false) => {}
                 Err(fault) => batch.end_bad_record(cursor.line, raw, fault),
@@ -147,6 +142,6 @@ impl Parser for Table {
 
 impl Framing for Table {
     fn whole_len(&self, bytes: &[u8]) -> usize {
-        self.head.dialect.whole_len(bytes)
+        self.splitter.whole_len(self.head.dialect, bytes)
     }
 }

@@ -63,8 +63,8 @@ pub struct Plan {
     pub guard: Guard,
 }
 
-/// A sidecar is JSONL whatever its shard is, and is compressed as the shard is.
-fn sidecar_name(name: &Path) -> PathBuf {
+/// Sidecars and tagged WET files are JSONL, compressed as their shards are.
+fn jsonl_name(name: &Path) -> PathBuf {
     if Format::of_path(name) == Some(Format::Jsonl) {
         return name.into();
     }
@@ -207,8 +207,8 @@ impl Plan {
         stat: Stat,
         options: &TagOptions,
     ) {
-        let output_name =
-            if options.sidecar.is_some() { sidecar_name(&name) } else { name.clone() };
+        let is_json = options.sidecar.is_some() || Format::of_path(&name) == Some(Format::Wet);
+        let output_name = if is_json { jsonl_name(&name) } else { name.clone() };
         let source = source.components().collect::<PathBuf>();
         self.shards.push(Shard { input, name, output_name, source: location::name(&source), stat });
     }

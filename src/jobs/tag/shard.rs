@@ -121,6 +121,7 @@ impl Job<'_> {
         let mut tally = Tally {
             records: summary.records,
             skipped: summary.skipped,
+            without_text: summary.without_text,
             ..Tally::new(self.taggers.len())
         };
         workers.into_iter().for_each(|worker| tally.add(worker.tally));

@@ -38,6 +38,8 @@ pub struct TagSummary {
     pub spans_dropped: u64,
     /// The number that each percentile in a rule stood for.
     pub cuts: Vec<Cut>,
+    /// JSON records that lacked the text field, and so had no text.
+    pub without_text: u64,
     /// Bytes that this run read, after decompression.
     pub bytes: u64,
     /// Shards that this run finished.
@@ -249,6 +251,7 @@ impl TagPart {
             kept: tally.records - tally.rejected,
             rejected: tally.rejected,
             errors: tally.skipped,
+            without_text: tally.without_text,
             first_error,
             bytes,
             shards_done: done,

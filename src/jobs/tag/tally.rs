@@ -88,6 +88,8 @@ pub struct Tally {
     pub rejected: u64,
     pub skipped: u64,
     #[serde(default)]
+    pub without_text: u64,
+    #[serde(default)]
     pub spans: u64,
     #[serde(default)]
     pub spans_dropped: u64,
@@ -112,6 +114,7 @@ impl Tally {
         self.records += other.records;
         self.rejected += other.rejected;
         self.skipped += other.skipped;
+        self.without_text += other.without_text;
         self.spans += other.spans;
         self.spans_dropped += other.spans_dropped;
         for (own, more) in [(&mut self.models, other.models), (&mut self.in_spans, other.in_spans)]

@@ -8,10 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::targets::TargetRange;
 use crate::model::Label;
 use crate::model::counts::{Cell, MAX_LABELS, ONE, amount, class_cells, row_records};
+use crate::record::{LONGEST_LABEL, NO_LABEL};
 use crate::{Error, Result};
-
-/// The longest label, in bytes.
-const LONGEST_LABEL: usize = 1024;
 
 /// Sums over all records. Weights are in a cell's units.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -24,6 +22,13 @@ pub struct Totals {
     pub heaviest: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub targets: Option<TargetRange>,
+}
+
+impl super::Counts {
+    /// The class of the records that are examples of no label, if there are any.
+    pub(crate) fn negative_class(&self) -> Option<u16> {
+        self.labels().iter().position(|label| label.name == NO_LABEL).map(|class| class as u16)
+    }
 }
 
 /// The labels seen so far, numbered in order of first sight.
@@ -41,7 +46,7 @@ impl LabelTable {
         if let Some(&id) = self.ids.get(name) {
             return Ok(id);
         }
-        let advice = "Check that the labels are class names, and not text or record ids";
+        let advice = "Check that the labels are class names, and not ids, texts or labels with text glued to them";
         if self.labels.len() == MAX_LABELS {
             return Err(Error::Data(format!(
                 "there are more than {MAX_LABELS} labels. {advice}. To predict a number, name its field with --target-field"

@@ -74,7 +74,7 @@ impl Counts {
         self.settings
     }
 
-    /// The labels, the most frequent first.
+    /// The labels, the most frequent first. One with an empty name stands for negative examples.
     pub fn labels(&self) -> &[Label] {
         &self.labels
     }

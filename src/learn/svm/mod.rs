@@ -152,7 +152,7 @@ pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     let scale = temperature(&held_out, USUAL_SLOPE) as f32;
     held_out.items.iter_mut().for_each(|candidate| candidate.score *= scale);
     if fitting.is_multi_label {
-        weights.link = per_label(&held_out, false, 1.0);
+        weights.link = per_label(&held_out, false, 1.0, fitting.counts.negative_class());
     }
 
     weights.bias = machines.iter().map(|machine| machine.bias * scale).collect();

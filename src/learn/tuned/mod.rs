@@ -84,7 +84,7 @@ impl<'a> Problem<'a> {
         let Self { fitting, groups, .. } = self;
         let mut weights = fitting.baseline();
         if fitting.is_multi_label {
-            weights.link = per_label(&held_out, true, 1.0);
+            weights.link = per_label(&held_out, true, 1.0, fitting.counts.negative_class());
         }
         left_out.into_iter().for_each(|answer| held_out.push(&[answer]));
 

@@ -235,7 +235,9 @@ impl Annotator for JsonCopy {
             out.extend_from_slice(&raw[copied..brace]);
             for tag in &self.tags {
                 if edits.iter().all(|&(_, replaced)| replaced != Some(tag.tagger)) {
-                    out.extend_from_slice(tag.key.as_bytes());
+                    // An empty object takes no comma.
+                    let is_first = out.trim_ascii_end().ends_with(b"{");
+                    out.extend_from_slice(&tag.key.as_bytes()[usize::from(is_first)..]);
                     tag.push_value(scored, record, out);
                 }
             }

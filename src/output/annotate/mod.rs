@@ -139,12 +139,14 @@ pub fn annotator(
 
 /// Refuses a file name that promises another format than the one that will be written.
 pub fn check_name(origin: &Origin, is_sidecar: bool, path: &Path) -> crate::Result<()> {
-    let written = if is_sidecar { Format::Jsonl } else { origin.format };
+    let written =
+        if is_sidecar || origin.format == Format::Wet { Format::Jsonl } else { origin.format };
     let is_table = |format| matches!(format, Format::Csv | Format::Tsv);
     match Format::of_path(path) {
         Some(named)
             if named != written
                 && named != Format::Text
+                && (named, written) != (Format::Tsv, Format::Text)
                 && !(is_table(named) && is_table(written)) =>
         {
             Err(Error::file(

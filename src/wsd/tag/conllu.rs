@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::{Found, Piece, Settler, already_has};
-use crate::input::chunks::Cutter;
+use crate::input::chunks::Chunker;
 use crate::input::parser::{Cursor, Framing, Parser, lines_of};
 use crate::input::{Layout, Origin, Stream};
 use crate::jobs::task::Task;
@@ -62,7 +62,7 @@ pub fn stream(source: Source) -> Result<Stream> {
     let blocks = source.decoded().map_err(Error::io(&name))?;
     Ok(Stream::Records {
         origin: Origin::new(name, Format::Conllu, Layout::Lines, String::new()).into(),
-        parts: Box::new(Cutter::new(blocks, parser.clone())),
+        parts: Box::new(Chunker::new(blocks, parser.clone())),
         parser: Some(parser),
     })
 }

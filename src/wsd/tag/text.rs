@@ -59,7 +59,11 @@ impl<'m> TagText<'m> {
             }
             out.extend_from_slice(&object.as_bytes()[..object.len() - 1]);
         }
-        out.push(if self.is_json { b',' } else { b'{' });
+        if !self.is_json {
+            out.push(b'{');
+        } else if !out.trim_ascii_end().ends_with(b"{") {
+            out.push(b',');
+        }
         out.extend_from_slice(self.key.as_bytes());
         Ok(())
     }

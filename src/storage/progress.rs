@@ -11,8 +11,8 @@ use crate::storage::mapping::Mapped;
 /// Pages are given back this many bytes at a time, since each time interrupts every core.
 const STRETCH: usize = 8 << 20;
 
-/// One input's count.
-pub struct Odometer {
+/// How much of one input has been read.
+pub struct ReadProgress {
     /// Of all the run's inputs.
     consumed: Arc<AtomicU64>,
     own: AtomicUsize,
@@ -21,7 +21,7 @@ pub struct Odometer {
     lag: usize,
 }
 
-impl Odometer {
+impl ReadProgress {
     pub fn new(consumed: Arc<AtomicU64>, map: Option<Mapped>, threads: usize) -> Arc<Self> {
         Arc::new(Self { consumed, own: 0.into(), map, lag: (2 * threads + 8) * BLOCK_BYTES })
     }
