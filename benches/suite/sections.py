@@ -12,6 +12,7 @@ SECTIONS = {
     "classifying": "predict.tables",
     "training": "train.tables",
     "tagging": "tag.tables",
+    "parquet": "columnar.tables",
     "buckets": "buckets.tables",
     "learners": "learners.tables",
     "svm": "learners.svm_tables",

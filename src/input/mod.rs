@@ -4,6 +4,7 @@
 
 #[cfg(feature = "parquet")]
 mod arrow;
+mod bitmap;
 pub(crate) mod chunks;
 #[cfg(feature = "parquet")]
 pub(crate) mod columnar;
@@ -13,6 +14,8 @@ mod detect;
 pub(crate) mod fields;
 pub(crate) mod folder;
 mod foreign;
+#[cfg(feature = "parquet")]
+pub(crate) mod ipc;
 pub(crate) mod json;
 pub(crate) mod labels;
 mod late_header;

@@ -37,6 +37,9 @@ pub enum Format {
     /// Apache Parquet
     #[strum(to_string = "parquet", serialize = "pq")]
     Parquet,
+    /// Apache Arrow's IPC format, as a file (Feather) or a stream
+    #[strum(to_string = "arrow", serialize = "feather", serialize = "arrows", serialize = "ipc")]
+    Arrow,
     /// Common Crawl's plain text of web pages
     Wet,
     /// A label and then index:value pairs
@@ -83,6 +86,11 @@ pub struct ReadOptions {
         arg(long = "text-field", value_name = "NAME", value_delimiter = ',')
     )]
     pub text_fields: Vec<String>,
+    /// In place of text, the binary column of Parquet or Arrow whose roaring bitmaps give each
+    /// record's feature numbers
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bitmap_field: Option<String>,
     /// The field with the label or labels. Or several, with commas, that are each 0 or 1
     #[cfg_attr(feature = "cli", arg(skip))]
     pub label_field: Option<String>,

@@ -90,6 +90,11 @@ pub fn open(
     named: Option<Format>,
     reading: &Reading,
 ) -> io::Result<(Origin, Arc<dyn Parser>, Blocks)> {
+    if reading.options.bitmap_field.is_some() {
+        return Err(io::Error::other(
+            "--bitmap-field names a column of Parquet or Arrow, and this is neither",
+        ));
+    }
     if blocks.starts_with(&PACKED.magic)? {
         let parser = PackedParser::new(&mut blocks, reading)?;
         let origin = Origin::new(name, Format::Packed, Layout::Packed, parser.label_hint());
@@ -169,9 +174,9 @@ pub fn open(
                 "this is CoNLL-U, which has parsed words and no records to classify",
             ));
         }
-        Format::Parquet | Format::Packed | Format::Wet => {
+        Format::Parquet | Format::Arrow | Format::Packed | Format::Wet => {
             return Err(io::Error::other(format!(
-                "this is not a {format} file, or it is cut short"
+                "this is not in the {format} format, or it is cut short"
             )));
         }
     };

@@ -135,6 +135,20 @@ pub enum Stream {
     },
 }
 
+/// Parquet or Arrow, if a stream starts as those do.
+fn columnar_format(blocks: &mut Blocks) -> io::Result<Option<Format>> {
+    if blocks.starts_with(b"ARROW1\0\0")? || blocks.starts_with(&[0xFF; 4])? {
+        return Ok(Some(Format::Arrow));
+    }
+    // Text can start with PAR1 too, but it does not go on with a control character.
+    let is_parquet = blocks.starts_with(b"PAR1")?
+        && blocks
+            .peek(|head| head.len() > 4)?
+            .get(4)
+            .is_some_and(|next| next.is_ascii_control() && !next.is_ascii_whitespace());
+    Ok(is_parquet.then_some(Format::Parquet))
+}
+
 /// All of an input, for the formats that cannot be streamed.
 fn whole(input: &Input, blocks: Blocks) -> io::Result<Bytes> {
     match input.source().filter(|path| Stamp::of(path).is_some() && !matches!(input, Input::Stdin))
@@ -221,15 +235,11 @@ impl Stream {
         if blocks.starts_with(&COUNTS.magic)? {
             return Ok(Self::Counts { name, file: whole(input, blocks)? });
         }
-        // Text can start with PAR1 too, but it does not go on with a control character.
-        let is_parquet = blocks.starts_with(b"PAR1")?
-            && blocks
-                .peek(|head| head.len() > 4)?
-                .get(4)
-                .is_some_and(|next| next.is_ascii_control() && !next.is_ascii_whitespace());
-        if is_parquet && reading.options.format.is_none_or(|format| format == Format::Parquet) {
+        if let Some(format) = columnar_format(&mut blocks)?
+            && reading.options.format.is_none_or(|named| named == format)
+        {
             #[cfg(feature = "parquet")]
-            return super::columnar::open(Format::Parquet, input, blocks, reading, consumed);
+            return super::columnar::open(format, input, blocks, reading, consumed);
             #[cfg(not(feature = "parquet"))]
             return Err(io::Error::other("this build of sbfc lacks the `parquet` feature"));
         }

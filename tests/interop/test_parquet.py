@@ -1,118 +1,225 @@
-"""pyarrow reads what `sbfc tag` makes of its files, and finds everything else as it was."""
-
-# mypy: disable-error-code="import-not-found, import-untyped"
+"""What `sbfc` reads from the columns of Parquet and Arrow files, and how it lays Parquet out."""
 
 import json
-from collections.abc import Callable
-from datetime import UTC, date, datetime
+import uuid
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
-
-Sbfc = Callable[..., str]
+from layouts import Sbfc
+from pyroaring import BitMap
 
 TEXTS = ["the team's goal", "soup and\nbread, café", None, "", "a match"]
 
+each_format = pytest.mark.parametrize("kind", ["parquet", "arrow"])
 
-def tagged(sbfc: Sbfc, table: pa.Table, *flags: str, **write_options: object) -> pa.Table:
-    pq.write_table(table, "in.parquet", **write_options)
-    sbfc("tag", "-m", "topic.sbfc", "in.parquet", "-o", "out.parquet", *flags)
-    result = pq.read_table("out.parquet")
+
+def write(table: pa.Table, kind: str) -> str:
+    (pq.write_table if kind == "parquet" else pa.feather.write_feather)(table, f"in.{kind}")
+    return f"in.{kind}"
+
+
+def tagged(sbfc: Sbfc, table: pa.Table, kind: str, *flags: str) -> pa.Table:
+    sbfc("tag", "-m", "topic.sbfc", write(table, kind), "-o", f"out.{kind}", *flags)
+    result = (pq if kind == "parquet" else pa.feather).read_table(f"out.{kind}")
     result.validate(full=True)
     return result
 
 
-def assert_only_tags_added(sbfc: Sbfc, result: pa.Table, texts: list[str | None]) -> None:
-    """The other columns are the input's, and the tags are those that JSONL gets."""
-    original = pq.read_table("in.parquet")
-    assert result.column_names == [*original.column_names, "topic"]
-    rest = result.drop_columns("topic")
-    assert rest.schema == original.schema
-    assert rest.schema.metadata == original.schema.metadata
-    assert rest.to_pylist() == original.to_pylist()
-
+def as_jsonl(sbfc: Sbfc, texts: list[str | None], *flags: str) -> list[dict[str, object]]:
     Path("in.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    lines = sbfc("tag", "-m", "topic.sbfc", "in.jsonl").splitlines()
-    expected = [pytest.approx(json.loads(line)["topic"], abs=1e-5) for line in lines]
-    assert result["topic"].to_pylist() == expected
+    lines = sbfc("tag", "-m", "topic.sbfc", "in.jsonl", *flags).splitlines()
+    return [json.loads(line) for line in lines]
 
 
-def varied_table() -> pa.Table:
-    moment = datetime(2020, 1, 2, 3, 4, 5, tzinfo=UTC)
-    columns = {
-        "text": (TEXTS, pa.string()),
-        "labels": ([["sport"], ["food", "sport"], None, [], [None]], pa.list_(pa.string())),
-        "source": (["web", "news", None, "web", "web"], pa.dictionary(pa.int8(), pa.string())),
-        "note": (["a", None, "", "é", "z"], pa.large_string()),
-        "count": ([0, 2**64 - 1, None, 1, 2], pa.uint64()),
-        "weight": ([0.5, float("inf"), None, -1.0, 2.0], pa.float32()),
-        "price": ([Decimal("1.25"), None, None, None, Decimal("-3.50")], pa.decimal128(9, 2)),
-        "seen": ([moment, None, moment, None, moment], pa.timestamp("ns", "Europe/Paris")),
-        "day": ([date(1969, 12, 31), None, None, None, None], pa.date32()),
-        "raw": ([b"\xff\x00", b"", None, b"a", b"b"], pa.binary()),
-        "extra": ([[("k", 1)], [], None, [("k", None)], []], pa.map_(pa.string(), pa.int32())),
-        "nothing": ([None] * 5, pa.null()),
-    }
-    arrays = {name: pa.array(values, kind) for name, (values, kind) in columns.items()}
-    return pa.table(arrays, metadata={"origin": "a test"})
-
-
-@pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "zstd", "lz4", "brotli"])
-def test_other_columns_survive(sbfc: Sbfc, codec: str) -> None:
-    result = tagged(sbfc, varied_table(), compression=codec, row_group_size=2)
-    assert_only_tags_added(sbfc, result, TEXTS)
-    assert result["topic"][0]["label"].as_py() == "sport"
-    assert result["topic"][1]["label"].as_py() == "food"
-
-
+@each_format
 @pytest.mark.parametrize(
-    "options",
-    [{"data_page_version": "2.0"}, {"write_page_index": True}, {"store_schema": False}],
+    "text",
+    [pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())],
     ids=str,
 )
-def test_writer_options(sbfc: Sbfc, options: dict[str, object]) -> None:
-    assert_only_tags_added(sbfc, tagged(sbfc, varied_table(), **options), TEXTS)
+def test_tags_are_those_of_jsonl(sbfc: Sbfc, kind: str, text: pa.DataType) -> None:
+    table = pa.table({"text": pa.array(TEXTS, text)})
+    result = tagged(sbfc, table, kind, "--all-scores")
+    assert result.schema.types[0] == text
+    assert result.to_pylist() == as_jsonl(sbfc, TEXTS, "--all-scores")
 
 
-@pytest.mark.parametrize(
-    "kind", [pa.large_string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())], ids=str
-)
-def test_text_column_types(sbfc: Sbfc, kind: pa.DataType) -> None:
-    table = pa.table({"text": pa.array(TEXTS, kind)})
-    assert_only_tags_added(sbfc, tagged(sbfc, table), TEXTS)
-
-
-@pytest.mark.parametrize("kind", [pa.date64(), pa.timestamp("s", "Europe/Paris")], ids=str)
-def test_types_that_pyarrow_stores_in_another_unit(sbfc: Sbfc, kind: pa.DataType) -> None:
-    table = pa.table({"text": TEXTS, "when": pa.array([86_400_000] * len(TEXTS), kind)})
-    assert_only_tags_added(sbfc, tagged(sbfc, table), TEXTS)
-
-
-def test_text_inside_a_struct(sbfc: Sbfc) -> None:
+@each_format
+def test_text_inside_a_struct(sbfc: Sbfc, kind: str) -> None:
     pages = [{"rank": rank, "body": text} for rank, text in enumerate(TEXTS)]
     table = pa.table({"page": [*pages, None], "body": ["cheese"] * 6})
-    result = tagged(sbfc, table, "--text-field", "page.body")
-    assert_only_tags_added(sbfc, result, [*TEXTS, None])
+    result = tagged(sbfc, table, kind, "--text-field", "page.body")
+    assert result["topic"].to_pylist() == [row["topic"] for row in as_jsonl(sbfc, [*TEXTS, None])]
 
 
-def test_empty_table(sbfc: Sbfc) -> None:
-    assert_only_tags_added(sbfc, tagged(sbfc, varied_table().slice(0, 0)), [])
+@each_format
+@pytest.mark.parametrize("rows", [0, 1])
+def test_no_rows_are_a_table_still(sbfc: Sbfc, kind: str, rows: int) -> None:
+    table = pa.table({"text": ["soup"], "n": [1]}).slice(0, rows)
+    result = tagged(sbfc, table, kind, *["--keep", "topic==sport"] * rows)
+    assert (result.num_rows, result.column_names) == (0, ["text", "n", "topic"])
 
 
-def test_kept_rows_are_whole(sbfc: Sbfc) -> None:
-    result = tagged(sbfc, varied_table(), "--keep", "topic.sport>0.6", row_group_size=2)
-    original = pq.read_table("in.parquet")
-    assert result.drop_columns("topic").schema == original.schema
-    assert result.drop_columns("topic").to_pylist() == original.take([0, 4]).to_pylist()
+@each_format
+@pytest.mark.parametrize("flags", [[], ["--keep", "topic==sport"]], ids=["plain", "filtered"])
+def test_a_replaced_column_keeps_its_place(sbfc: Sbfc, kind: str, flags: list[str]) -> None:
+    table = pa.table({"topic": [{"old": "a secret", "n": [1]}], "text": ["goal"], "n": [7]})
+    [row] = tagged(sbfc, table, kind, "--replace", *flags).to_pylist()
+    assert (list(row), row["topic"]["label"], row["n"]) == (["topic", "text", "n"], "sport", 7)
+    assert b"secret" not in Path(f"out.{kind}").read_bytes()
 
 
-def test_lists_of_labels_train(sbfc: Sbfc) -> None:
-    table = pa.table({"text": ["goal", "soup"], "labels": [["sport", "news"], ["food"]]})
-    pq.write_table(pa.concat_tables([table] * 20), "in.parquet")
-    sbfc("train", "in.parquet", "-o", "topic.sbfc")
-    result = tagged(sbfc, table, "--all-scores")
-    assert result["topic"][1]["label"].as_py() == "food"
-    assert set(result["topic"][0]["scores"].as_py()) == {"sport", "news", "food"}
+@each_format
+def test_lists_of_labels_and_decimal_weights_train(sbfc: Sbfc, kind: str) -> None:
+    labels, weights = [["sport", "news"], ["food"], ["spam"]], ["1.5", "0.25", "0"]
+    rows = {"text": ["goal", "soup", "soup"], "labels": labels, "w": list(map(Decimal, weights))}
+    table = pa.concat_tables([pa.table(rows)] * 20)
+    lines = (json.dumps({**row, "w": float(row["w"])}) + "\n" for row in table.to_pylist())
+    Path("in.jsonl").write_text("".join(lines))
+    for name in (write(table, kind), "in.jsonl"):
+        sbfc("train", name, "--weight-field", "w", "-o", f"{name}.sbfc")
+    assert Path(f"in.{kind}.sbfc").read_bytes() == Path("in.jsonl.sbfc").read_bytes()
+
+
+@each_format
+@pytest.mark.parametrize(
+    ("ids", "expected"),
+    [
+        (pa.array([uuid.UUID(int=255).bytes], pa.uuid()), "00000000-0000-0000-0000-0000000000ff"),
+        (pa.array([Decimal(-(10**60))], pa.decimal256(70, 0)), -(10**60)),
+        (pa.array([Decimal("12.50")]), "12.50"),
+        (pa.array([2**64 - 1], pa.uint64()), 2**64 - 1),
+        (pa.array([b"\xff\x01"], pa.binary(2)), "ff01"),
+        (pa.array([b"doc-7"]), "doc-7"),
+        (pa.array([date(2020, 1, 2)]), "2020-01-02"),
+        (pa.array([datetime(9999, 1, 2, 3, 4, 5, 600)]), "9999-01-02T03:04:05.0006"),  # noqa: DTZ001
+        (pa.array([[3, 4]]), "3,4"),
+        (pa.array([7]).dictionary_encode(), 7),
+    ],
+    ids=lambda value: str(getattr(value, "type", "")),
+)
+def test_a_sidecar_has_the_real_id(sbfc: Sbfc, kind: str, ids: pa.Array, expected: object) -> None:
+    name = write(pa.table({"text": ["goal"], "id": ids}), kind)
+    assert json.loads(sbfc("tag", "-m", "topic.sbfc", name, "--sidecar"))["id"] == expected
+
+
+def test_dictionaries_that_change_between_row_groups(sbfc: Sbfc) -> None:
+    kind = pa.dictionary(pa.int8(), pa.string())
+    names = [[f"{group}-{row}" for row in range(100)] for group in range(3)]
+    groups = [pa.table({"text": ["goal", "soup"] * 50, "x": pa.array(it, kind)}) for it in names]
+    pq.write_table(pa.concat_tables(groups), "in.parquet", row_group_size=100)
+    for step, flags in [(1, []), (2, ["--keep", "topic==sport"])]:
+        sbfc("tag", "-m", "topic.sbfc", "in.parquet", "-o", "out.parquet", *flags)
+        result = pq.read_table("out.parquet")["x"]
+        assert result.type == pq.read_table("in.parquet")["x"].type
+        assert result.to_pylist() == [name for group in names for name in group[::step]]
+
+
+def test_chunks_are_copied_with_their_statistics_and_indexes(sbfc: Sbfc) -> None:
+    table = pa.table({"n": range(6000), "text": ["goal", "soup"] * 3000})
+    options = {"write_page_index": True, "sorting_columns": [pq.SortingColumn(0)]}
+    pq.write_table(table, "in.parquet", row_group_size=2500, data_page_size=1, **options)
+    sbfc("tag", "-m", "topic.sbfc", "in.parquet", "-o", "out.parquet")
+
+    def layout(name: str) -> list[object]:
+        metadata, stored, found = pq.read_metadata(name), Path(name).read_bytes(), []
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            for chunk in map(group.column, range(2)):
+                pages = stored[chunk.dictionary_page_offset :][: chunk.total_compressed_size]
+                indexes = (chunk.has_column_index, chunk.has_offset_index)
+                found.append((pages, chunk.statistics.to_dict(), indexes, group.sorting_columns))
+        return list(found)
+
+    assert layout("out.parquet") == layout("in.parquet")
+
+
+def test_kept_rows_are_gathered_and_dropped_text_is_gone(sbfc: Sbfc) -> None:
+    text = pa.array(["goal", "a secret soup"] * 500).dictionary_encode()
+    table = pa.table({"n": range(1000), "text": text})
+    pq.write_table(table, "in.parquet", row_group_size=10, compression="none")
+    sbfc("tag", "-m", "topic.sbfc", "in.parquet", "-o", "out.parquet", "--keep", "topic==sport")
+    metadata = pq.read_metadata("out.parquet")
+    statistics = metadata.row_group(0).column(0).statistics
+    assert (metadata.num_row_groups, statistics.min, statistics.max) == (1, 0, 998)
+    assert b"secret" not in Path("out.parquet").read_bytes()
+
+
+def test_a_name_for_the_pages_codec_is_not_one_for_the_file(sbfc: Sbfc) -> None:
+    Path("in").mkdir()
+    pq.write_table(pa.table({"text": TEXTS}), "in/frame.parquet.gzip", compression="gzip")
+    sbfc("tag", "-m", "topic.sbfc", "in", "-o", "out")
+    sbfc("tag", "-m", "topic.sbfc", "in/frame.parquet.gzip", "-o", "one.parquet.gzip")
+    for name in ("out/frame.parquet.gzip", "one.parquet.gzip"):
+        assert pq.read_table(name)["text"].to_pylist() == TEXTS
+
+
+@each_format
+@pytest.mark.parametrize("text", [pa.string(), pa.string_view(), pa.large_binary()], ids=str)
+def test_spans_are_those_of_jsonl(sbfc: Sbfc, kind: str, text: pa.DataType) -> None:
+    texts = ["goal 🏆\r\nsoup\n\nteam", None, "bread", "match"]
+    flags = ("--spans", "line", "--drop-spans", "topic==food", "-k", "2", "--logits")
+    page = pa.StructArray.from_arrays(
+        [pa.array(texts).cast(text), pa.array(range(4))], ["body", "n"]
+    )
+    result = tagged(sbfc, pa.table({"page": page}), kind, "--text-field", "page.body", *flags)
+    expected = as_jsonl(sbfc, texts, *flags)
+    assert result.schema.types[0] == page.type
+    assert result["topic"].to_pylist() == [row["topic"] for row in expected]
+    [bodies, numbers] = result["page"].flatten()
+    assert bodies.cast(pa.string()).to_pylist() == [row["text"] for row in expected]
+    assert numbers.to_pylist() == [0, 1, 2, 3]
+
+
+@each_format
+def test_rules_test_other_columns(sbfc: Sbfc, kind: str) -> None:
+    stars = [Decimal("4.5"), Decimal("2.0"), None, Decimal("5.0")]
+    source = pa.array(["web", "web", "web", "news"]).dictionary_encode()
+    table = pa.table({"text": ["goal"] * 4, "n": range(4), "stars": stars, "source": source})
+    result = tagged(sbfc, table, kind, "--keep", "stars>4 and source==web")
+    assert result["n"].to_pylist() == [0]
+
+
+@each_format
+def test_a_sample_of_several_shards_keeps_their_categories(sbfc: Sbfc, kind: str) -> None:
+    Path("shards").mkdir()
+    levels = pa.DictionaryArray.from_arrays(
+        pa.array([2, 0] * 25, pa.int8()), list("zyx"), ordered=True
+    )
+    for shard in range(3):
+        table = pa.table(
+            {"text": ["goal"] * 50, "n": range(50 * shard, 50 * shard + 50), "x": levels}
+        )
+        Path(write(table, kind)).rename(f"shards/{shard}.{kind}")
+    sbfc("sample", "shards", "-n", "30", "-o", f"out.{kind}")
+    result = (pq if kind == "parquet" else pa.feather).read_table(f"out.{kind}")
+    assert result.schema == table.schema
+    assert {row["n"] // 50 for row in result.to_pylist()} == {0, 1, 2}
+    assert [row["x"] for row in result.to_pylist()] == [
+        "xz"[n % 2] for n in result["n"].to_pylist()
+    ]
+    assert [chunk.dictionary.to_pylist() for chunk in result["x"].chunks] == [list("zyx")]
+
+
+@each_format
+def test_bitmaps_are_libsvm_rows(sbfc: Sbfc, kind: str) -> None:
+    rows = [("1", [0, 7, 2**32 - 1]), ("2", [5, *range(70_000, 70_300)]), ("2", [])] * 20
+    lines = [" ".join([label, *(f"{bit}:1" for bit in bits)]) + "\n" for label, bits in rows]
+    Path("in.svm").write_text("".join(lines))
+    bitmaps = [BitMap(bits, optimize=True).serialize() for _, bits in rows]
+    name = write(pa.table({"label": [label for label, _ in rows], "bits": bitmaps}), kind)
+    sbfc("train", "in.svm", "-o", "svm.sbfc")
+    sbfc("train", name, "--bitmap-field", "bits", "-o", "bits.sbfc")
+    assert Path("bits.sbfc").read_bytes() == Path("svm.sbfc").read_bytes()
+    expected = sbfc("predict", "svm.sbfc", "in.svm", "--scores")
+    assert sbfc("predict", "svm.sbfc", name, "--bitmap-field", "bits", "--scores") == expected
+
+    every_bit = BitMap()
+    every_bit.add_range(0, 2**32)
+    name = write(pa.table({"bits": [bitmaps[0], b"text", every_bit.serialize(), None]}), kind)
+    answers = sbfc("predict", "svm.sbfc", name, "--bitmap-field", "bits", "--on-error", "skip")
+    assert answers.splitlines() == ["1", "", "", ""]

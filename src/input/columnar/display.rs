@@ -30,10 +30,6 @@ impl Kind {
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Unsigned | Self::Decimal(..=0))
     }
-
-    pub fn is_number(self) -> bool {
-        matches!(self, Self::Unsigned | Self::Decimal(_) | Self::Float)
-    }
 }
 
 fn is_negative(bytes: &[u8]) -> bool {

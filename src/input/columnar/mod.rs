@@ -1,26 +1,32 @@
 //! What Parquet and Arrow files have in common: named columns, read a run of rows at a time.
 
+mod bounded;
 pub mod display;
 mod rows;
 mod source;
 
 use std::collections::BTreeSet;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-pub use self::rows::{Cells, Rows, Run};
-pub use self::source::{Advance, Joiner, Source, check_room};
+pub use self::bounded::Bounded;
+pub use self::rows::{Cells, EachBytes, Rows, Run};
+pub use self::source::{Advance, Joiner, Pieces, Source, check_room};
 use super::blocks::{BLOCK_BYTES, Blocks};
 use super::chunks::Part;
 use super::fields::{Fields, column};
+use super::ipc::{self, IpcFile};
 use super::parquet::ParquetFile;
-use super::{Format, Input, Layout, Origin, Reading, Stream};
-use crate::Fault;
+use super::{Format, Input, Layout, Origin, Reading, Stream, bitmap};
 use crate::record::{Batch, MAX_RECORD_BYTES};
+use crate::run::timing::{Stage, within};
+use crate::{Fault, FeatureKind, FeatureSettings};
 
 pub enum File {
     Parquet(Arc<ParquetFile>),
+    Arrow(Arc<IpcFile>),
 }
 
 /// What a writer needs of the columns that are not read.
@@ -48,42 +54,63 @@ pub struct Columnar {
     /// Every column that is not a struct, by its name with dots.
     pub names: Vec<String>,
     pub text: Vec<usize>,
+    /// Whether the text's one column holds bitmaps instead.
+    has_bitmaps: bool,
     labels: Vec<usize>,
     weight: Option<usize>,
     wanted: Mutex<Wanted>,
+}
+
+/// Runs a library's decoder, which can panic on a damaged file.
+pub fn guarded<T>(step: impl FnOnce() -> T) -> Option<T> {
+    within(Stage::Decompress, || catch_unwind(AssertUnwindSafe(step))).ok()
 }
 
 /// Opens an input in one of these formats. None of its `blocks` has been consumed.
 pub fn open(
     format: Format,
     input: &Input,
-    blocks: Blocks,
+    mut blocks: Blocks,
     reading: &Reading,
     consumed: Arc<AtomicU64>,
 ) -> io::Result<Stream> {
-    let (source, uncounted) = match input.ranges()? {
-        // The first block has been counted, when it was looked at.
-        Some(source) => (source.clone(), source.len().saturating_sub(BLOCK_BYTES as u64)),
-        None => (Source::spooled(blocks)?, 0),
+    let (file, uncounted) = if format == Format::Arrow && !blocks.starts_with(ipc::FILE_MAGIC)? {
+        (File::Arrow(IpcFile::stream(Box::new(blocks))?.into()), 0)
+    } else {
+        let (source, uncounted) = match input.ranges()? {
+            // The first block has been counted, when it was looked at.
+            Some(source) => (source.clone(), source.len().saturating_sub(BLOCK_BYTES as u64)),
+            None => (Source::spooled(blocks)?, 0),
+        };
+        match format {
+            Format::Arrow => (File::Arrow(IpcFile::file(source)?.into()), uncounted),
+            _ => (File::Parquet(ParquetFile::open(source)?.into()), uncounted),
+        }
     };
-    let file = File::Parquet(ParquetFile::open(source)?.into());
     let file = Arc::new(Columnar::new(input.to_string(), file, reading).map_err(io::Error::other)?);
     let (layout, hint) = (Layout::Columnar(file.clone()), file.fields.label_hint());
-    let origin = Origin::new(input.to_string(), format, layout, hint).into();
+    let mut origin = Origin::new(input.to_string(), format, layout, hint);
+    if file.has_bitmaps {
+        origin.features = FeatureSettings::verbatim(FeatureKind::Sparse, 0);
+    }
     let runs = file.runs(reading.threads, Advance::new(consumed, uncounted));
-    Ok(Stream::Records {
-        origin,
-        parser: None,
-        parts: Box::new(runs.map(|it| Ok(vec![Part::Rows(it?)]))),
-    })
+    let parts = Box::new(runs.map(|rows| Ok(vec![Part::Rows(rows?)])));
+    Ok(Stream::Records { origin: origin.into(), parser: None, parts })
 }
 
 impl Columnar {
     fn new(name: String, file: File, reading: &Reading) -> Result<Self, String> {
         let names = match &file {
             File::Parquet(file) => file.names(),
+            File::Arrow(file) => file.names(),
         };
-        let fields = Fields::choose(reading, &names)?;
+        // Bitmaps take the place of the text.
+        let (mut reading, has_bitmaps) = (reading.clone(), reading.options.bitmap_field.is_some());
+        if has_bitmaps && !reading.options.text_fields.is_empty() {
+            return Err("records are read from --text-field or --bitmap-field, not both".into());
+        }
+        reading.options.text_fields.extend(reading.options.bitmap_field.clone());
+        let fields = Fields::choose(&reading, &names)?;
         let find = |wanted: &[String]| -> Result<Vec<_>, _> {
             wanted.iter().map(|name| column(&names, name)).collect()
         };
@@ -91,7 +118,15 @@ impl Columnar {
         let weight = find(fields.weight.as_slice())?.pop();
         let columns = text.iter().chain(&labels).chain(&weight).copied().collect();
         let wanted = Mutex::new(Wanted { columns, carry: Carry::Nothing });
-        Ok(Self { name, file, fields, names, text, labels, weight, wanted })
+        Ok(Self { name, file, fields, names, text, has_bitmaps, labels, weight, wanted })
+    }
+
+    /// A value in the file's key-value metadata.
+    pub fn metadata(&self, key: &str) -> Option<String> {
+        match &self.file {
+            File::Parquet(file) => String::from_utf8(file.footer.value_of(key)?).ok(),
+            File::Arrow(file) => file.schema.metadata.get(key).cloned(),
+        }
     }
 
     fn wanted(&self) -> std::sync::MutexGuard<'_, Wanted> {
@@ -124,6 +159,10 @@ impl Columnar {
                     let mut runs = file.clone().runs(&columns, &self.text, carry, threads, advance);
                     Box::new(move || Ok(runs.next()?.map(Run::Parquet)))
                 }
+                File::Arrow(file) => {
+                    let mut runs = file.clone().runs(&columns, carry, threads, advance);
+                    Box::new(move || Ok(runs.next()?.map(Run::Arrow)))
+                }
             };
             let mut has_failed = false;
             std::iter::from_fn(move || {
@@ -137,7 +176,7 @@ impl Columnar {
     pub fn parser<'a>(&'a self, rows: &'a Rows) -> RowParser<'a> {
         let cells = |&column: &usize| rows.cells(column).checked();
         RowParser {
-            fields: &self.fields,
+            file: self,
             rows,
             text: self.text.iter().map(cells).collect(),
             labels: self.labels.iter().map(cells).collect(),
@@ -148,7 +187,7 @@ impl Columnar {
 
 /// Turns a run's rows into records.
 pub struct RowParser<'a> {
-    fields: &'a Fields,
+    file: &'a Columnar,
     rows: &'a Rows,
     text: Vec<Cells<'a>>,
     labels: Vec<Cells<'a>>,
@@ -158,22 +197,28 @@ pub struct RowParser<'a> {
 impl RowParser<'_> {
     #[inline]
     fn add(&self, row: usize, batch: &mut Batch) -> Result<(), Fault> {
-        let mut len = 0;
+        let (mut len, has_bitmaps) = (0, self.file.has_bitmaps);
+        let mut add = |piece: &str| {
+            let is_first = len == 0;
+            len += piece.len() + 1;
+            if len <= MAX_RECORD_BYTES + 1 {
+                if !is_first {
+                    batch.add_text(if has_bitmaps { "\n" } else { " " });
+                }
+                batch.add_text(piece);
+            }
+        };
         for column in &self.text {
-            column.each(row, &mut |piece| {
-                if len > 0 {
-                    batch.add_text(" ");
-                }
-                len += piece.len() + 1;
-                if len <= MAX_RECORD_BYTES + 1 {
-                    batch.add_text(piece);
-                }
-            })?;
+            if has_bitmaps {
+                column.each_bytes(row, &mut |bytes| bitmap::each_feature(bytes, &mut add))?;
+            } else {
+                column.each(row, &mut add)?;
+            }
         }
         if len > MAX_RECORD_BYTES + 1 {
             return Err(Fault::TooLong);
         }
-        self.fields.labels.add(batch, |field, each| {
+        self.file.fields.labels.add(batch, |field, each| {
             self.labels[field].each(row, each).map(|()| self.labels[field].is_list(row))
         })?;
         if let Some(column) = &self.weight {

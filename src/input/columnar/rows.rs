@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use super::display::{self, Kind};
 use crate::Fault;
-use crate::input::parquet;
+use crate::input::{arrow, ipc, parquet};
 use crate::record::Batch;
+
+/// What is given the bytes of values.
+pub type EachBytes<'a> = dyn FnMut(&[u8]) -> Result<(), Fault> + 'a;
 
 pub enum Run {
     Parquet(parquet::Run),
+    Arrow(ipc::Run),
 }
 
 /// The rows of a run, from one of them on.
@@ -33,8 +37,18 @@ impl Rows {
     pub fn len(&self) -> usize {
         let all = match &*self.run {
             Run::Parquet(run) => run.rows,
+            Run::Arrow(run) => run.batch.num_rows(),
         };
         self.end.unwrap_or(all) - self.first
+    }
+
+    /// How many rows of the file come before these.
+    pub fn before(&self) -> u64 {
+        let before = match &*self.run {
+            Run::Parquet(run) => run.before,
+            Run::Arrow(run) => run.before,
+        };
+        before + self.first as u64
     }
 
     pub(super) fn skip(&self, rows: usize) -> Self {
@@ -52,6 +66,7 @@ impl Rows {
     pub fn cells(&self, column: usize) -> Cells<'_> {
         let stored = match &*self.run {
             Run::Parquet(run) => Stored::Parquet(run.cells(column)),
+            Run::Arrow(run) => Stored::Arrow(run.cells(column)),
         };
         Cells { stored, first: self.first }
     }
@@ -60,6 +75,7 @@ impl Rows {
 #[derive(Clone, Copy)]
 enum Stored<'a> {
     Parquet(parquet::Cells<'a>),
+    Arrow(arrow::Cells<'a>),
 }
 
 /// One column's values by row.
@@ -74,12 +90,14 @@ impl Cells<'_> {
     pub(super) fn checked(self) -> Self {
         match self.stored {
             Stored::Parquet(cells) => Self { stored: Stored::Parquet(cells.checked()), ..self },
+            Stored::Arrow(_) => self,
         }
     }
 
     pub fn kind(&self) -> Kind {
         match &self.stored {
             Stored::Parquet(cells) => cells.kind(),
+            Stored::Arrow(cells) => cells.kind,
         }
     }
 
@@ -87,6 +105,7 @@ impl Cells<'_> {
     pub fn is_list(&self, row: usize) -> bool {
         match &self.stored {
             Stored::Parquet(cells) => cells.is_list(self.first + row),
+            Stored::Arrow(cells) => cells.is_list(self.first + row),
         }
     }
 
@@ -95,13 +114,15 @@ impl Cells<'_> {
     pub fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
         match &self.stored {
             Stored::Parquet(cells) => cells.each(self.first + row, each),
+            Stored::Arrow(cells) => cells.each(self.first + row, each),
         }
     }
 
     /// The same for the bytes of a binary column.
-    pub fn each_bytes(&self, row: usize, each: &mut dyn FnMut(&[u8])) {
+    pub fn each_bytes(&self, row: usize, each: &mut EachBytes) -> Result<(), Fault> {
         match &self.stored {
             Stored::Parquet(cells) => cells.each_bytes(self.first + row, each),
+            Stored::Arrow(cells) => cells.each_bytes(self.first + row, each),
         }
     }
 
@@ -112,7 +133,10 @@ impl Cells<'_> {
         match self.each(row, &mut |item| items.push(item.to_owned())) {
             Err(Fault::NotUtf8) => {
                 items.clear();
-                self.each_bytes(row, &mut |bytes| items.push(display::hexadecimal(bytes)));
+                self.each_bytes(row, &mut |bytes| {
+                    items.push(display::hexadecimal(bytes));
+                    Ok(())
+                })?;
             }
             outcome => outcome?,
         }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytes::{Buf, Bytes};
 
+use super::Bounded;
 use crate::storage::Object;
 use crate::storage::mapping::Mapped;
 
@@ -87,9 +88,23 @@ impl Source {
         {
             return object.pieces(range);
         }
-        let (source, end) = (self.clone(), range.end);
-        let starts = range.step_by(PIECE_BYTES as usize);
-        Box::new(starts.map(move |start| source.read(start..end.min(start + PIECE_BYTES))))
+        let starts = range.clone().step_by(PIECE_BYTES as usize);
+        self.read_each(starts.map(|start| start..range.end.min(start + PIECE_BYTES)).collect())
+    }
+
+    /// Each of these ranges in one piece. A server is asked for several at once.
+    pub fn read_each(&self, ranges: Vec<Range<u64>>) -> Pieces {
+        let (source, mut ranges) = (self.clone(), ranges.into_iter());
+        let mut ahead = Bounded::new(self.threads_to_fetch(1), 8 * PIECE_BYTES);
+        Box::new(std::iter::from_fn(move || {
+            while ahead.has_room()
+                && let Some(range) = ranges.next()
+            {
+                let source = source.clone();
+                ahead.push(range.end - range.start, move || source.read(range));
+            }
+            ahead.pop()
+        }))
     }
 
     /// The size of run whose helpers keep enough reads in flight for a run of this many threads.
@@ -114,6 +129,11 @@ impl Advance {
     pub fn by(&mut self, part: u64, rest: u64) {
         let step =
             (u128::from(self.left) * u128::from(part) / u128::from(rest.max(part).max(1))) as u64;
+        self.by_bytes(step);
+    }
+
+    pub fn by_bytes(&mut self, bytes: u64) {
+        let step = bytes.min(self.left);
         self.consumed.fetch_add(step, Relaxed);
         self.left -= step;
     }

@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use parquet::basic::Encoding;
+use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::{AsBytes, ByteArray, DataType};
 use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor, Type};
 
 use super::footer::Chunk;
 use super::pages::Pages;
@@ -123,13 +124,40 @@ fn read_fixed<T: DataType>(
 ) -> ParquetResult<usize> {
     let mut values = Vec::new();
     let levels = read(reader, rows, into, &mut values)?;
-    values.iter().for_each(|value| into.bytes.extend_from_slice(value.as_bytes()));
+    let width = into.width.unwrap_or(0);
+    // Integers that were decoded wider than they are stored lose their high bytes.
+    let own = |bytes: &[u8]| width.min(bytes.len());
+    values
+        .iter()
+        .map(AsBytes::as_bytes)
+        .for_each(|it| into.bytes.extend_from_slice(&it[..own(it)]));
     Ok(levels)
+}
+
+/// The column to decode a chunk as. DuckDB's deltas between 32-bit integers can take more than 32
+/// bits, which the crate refuses. Decoded as 64-bit integers, their low halves are right.
+fn decoded_as(leaf: &ColumnDescPtr, chunk: &Chunk) -> ColumnDescPtr {
+    use Encoding::{BYTE_STREAM_SPLIT, PLAIN, PLAIN_DICTIONARY, RLE_DICTIONARY};
+    let others = [PLAIN, PLAIN_DICTIONARY, RLE_DICTIONARY, BYTE_STREAM_SPLIT];
+    if leaf.physical_type() != Physical::INT32
+        || !chunk.has_encoding(Encoding::DELTA_BINARY_PACKED)
+        || others.into_iter().any(|other| chunk.has_encoding(other))
+    {
+        return leaf.clone();
+    }
+    let wide = Type::primitive_type_builder("wide", Physical::INT64).build().expect("it is valid");
+    ColumnDescriptor::new(
+        wide.into(),
+        leaf.max_def_level(),
+        leaf.max_rep_level(),
+        leaf.path().clone(),
+    )
+    .into()
 }
 
 impl Decoder {
     pub fn new(leaf: &Leaf, chunk: &Chunk, pages: Pages, step: usize) -> Self {
-        let (descriptor, handed) = (leaf.descriptor.clone(), Arc::<Handed>::default());
+        let (descriptor, handed) = (decoded_as(&leaf.descriptor, chunk), Arc::<Handed>::default());
         let is_repeated = descriptor.max_rep_level() > 0;
         let is_risky = is_repeated
             || chunk.has_encoding(Encoding::DELTA_BYTE_ARRAY)

@@ -4,11 +4,11 @@ use std::io;
 use std::ops::Range;
 
 use bytes::Bytes;
-use parquet::basic::{Compression, CompressionCodec, Encoding};
+use parquet::basic::{Compression, CompressionCodec, Encoding, Type as Physical};
 
 use super::damaged;
 use super::ids::{chunk, column, file, key_value, row_group};
-use super::schema::Schema;
+use super::schema::{Leaf, Schema};
 use super::thrift::{Struct, Value};
 use crate::input::columnar::Source;
 
@@ -126,5 +126,32 @@ impl Chunk {
 
     pub fn has_encoding(&self, encoding: Encoding) -> bool {
         self.metadata.list(column::ENCODINGS).iter().any(|it| it.as_int() == Some(encoding as i64))
+    }
+}
+
+/// How a chunk stores its values.
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub compression: Compression,
+    pub has_dictionary: bool,
+    /// Of the values that are not in a dictionary.
+    pub encoding: Encoding,
+}
+
+impl Style {
+    pub fn of(chunk: &Chunk, leaf: &Leaf) -> io::Result<Self> {
+        use Encoding::*;
+        let special: &[_] = match leaf.descriptor.physical_type() {
+            Physical::INT32 | Physical::INT64 => &[DELTA_BINARY_PACKED],
+            Physical::FLOAT | Physical::DOUBLE => &[BYTE_STREAM_SPLIT],
+            Physical::BYTE_ARRAY => &[DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY],
+            _ => &[],
+        };
+        Ok(Self {
+            compression: chunk.compression()?,
+            has_dictionary: chunk.has_encoding(RLE_DICTIONARY)
+                || chunk.has_encoding(PLAIN_DICTIONARY),
+            encoding: special.iter().copied().find(|&it| chunk.has_encoding(it)).unwrap_or(PLAIN),
+        })
     }
 }

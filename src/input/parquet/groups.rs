@@ -1,6 +1,5 @@
 //! Row groups in order, with the chunks that a job needs fetched ahead of it.
 
-use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
@@ -8,7 +7,7 @@ use super::footer::{Chunk, Footer};
 use super::ids::row_group;
 use super::pages::{Pages, pages};
 use super::thrift::Struct;
-use crate::run::ahead::Ahead;
+use crate::input::columnar::Bounded;
 
 /// A chunk up to this size is fetched whole, until its row group holds `HELD_BYTES`. Others are
 /// streamed when their turn comes.
@@ -81,19 +80,17 @@ pub struct Groups {
     plan: Arc<Plan>,
     threads: usize,
     next: usize,
-    ahead: Ahead<io::Result<OpenGroup>>,
-    /// The memory that each row group in `ahead` takes.
-    sizes: VecDeque<u64>,
+    ahead: Bounded<io::Result<OpenGroup>>,
 }
 
 impl Groups {
     pub fn new(footer: Arc<Footer>, plan: Arc<Plan>, threads: usize) -> Self {
-        let ahead = Ahead::new(footer.source.threads_to_fetch(threads));
-        Self { footer, plan, threads, next: 0, ahead, sizes: VecDeque::new() }
+        let ahead = Bounded::new(footer.source.threads_to_fetch(threads), AHEAD_BYTES);
+        Self { footer, plan, threads, next: 0, ahead }
     }
 
-    /// Starts to fetch a row group, and returns the memory that it will take.
-    fn start(&mut self, metadata: Struct) -> io::Result<u64> {
+    /// Starts to fetch a row group.
+    fn start(&mut self, metadata: Struct) -> io::Result<()> {
         let (footer, plan, threads) = (self.footer.clone(), self.plan.clone(), self.threads);
         let chunks = footer.chunks(&metadata, plan.fetched.iter().copied())?;
         let mut group = Group { rows: metadata.size(row_group::NUM_ROWS)?, metadata, chunks };
@@ -103,7 +100,7 @@ impl Groups {
         // Small row groups are decompressed side by side, and large ones page beside page.
         let eager = Some(sizes.fold(0, u64::saturating_add))
             .filter(|&size| threads > 1 && size <= 2 * SMALL_BYTES);
-        self.ahead.push(move || {
+        self.ahead.push(held + eager.unwrap_or(0), move || {
             fetch(&mut group.chunks, &small)?;
             let mut room = eager.unwrap_or(0);
             let open = |&leaf: &usize| -> io::Result<Pages> {
@@ -123,7 +120,7 @@ impl Groups {
             let pages = plan.decoded.iter().map(open).collect::<io::Result<_>>()?;
             Ok((group, pages))
         });
-        Ok(held + eager.unwrap_or(0))
+        Ok(())
     }
 }
 
@@ -131,21 +128,17 @@ impl Iterator for Groups {
     type Item = io::Result<OpenGroup>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.ahead.is_full()
-            && self.sizes.iter().sum::<u64>() < AHEAD_BYTES
+        while self.ahead.has_room()
             && let Some(metadata) = self.footer.groups.get(self.next).map(|group| group.fields())
         {
             self.next += 1;
             // The chunks of an empty row group have no pages, and often no offsets.
-            if metadata.int(row_group::NUM_ROWS) != Some(0) {
-                let size = self.start(metadata).unwrap_or_else(|error| {
-                    self.ahead.push(|| Err(error));
-                    0
-                });
-                self.sizes.push_back(size);
+            if metadata.int(row_group::NUM_ROWS) != Some(0)
+                && let Err(error) = self.start(metadata)
+            {
+                self.ahead.push(0, || Err(error));
             }
         }
-        self.sizes.pop_front();
         self.ahead.pop()
     }
 }

@@ -18,7 +18,6 @@ mod values;
 
 use std::collections::BTreeSet;
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use parquet::arrow::ARROW_SCHEMA_META_KEY;
@@ -32,8 +31,7 @@ pub use self::runs::{Run, Runs};
 pub use self::text::Cells;
 use self::text::LeafKind;
 pub use self::values::Values;
-use super::columnar::{Advance, Carry, Source};
-use crate::run::timing::{Stage, within};
+use super::columnar::{Advance, Carry, Source, guarded};
 
 pub struct ParquetFile {
     pub footer: Arc<Footer>,
@@ -45,17 +43,14 @@ fn damaged(cause: impl std::fmt::Display) -> io::Error {
     io::Error::other(format!("the Parquet file is cut short or damaged ({cause})"))
 }
 
-/// Runs the `parquet` crate's decoder, which can panic on a damaged file.
 fn decode<T>(step: impl FnOnce() -> Result<T, ParquetError>) -> io::Result<T> {
-    match within(Stage::Decompress, || catch_unwind(AssertUnwindSafe(step))) {
-        Ok(Ok(value)) => Ok(value),
-        // The errors of fetching and checking pages come back through it, and say enough.
-        Ok(Err(ParquetError::External(cause))) => {
-            Err(cause.downcast::<decoder::FeedError>().map_or_else(damaged, |it| it.0))
+    guarded(step).ok_or_else(|| damaged("a page cannot be decoded"))?.map_err(|error| match error {
+        // The errors of fetching and checking pages come back through the decoder, and say enough.
+        ParquetError::External(cause) => {
+            cause.downcast::<decoder::FeedError>().map_or_else(damaged, |it| it.0)
         }
-        Ok(Err(error)) => Err(damaged(error)),
-        Err(_) => Err(damaged("a page cannot be decoded")),
-    }
+        error => damaged(error),
+    })
 }
 
 impl ParquetFile {

@@ -1,6 +1,5 @@
 //! A column chunk's pages: cut from the stored bytes, checked, and then decompressed.
 
-use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
@@ -15,8 +14,7 @@ use super::footer::Chunk;
 use super::ids::page;
 use super::thrift::Struct;
 use super::{damaged, decode};
-use crate::input::columnar::{Joiner, check_room};
-use crate::run::ahead::Ahead;
+use crate::input::columnar::{Bounded, Joiner, check_room};
 
 /// The largest page. It is decompressed in one piece.
 pub const MAX_PAGE_BYTES: u64 = 1 << 30;
@@ -132,17 +130,15 @@ pub fn pages(chunk: &Chunk, leaf: ColumnDescPtr, threads: usize) -> io::Result<P
         let each = move |page| decompress(page, leaf.clone(), compression);
         return Ok(Box::new(stored.filter_map(move |page| page.and_then(&each).transpose())));
     }
-    let (mut ahead, mut sizes) = (Ahead::new(threads), VecDeque::new());
+    let mut ahead = Bounded::new(threads, AHEAD_BYTES);
     let pages = std::iter::from_fn(move || {
-        while !ahead.is_full()
-            && sizes.iter().sum::<u64>() < AHEAD_BYTES
+        while ahead.has_room()
             && let Some(page) = stored.next()
         {
-            sizes.push_back(page.as_ref().map_or(0, |page| page.uncompressed_len));
-            let leaf = leaf.clone();
-            ahead.push(move || decompress(page?, leaf, compression));
+            let (size, leaf) =
+                (page.as_ref().map_or(0, |page| page.uncompressed_len), leaf.clone());
+            ahead.push(size, move || decompress(page?, leaf, compression));
         }
-        sizes.pop_front();
         ahead.pop()
     });
     Ok(Box::new(pages.filter_map(Result::transpose)))

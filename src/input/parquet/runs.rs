@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::decoder::Decoder;
+use super::footer::Style;
 use super::groups::{Group, Groups, Plan};
 use super::text::Cells;
 use super::values::Values;
@@ -27,6 +28,7 @@ pub struct Run {
     pub rows: usize,
     /// One for each decoded leaf.
     pub leaves: Vec<Values>,
+    pub styles: Arc<[Style]>,
 }
 
 impl Run {
@@ -46,6 +48,7 @@ impl Run {
 struct Current {
     group: Arc<Group>,
     decoders: Vec<Decoder>,
+    styles: Arc<[Style]>,
     rows_left: u64,
 }
 
@@ -117,7 +120,9 @@ impl Runs {
                     Decoder::new(&all[leaf], plan.chunk(&group, leaf), pages, step)
                 };
                 let decoders = plan.decoded.iter().zip(pages).map(decoder).collect();
-                Current { rows_left: group.rows, group: group.into(), decoders }
+                let style = |&leaf: &usize| Style::of(plan.chunk(&group, leaf), &all[leaf]);
+                let styles = plan.decoded.iter().map(style).collect::<io::Result<_>>()?;
+                Current { rows_left: group.rows, group: group.into(), decoders, styles }
             }
         };
         let mut leaves: Vec<_> =
@@ -130,10 +135,10 @@ impl Runs {
                 values.categories = decoder.dictionary();
             }
         }
-        let (group, before) = (current.group.clone(), self.before);
+        let (group, styles, before) = (current.group.clone(), current.styles.clone(), self.before);
         self.current = Some(current).filter(|current| current.rows_left > 0);
         self.advance.by(rows as u64, self.total.saturating_sub(before));
         self.before += rows as u64;
-        Ok(Some(Run { file, plan, group, before, rows, leaves }))
+        Ok(Some(Run { file, plan, group, before, rows, leaves, styles }))
     }
 }

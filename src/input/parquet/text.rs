@@ -6,6 +6,7 @@ use parquet::basic::{self, ConvertedType as Converted, LogicalType as Logical, T
 use super::schema::Leaf;
 use super::values::Values;
 use crate::Fault;
+use crate::input::columnar::EachBytes;
 use crate::input::columnar::display::{self, Kind};
 
 /// The Julian day of 1970-01-01.
@@ -113,19 +114,21 @@ impl<'a> Cells<'a> {
         })
     }
 
-    /// Passes on the bytes of each of a row's values.
-    pub fn each_bytes(&self, row: usize, each: &mut dyn FnMut(&[u8])) {
-        if let Some((values, _)) = self.leaf {
-            let spans = values.values_of(row..row + 1).map(|at| values.span(at..at + 1));
-            spans.for_each(|span| each(&values.bytes()[span]));
-        }
+    fn leaf(&self) -> Result<(&'a Values, LeafKind), Fault> {
+        self.leaf.ok_or_else(|| {
+            Fault::Malformed(format!("the column {:?} holds neither text nor labels", self.name))
+        })
+    }
+
+    pub fn each_bytes(&self, row: usize, each: &mut EachBytes) -> Result<(), Fault> {
+        let (values, _) = self.leaf()?;
+        let mut spans = values.values_of(row..row + 1).map(|at| values.span(at..at + 1));
+        spans.try_for_each(|span| each(&values.bytes()[span]))
     }
 
     #[inline]
     pub fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
-        let (values, leaf) = self.leaf.ok_or_else(|| {
-            Fault::Malformed(format!("the column {:?} holds neither text nor labels", self.name))
-        })?;
+        let (values, leaf) = self.leaf()?;
         values.values_of(row..row + 1).try_for_each(|at| {
             let span = values.span(at..at + 1);
             match self.checked.and_then(|text| text.get(span.clone())) {

@@ -109,19 +109,22 @@ impl Opener<'_> {
     fn open(&self, route: Route) -> Result<Output<'static>> {
         let Self { job, shard, stored } = *self;
         let inputs = std::slice::from_ref(&shard.input);
+        let is_bare_parquet =
+            stored.is_parquet && stored.compression.is_none() && job.options.sidecar.is_none();
         let output = match job.path(shard, &job.target(route)) {
             _ if job.is_dry => Output::writer(std::io::sink()),
             Some(path) if matches!(job.plan.place, Place::Folder(_)) => {
                 job.plan.guard.check(&path)?;
                 Output::unguarded(&path, stored.access)?
             }
+            Some(path) if is_bare_parquet => Output::file(path, inputs)?,
             Some(path) => return Output::file(path, inputs),
             None => return Output::stdout(inputs),
         };
         Ok(match (job.options.sidecar, stored.compression) {
             (Some(_), _) => output.compressed_as(&shard.output_name),
             // A name such as frame.parquet.gzip tells of the pages inside.
-            (None, None) if stored.is_parquet => output,
+            (None, None) if stored.is_parquet => output.compressed_as("".as_ref()),
             (None, found) => output.compressed_as(&shard.output_name).or_compressed(found),
         })
     }

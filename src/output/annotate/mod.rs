@@ -5,6 +5,8 @@ mod cells;
 pub mod columnar;
 mod dolma;
 pub mod field;
+#[cfg(feature = "parquet")]
+mod ipc;
 pub mod json;
 mod lines;
 #[cfg(feature = "parquet")]

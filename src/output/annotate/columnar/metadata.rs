@@ -118,16 +118,59 @@ fn feature(field: &Field) -> String {
     format!("{}:{}", quoted(field.name()), feature_type(field))
 }
 
+/// A level of a pandas index whose integers are evenly spaced, and so are stored in the metadata
+/// alone. It needs a column once rows are left out.
+#[derive(serde::Deserialize)]
+pub struct RangeIndex {
+    name: Value,
+    pub start: i64,
+    pub step: i64,
+    #[serde(skip)]
+    level: usize,
+}
+
+impl RangeIndex {
+    /// Those in the value of the key `pandas`. A sole level with no name only numbers the rows.
+    pub fn all(json: &str) -> Vec<Self> {
+        let levels = find(json.trim(), "index_columns").map(serde_json::from_str::<Vec<Value>>);
+        let levels = levels.and_then(Result::ok).unwrap_or_default();
+        let range = |(level, entry): (usize, &Value)| {
+            let range = Self { level, ..serde_json::from_value(entry.clone()).ok()? };
+            (levels.len() > 1 || !range.name.is_null()).then_some(range)
+        };
+        levels.iter().enumerate().filter_map(range).collect()
+    }
+
+    /// The name of its column, as pyarrow would give it.
+    pub fn column(&self) -> String {
+        self.name.as_str().map_or_else(|| format!("__index_level_{}__", self.level), Into::into)
+    }
+}
+
 fn pandas(json: &str, added: &Fields) -> Option<String> {
+    let ranges = RangeIndex::all(json);
+    let range_in = |field: &Field| {
+        ranges.iter().find(|it| it.column() == *field.name() && field.data_type().is_integer())
+    };
+    let mut json = json.to_owned();
+    for range in added.iter().filter_map(|field| range_in(field)) {
+        let entry = find(&json, &format!("index_columns.{}", range.level))?;
+        json = spliced(&json, entry, &quoted(&range.column()));
+    }
+    let json = &json;
     let mut levels = 0;
     find(json, "column_indexes").map(|list| members(list, |_, _| levels += 1));
     let json = with_entries(json, ("columns", Some("field_name")), added, |field| {
         // Under several levels of headings, a name is the text of a Python tuple.
-        let name = match levels {
-            ..=1 => field.name().clone(),
-            _ => format!("({}{})", quoted(field.name()), ", ''".repeat(levels - 1)),
+        let (name, kind) = match (range_in(field), levels) {
+            (Some(range), _) => (range.name.clone(), "int64"),
+            (None, ..=1) => (field.name().clone().into(), "object"),
+            (None, _) => (
+                format!("({}{})", quoted(field.name()), ", ''".repeat(levels - 1)).into(),
+                "object",
+            ),
         };
-        json!({"name": name, "field_name": field.name(), "pandas_type": "object", "numpy_type": "object", "metadata": null})
+        json!({"name": name, "field_name": field.name(), "pandas_type": kind, "numpy_type": kind, "metadata": null})
             .to_string()
     })?;
     // Headings that were all numbers or dates are so no longer, and pandas would fail to parse ours.

@@ -7,13 +7,15 @@ mod tags;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
-use arrow_schema::Fields;
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
+use arrow_schema::{ArrowError, DataType, Field, Fields, Schema, SchemaRef};
 
+use self::metadata::RangeIndex;
 pub use self::tags::Tags;
+use super::ipc::{self, IpcCopy};
 use super::parquet::{self, ParquetCopy};
 use super::{Annotator, NOT_ONE_STRING, Piece, Scored, already_has};
-use crate::input::columnar::{Columnar, File, Rows, Run};
+use crate::input::columnar::{Carry, Columnar, File, Rows, Run};
 use crate::model::Tagger;
 use crate::{Output, Result};
 
@@ -45,6 +47,7 @@ pub fn places<'a>(
 /// What some rows have in the input's own columns.
 enum Own {
     Parquet(parquet::Own),
+    Arrow(ipc::Own),
 }
 
 /// Some rows of a batch, ready to be encoded.
@@ -55,10 +58,14 @@ pub struct Part {
 
 enum Format {
     Parquet(Arc<ParquetCopy>),
+    Arrow(Arc<IpcCopy>),
 }
 
 pub struct ColumnarCopy {
     tags: Tags,
+    ranges: Vec<RangeIndex>,
+    /// The tags' columns, and then those of `ranges`.
+    added: SchemaRef,
     format: Format,
 }
 
@@ -77,18 +84,48 @@ impl ColumnarCopy {
         is_whole: bool,
     ) -> Result<Self, String> {
         let tags = Tags::new(taggers);
+        let pandas = input.metadata("pandas").filter(|_| !is_whole);
+        let mut ranges = RangeIndex::all(&pandas.unwrap_or_default());
+        ranges.retain(|it| {
+            !input.names.contains(&it.column()) && tags.schema.index_of(&it.column()).is_err()
+        });
+        let fields = ranges.iter().map(|it| Field::new(it.column(), DataType::Int64, true).into());
+        let added: Fields = tags.schema.fields().iter().cloned().chain(fields).collect();
+        let added = Arc::new(Schema::new(added));
         let format = match &input.file {
-            File::Parquet(file) => Format::Parquet(
-                ParquetCopy::new(input, file, &tags.schema, replace, is_whole)?.into(),
-            ),
+            File::Parquet(file) => {
+                Format::Parquet(ParquetCopy::new(input, file, &added, replace, is_whole)?.into())
+            }
+            File::Arrow(file) => {
+                input.carry(Carry::Values);
+                Format::Arrow(IpcCopy::new(input, file, &added, replace, is_whole)?.into())
+            }
         };
-        Ok(Self { tags, format })
+        Ok(Self { tags, ranges, added, format })
+    }
+
+    /// The added columns of some rows, given their tags.
+    fn with_ranges(
+        &self,
+        tags: &[ArrayRef],
+        rows: &Rows,
+        records: &[u32],
+    ) -> Result<RecordBatch, ArrowError> {
+        let numbers = records.iter().map(|&record| rows.before() as i64 + i64::from(record));
+        let range = |range: &RangeIndex| -> ArrayRef {
+            let value = |row| range.start.wrapping_add(range.step.wrapping_mul(row));
+            Arc::new(Int64Array::from_iter_values(numbers.clone().map(value)))
+        };
+        let columns = tags.iter().cloned().chain(self.ranges.iter().map(range)).collect();
+        let options = RecordBatchOptions::new().with_row_count(Some(records.len()));
+        RecordBatch::try_new_with_options(self.added.clone(), columns, &options)
     }
 
     /// Starts a file, with helpers for a run of this many threads.
     pub fn encoder(&self, threads: usize) -> Encoder {
         match &self.format {
             Format::Parquet(copy) => Encoder::Parquet(parquet::Encoder::new(copy.clone(), threads)),
+            Format::Arrow(copy) => Encoder::Arrow(ipc::Encoder::new(copy.clone())),
         }
     }
 }
@@ -104,8 +141,21 @@ impl Annotator for ColumnarCopy {
                 }
                 Own::Parquet(own)
             }
+            (Format::Arrow(copy), Run::Arrow(run)) => {
+                let own = copy.own(run, &neighbours(rows, records));
+                let mut own = own.map_err(|error| error.to_string())?;
+                if scored.drops_spans() {
+                    copy.remove_spans(&mut own, scored, records)?;
+                }
+                Own::Arrow(own)
+            }
+            _ => unreachable!("the rows are those of the input"),
         };
-        let tags = self.tags.build(scored, records).map_err(|error| error.to_string())?;
+        let tags = self
+            .tags
+            .build(scored, records)
+            .and_then(|tags| self.with_ranges(tags.columns(), rows, records));
+        let tags = tags.map_err(|error| error.to_string())?;
         piece.rows.push(Part { own, tags });
         Ok(())
     }
@@ -118,12 +168,15 @@ impl Annotator for ColumnarCopy {
 /// Encodes one file, strictly from its start to its end.
 pub enum Encoder {
     Parquet(parquet::Encoder),
+    Arrow(ipc::Encoder),
 }
 
 impl Encoder {
     pub fn write(&mut self, parts: Vec<Part>, output: &mut Output) -> Result<()> {
         parts.into_iter().try_for_each(|Part { own, tags }| match (&mut *self, own) {
             (Self::Parquet(encoder), Own::Parquet(own)) => encoder.write(own, tags, output),
+            (Self::Arrow(encoder), Own::Arrow(own)) => encoder.write(own, tags, output),
+            _ => unreachable!("the rows have the file's format"),
         })
     }
 
@@ -131,6 +184,7 @@ impl Encoder {
     pub fn held(&self) -> usize {
         match self {
             Self::Parquet(encoder) => encoder.held(),
+            Self::Arrow(encoder) => encoder.held(),
         }
     }
 
@@ -138,12 +192,14 @@ impl Encoder {
     pub fn flush(&mut self, output: &mut Output) -> Result<()> {
         match self {
             Self::Parquet(encoder) => encoder.flush(output),
+            Self::Arrow(encoder) => encoder.flush(output),
         }
     }
 
     pub fn finish(&mut self, output: &mut Output) -> Result<()> {
         match self {
             Self::Parquet(encoder) => encoder.finish(output),
+            Self::Arrow(encoder) => encoder.finish(output),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Single rows that are kept until all inputs have been read, and then written to one file.
 
-use super::{ColumnarCopy, Format, Own, Part};
+use super::{ColumnarCopy, Format, Part};
 use crate::input::columnar::Rows;
 use crate::output::annotate::{Annotator, Piece, Scored};
 use crate::record::Batch;
@@ -15,19 +15,15 @@ impl ColumnarCopy {
             &[row],
             &mut piece,
         )?;
-        let mut part = piece.rows.remove(0);
-        match (&self.format, &mut part.own) {
-            (Format::Parquet(copy), Own::Parquet(own)) => {
-                copy.detach(own).map_err(|error| error.to_string())?
-            }
-        }
-        Ok(part)
+        Ok(piece.rows.remove(0))
     }
 
     /// Whether its encoder can write the other's rows.
     pub fn has_columns_of(&self, other: &Self) -> bool {
         match (&self.format, &other.format) {
             (Format::Parquet(own), Format::Parquet(other)) => own.has_columns_of(other),
+            (Format::Arrow(own), Format::Arrow(other)) => own.has_columns_of(other),
+            _ => false,
         }
     }
 }

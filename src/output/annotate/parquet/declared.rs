@@ -14,16 +14,17 @@ use crate::input::parquet::declared::{message, schema};
 use crate::output::annotate::columnar::Place;
 
 /// The header up to its first vector, in 16-bit words. Offsets count bytes from where they stand.
+/// Polars looks for a vtable only behind the table that leads to it.
 #[rustfmt::skip]
 const HEADER: [u16; 26] = [
-    28, 0,                // the offset of the message
+    16, 0,                // the offset of the message
     10, 12, 8, 10, 4, 0,  // the message's vtable: sizes, then version, header type and header
+    12, 0, 20, 0, 0, MessageHeader::Schema.0 as u16, // the message
     10, 12, 0, 4, 8, 0,   // the schema's vtable: sizes, then endianness, fields and metadata
-    24, 0, 8, 0, 0, MessageHeader::Schema.0 as u16, // the message
-    24, 0, 8, 0, 0, 0,    // the schema
+    12, 0, 8, 0, 0, 0,    // the schema
 ];
-const METADATA_SLOT_AT: usize = 24;
-const VERSION_AT: usize = 36;
+const VERSION_AT: usize = 24;
+const METADATA_SLOT_AT: usize = 36;
 const METADATA_AT: usize = 48;
 
 /// The value of `ARROW:schema` for the output. `update` gives any new value for a key in it.

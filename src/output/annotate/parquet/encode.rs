@@ -9,7 +9,7 @@ use arrow_schema::SchemaRef;
 use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::basic::{Compression, Encoding, GzipLevel, Repetition, SortOrder, Type as Physical};
+use parquet::basic::{Compression, GzipLevel, Repetition, SortOrder, Type as Physical};
 use parquet::column::writer::{ColumnWriter, ColumnWriterImpl};
 use parquet::data_type::{ByteArray, DataType, Int96};
 use parquet::errors::Result as ParquetResult;
@@ -19,7 +19,7 @@ use parquet::schema::types::{Type, TypePtr};
 
 use crate::input::columnar::Source;
 use crate::input::parquet::Values;
-use crate::input::parquet::footer::{Chunk, Footer};
+use crate::input::parquet::footer::{Chunk, Footer, Style};
 use crate::input::parquet::ids::column;
 use crate::input::parquet::pages::StoredPages;
 use crate::input::parquet::schema::Leaf;
@@ -72,32 +72,6 @@ pub fn added(
     let mut writer = ArrowWriter::try_new_with_options(Vec::new(), schema.clone(), options)?;
     batches.iter().try_for_each(|batch| writer.write(batch))?;
     chunks(writer.into_inner()?)
-}
-
-/// How the input stores a leaf.
-#[derive(Clone, Copy)]
-pub struct Style {
-    compression: Compression,
-    has_dictionary: bool,
-    encoding: Encoding,
-}
-
-impl Style {
-    pub fn of(chunk: &Chunk, leaf: &Leaf) -> io::Result<Self> {
-        use Encoding::*;
-        let special: &[_] = match leaf.descriptor.physical_type() {
-            Physical::INT32 | Physical::INT64 => &[DELTA_BINARY_PACKED],
-            Physical::FLOAT | Physical::DOUBLE => &[BYTE_STREAM_SPLIT],
-            Physical::BYTE_ARRAY => &[DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY],
-            _ => &[],
-        };
-        Ok(Self {
-            compression: chunk.compression()?,
-            has_dictionary: chunk.has_encoding(RLE_DICTIONARY)
-                || chunk.has_encoding(PLAIN_DICTIONARY),
-            encoding: special.iter().copied().find(|&it| chunk.has_encoding(it)).unwrap_or(PLAIN),
-        })
-    }
 }
 
 /// A schema with one leaf, which has the type and the greatest levels of this one.

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 
-use super::encode::{self, Style};
+use super::encode;
 use super::file::{Column, FileWriter};
 use super::{Own, ParquetCopy};
+use crate::input::parquet::footer::Style;
 use crate::input::parquet::ids::row_group;
 use crate::input::parquet::thrift::Struct;
 use crate::input::parquet::{Group, Values};
 use crate::output::annotate::columnar::Place;
 use crate::run::ahead::Ahead;
 use crate::run::timing::{Stage, within};
-use crate::{Error, Output, Result};
+use crate::{Output, Result};
 
 /// A row group that is rewritten is held in memory until it is this large.
 const GROUP_BYTES: usize = 32 << 20;
@@ -86,11 +87,7 @@ impl Encoder {
     pub fn write(&mut self, own: Own, tags: RecordBatch, output: &mut Output) -> Result<()> {
         match own {
             Own::Chunks(group) => self.waiting.copied = Some(group),
-            mut own @ Own::Values(..) => {
-                self.copy.detach(&mut own).map_err(Error::io(&self.copy.name))?;
-                return self.write(own, tags, output);
-            }
-            Own::Detached(styles, leaves) => {
+            Own::Values(styles, leaves) => {
                 // A column chunk has one dictionary.
                 let differs =
                     |(waiting, new): (&Vec<Values>, &Values)| !waiting[0].has_categories_of(new);

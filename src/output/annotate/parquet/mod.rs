@@ -16,11 +16,11 @@ use arrow_schema::SchemaRef;
 use parquet::arrow::ARROW_SCHEMA_META_KEY;
 use parquet::basic::Compression;
 
-use self::encode::Style;
 pub use self::encoder::Encoder;
 use super::Scored;
 use super::columnar::{Place, metadata, places};
 use crate::input::columnar::{Carry, Columnar};
+use crate::input::parquet::footer::Style;
 use crate::input::parquet::ids::{self, chunk, column_order, element, key_value, row_group};
 use crate::input::parquet::schema::Schema;
 use crate::input::parquet::thrift::{Struct, Value};
@@ -34,10 +34,8 @@ const WAITING_BYTES: u64 = 256 << 20;
 pub enum Own {
     /// They are the next rows of this group.
     Chunks(Arc<Group>),
-    /// Each leaf's values, and the group that they came from.
-    Values(Arc<Group>, Vec<Values>),
-    /// The same, with only how that group stored them.
-    Detached(Arc<[Style]>, Vec<Values>),
+    /// How each leaf was stored, and its values.
+    Values(Arc<[Style]>, Vec<Values>),
 }
 
 pub struct ParquetCopy {
@@ -162,25 +160,12 @@ impl ParquetCopy {
         self.places.len() != self.file.footer.schema.roots.len() + self.added.fields().len()
     }
 
-    fn styles(&self, group: &Group) -> io::Result<Arc<[Style]>> {
-        let leaves = &self.file.footer.schema.leaves;
-        group.chunks.iter().zip(leaves).map(|(chunk, leaf)| Style::of(chunk, leaf)).collect()
-    }
-
     /// What to write for some runs of a run's rows.
     pub fn own(&self, run: &Run, rows: &[Range<usize>]) -> Own {
         if self.is_copied {
             return Own::Chunks(run.group.clone());
         }
-        Own::Values(run.group.clone(), run.leaves.iter().map(|leaf| leaf.select(rows)).collect())
-    }
-
-    /// Lets go of the row group that some rows came from, which may hold all of its bytes.
-    pub fn detach(&self, own: &mut Own) -> io::Result<()> {
-        if let Own::Values(group, leaves) = own {
-            *own = Own::Detached(self.styles(group)?, std::mem::take(leaves));
-        }
-        Ok(())
+        Own::Values(run.styles.clone(), run.leaves.iter().map(|leaf| leaf.select(rows)).collect())
     }
 
     pub fn has_columns_of(&self, other: &Self) -> bool {
