@@ -1,8 +1,10 @@
 """A corpus made up from a seed, a model of it, and the command to compare with."""
 
+import contextlib
 import json
 import os
 import random
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -81,9 +83,29 @@ def command(installed_command):
     return lambda *words: subprocess.check_output([binary, *words, "--quiet"], encoding="utf-8")
 
 
+@contextlib.contextmanager
+def _connect_server(home, settings):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    binding = "spark.connect.grpc.binding"
+    settings = settings | {f"{binding}.address": "127.0.0.1", f"{binding}.port": port}
+    words = [word for name, value in settings.items() for word in ("--conf", f"{name}={value}")]
+    main = "org.apache.spark.sql.connect.service.SparkConnectServer"
+    command = [home / "bin/spark-submit", *words, "--class", main, "spark-internal"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            # The client waits for the port to open.
+            yield port
+        finally:
+            server.terminate()
+
+
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """A master and two workers on loopback, each with an executor process of its own."""
+    """A master and two workers on loopback, each with an executor process of its own.
+
+    With SBFC_SPARK_CONNECT set, they are behind a Spark Connect server in another process.
+    """
     import pyspark
     from pyspark.sql import SparkSession
 
@@ -92,7 +114,7 @@ def spark(tmp_path_factory):
     os.environ.update(
         SPARK_LOCAL_IP="127.0.0.1",
         SPARK_HOME=str(home),
-        SPARK_SCALA_VERSION="2.13",
+        SPARK_SCALA_VERSION="2.12" if pyspark.__version__.startswith("3.") else "2.13",
         PYSPARK_PYTHON=sys.executable,
     )
     # These runs are too short for the optimising compiler to pay.
@@ -109,6 +131,11 @@ def spark(tmp_path_factory):
         "spark.sql.execution.arrow.maxRecordsPerBatch": "100",
         "spark.sql.warehouse.dir": str(scratch),
     }
-    session = SparkSession.builder.config(map=settings).getOrCreate()
-    yield session
-    session.stop()
+    with contextlib.ExitStack() as stack:
+        builder = SparkSession.builder.config(map=settings)
+        if "SBFC_SPARK_CONNECT" in os.environ:
+            port = stack.enter_context(_connect_server(home, settings))
+            builder = SparkSession.builder.remote(f"sc://127.0.0.1:{port}")
+        session = builder.getOrCreate()
+        stack.callback(session.stop)
+        yield session

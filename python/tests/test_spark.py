@@ -1,8 +1,11 @@
-"""Training and tagging on a cluster of two executor processes, on loopback."""
+"""Training and tagging on a cluster of two executor processes, on loopback.
+
+`.ci/run` runs them again through Spark Connect, and on Spark 3.5.
+"""
 
 import json
+from pathlib import Path
 
-import pyarrow as pa
 import pytest
 from conftest import made_up, tree, write_jsonl
 from pyspark import TaskContext
@@ -14,8 +17,8 @@ import sbfc.spark
 
 @pytest.fixture(scope="module")
 def frame(spark, corpus):
-    table = pa.table({"id": range(len(corpus.texts)), "text": corpus.texts, "label": corpus.labels})
-    return spark.createDataFrame(table)
+    rows = list(zip(range(len(corpus.texts)), corpus.texts, corpus.labels, strict=True))
+    return spark.createDataFrame(rows, "id long, text string, label string")
 
 
 def failing_once(frame, witness):
@@ -104,3 +107,47 @@ def test_a_folder_is_tagged_and_resumed_as_by_the_command(spark, model_path, com
     assert tree(ours) == tree(theirs)
     for key in ("kept", "ignored_files", "models"):
         assert json.loads(json.dumps(resumed[key])) == expected[key]
+
+
+def as_floats(value):
+    """JSON's scores, which have six decimals, to compare with Spark's."""
+    if isinstance(value, dict):
+        return {key: as_floats(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [as_floats(item) for item in value]
+    return pytest.approx(value, abs=1e-5) if isinstance(value, float) else value
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"all_scores": True, "k": 2, "logits": True},
+        {"spans": "line", "drop_spans": "topic==food", "keep": "length>=0"},
+    ],
+    ids=["scores", "spans"],
+)
+def test_every_kind_of_model_gives_the_results_of_files(spark, frame, model, tmp_path, options):
+    lengths = sbfc.spark.train(frame, target=F.length("text") / 10)
+    assert lengths.is_numeric
+    fasttext = Path(__file__).parents[2] / "fixtures/fasttext/languages.ftz"
+    models = {"topic": model, "length": lengths, "language": fasttext}
+    texts = ["goal match 🏆\r\nsoup bread\n\nrain", "", "cheese", *made_up(20, 3)[0]]
+    rows = spark.createDataFrame([(text,) for text in texts], "text string").coalesce(1)
+    tagged = sbfc.spark.tag(rows, models, **options).collect()
+
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps({"text": it}) + "\n" for it in texts))
+    sbfc.tag(models, tmp_path / "in.jsonl", tmp_path / "out.jsonl", **options)
+    expected = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert expected
+    assert [row.asDict(recursive=True) for row in tagged] == as_floats(expected)
+
+
+def test_a_percentile_is_one_cut_for_all_tasks(spark, model, tmp_path):
+    for seed in range(4):
+        write_jsonl(tmp_path / f"in/{seed}.jsonl", made_up(100, seed)[0])
+    models, rule = {"topic": model}, {"keep": "topic.sport>=p90"}
+    ours = sbfc.spark.tag_files(spark, models, tmp_path / "in", tmp_path / "ours", **rule)
+    theirs = sbfc.tag(models, tmp_path / "in", tmp_path / "theirs", **rule)
+    assert ours["cuts"] == theirs["cuts"] != []
+    assert 36 <= ours["kept"] <= 44
+    assert tree(tmp_path / "ours") == tree(tmp_path / "theirs")

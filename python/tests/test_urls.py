@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import sbfc
@@ -54,8 +55,11 @@ def test_calls_take_urls(model, corpus, monkeypatch):
 def test_spark_tags_a_bucket(spark, model, corpus, settings, monkeypatch):
     context = spark.sparkContext
     monkeypatch.setattr(context, "environment", context.environment | settings)
-    seen = context.range(2, numSlices=2).map(lambda _: os.environ.get("AWS_ENDPOINT_URL"))
-    assert set(seen.collect()) == {settings["AWS_ENDPOINT_URL"]}
+    # Without the endpoint and its keys, a task would go looking for a real store.
+    seen = spark.range(0, 2, 1, 2).mapInArrow(
+        lambda _: [pa.record_batch({"url": [os.environ["AWS_ENDPOINT_URL"]]})], "url string"
+    )
+    assert {row.url for row in seen.collect()} == {settings["AWS_ENDPOINT_URL"]}
     for number in range(3):
         sbfc.tag({"old": model}, corpus.path, f"s3://corpus/in/{number}.jsonl")
 
