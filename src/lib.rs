@@ -66,7 +66,7 @@ pub use learn::FitOptions;
 pub use learn::counts::Counts;
 pub use model::counts::MAX_LABELS;
 pub use model::{Classifier, Contribution, Explanation, Scores};
-pub use model::{Description, GroupDescription, Model};
+pub use model::{Choice, Description, GroupDescription, Model, OptionalFeatures};
 pub use model::{FastTextLoss, FastTextSettings, HeldOutError, Label, Method, Target};
 pub use output::annotate::{Sidecar, SpanUnit};
 pub use output::{Output, PredictOptions};

@@ -49,6 +49,10 @@ fn text(model: &Description, strongest: &[Vec<String>]) -> String {
         lines.push(format!("predicts    a number from {} to {}", target.min, target.max));
         lines.extend(target.held_out.map(|error| format!("held out    {error}")));
     }
+    lines.extend(model.choices.iter().map(|choice| {
+        let verdict = if choice.kept { "kept" } else { "left out" };
+        format!("{verdict:12}{}: a gain of {:.4} in held-out log loss", choice.features, choice.gain)
+    }));
     lines.extend(model.cut.map(|cut| format!("multi-label with a cut at {cut}")));
     lines.extend(
         (model.method == crate::Method::Knn)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{FitOptions, Method, Model, Result, TrainOptions};
+use crate::{Choice, FitOptions, Method, Model, Result, TrainOptions};
 use indicatif::DecimalBytes;
 
 use crate::cli::args::{FeatureArgs, InputArgs, RunArgs, output};
@@ -43,7 +43,7 @@ impl MethodArgs {
 pub struct TrainingArgs {
     #[command(flatten)]
     features: FeatureArgs,
-    /// Leave out features that fewer records have [default: 1]
+    /// Leave out features that fewer records have [default: 1, or 2 for pairs if that loses nothing]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 48))]
     min_count: Option<u64>,
     /// Leave out the least useful features until the model is this small, as in 5MB or 512KiB
@@ -55,14 +55,17 @@ pub struct TrainingArgs {
     /// Treat all labels as equally likely, however many records each has
     #[arg(long)]
     balance: bool,
+    /// Whether unknown words are judged by their spelling [default: if it pays, unless --ngrams or --chars is given]
+    #[arg(long, value_name = "yes|no", num_args = 0..=1, require_equals = true, default_missing_value = "yes", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    spelling: Option<bool>,
 }
 
 impl TrainingArgs {
     pub fn options(&self, method: Method) -> TrainOptions {
-        let Self { min_count, max_size, multi_label, balance, .. } = *self;
+        let Self { min_count, max_size, multi_label, balance, spelling, .. } = *self;
         TrainOptions {
             features: self.features.options(),
-            fit: FitOptions { method, min_count, max_size, multi_label, balance },
+            fit: FitOptions { method, min_count, max_size, multi_label, balance, spelling },
         }
     }
 }
@@ -76,6 +79,17 @@ pub fn label_warning(model: &Model) -> Option<String> {
     Some(format!(
         "the labels {first:?} and {second:?} are separate classes. Spell them alike if they mean the same"
     ))
+}
+
+/// Which optional features training kept, and which it left out.
+fn chosen(choices: &[Choice]) -> Option<String> {
+    let list = |(verdict, kept): (&str, bool)| {
+        let same = choices.iter().filter(|choice| choice.kept == kept);
+        let names = Vec::from_iter(same.map(|choice| choice.features.to_string()));
+        (!names.is_empty()).then(|| format!("{verdict} {}", names.join(", ")))
+    };
+    let lists = Vec::from_iter([("kept", true), ("left out", false)].into_iter().filter_map(list));
+    (!lists.is_empty()).then(|| lists.join("; "))
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -105,7 +119,8 @@ pub fn run(args: Args) -> Result<()> {
         .held_out_accuracy
         .map(|accuracy| format!("held-out accuracy {:.1}%", 100.0 * accuracy))
         .or_else(|| Some(format!("held-out {}", target?.held_out?)));
-    status.finish_with(what, &trained.summary, estimate);
+    let remarks = chosen(&model.choices).into_iter().chain(estimate);
+    status.finish_with(what, &trained.summary, remarks.reduce(|all, next| all + "; " + &next));
     if let Some(warning) = label_warning(&trained.model) {
         crate::cli::status::say(format_args!("sbfc: {warning}"));
     }

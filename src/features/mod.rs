@@ -16,6 +16,7 @@ pub(crate) mod pieces;
 mod settings;
 mod shared;
 mod shorten;
+pub(crate) mod spelling;
 #[cfg(test)]
 mod tests;
 mod tokens;

@@ -102,6 +102,9 @@ pub(super) fn start_counting(
     let purpose = if is_numeric { Purpose::Store } else { purpose };
     let mut counter = Counter::new(settings, purpose, Budget::new(options.max_memory));
     counter.is_numeric = is_numeric;
+    if *features != FeatureOptions::default() {
+        counter.fix_features();
+    }
     Ok((counter, streams))
 }
 

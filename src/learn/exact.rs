@@ -6,10 +6,11 @@ use rayon::prelude::*;
 
 use super::counts::SampleRecord;
 use super::held_out::{Candidate, HeldOutScores};
+use super::sampled::without;
 use super::{Fitting, Method};
 use crate::model::Label;
 use crate::model::counts::ExactRule;
-use crate::model::counts::{Cell, ONE, amount, class_cells, row_records};
+use crate::model::counts::{Cell, ONE, amount};
 use crate::model::weights::{GroupWeights, Rows, Weights};
 use crate::vector::slices::Lists;
 use crate::{Error, Result};
@@ -21,20 +22,15 @@ fn held_out(
     bias: &[f32],
     (at, record): (usize, &SampleRecord),
 ) -> Vec<Candidate> {
-    let (mut sums, mut known, copies) =
-        (vec![(0, 0); rule.labels.len()], 0, row_records(&record.row));
-    let mut own = vec![0; fitting.counts.labels().len()];
-    class_cells(&record.row).iter().for_each(|cell| own[cell.class()] = cell.count());
+    let (mut sums, mut known) = (vec![(0, 0); rule.labels.len()], 0);
     for (statistics, sampled) in fitting.groups.iter().zip(fitting.sampled) {
-        for row in sampled.rows_of(at) {
-            let mut left = sampled.sums[row as usize];
-            left.records -= amount(copies);
-            if !fitting.selection.keeps(statistics, left) {
+        for feature in sampled.held_out(at, record) {
+            if !fitting.selection.keeps_held_out(statistics, sampled, &feature) {
                 continue;
             }
             known += 1;
-            for cell in sampled.cells(row).0 {
-                let count = cell.count().saturating_sub(own[cell.class()]);
+            for cell in without(sampled.cells(feature.row).0, feature.withheld) {
+                let count = cell.count();
                 if let Some((present, total)) = sums.get_mut(cell.class()) {
                     *present += u64::from(count > 0);
                     *total += u128::from(rule.stored(count));
@@ -47,12 +43,7 @@ fn held_out(
         rule.score(class, sums[class], known) + bias.get(class).map_or(0.0, |&bias| f64::from(bias))
     };
     let best = (0..sums.len()).rev().max_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or(0);
-    vec![Candidate {
-        class: best as u16,
-        score: 0.0,
-        truth: own[best] as f32 / copies as f32,
-        weight: 1.0,
-    }]
+    vec![Candidate { class: best as u16, score: 0.0, truth: record.share_of(best), weight: 1.0 }]
 }
 
 /// The paper's rules drop the labels that occur once, if `drops_single`.
@@ -109,10 +100,9 @@ pub(super) fn fit(fitting: &Fitting, drops_single: bool) -> Result<(Weights, Hel
     let rule = ExactRule { method, labels: &weights.labels, costs: &weights.costs };
     let bias = if fitting.options.balance { &[] } else { &weights.bias[..] };
     let records: Vec<_> = fitting
-        .records
+        .distinct
         .par_iter()
-        .enumerate()
-        .map(|record| held_out(fitting, rule, bias, record))
+        .map(|&at| held_out(fitting, rule, bias, (at as usize, &fitting.records[at as usize])))
         .collect();
     Ok((weights, records.iter().map(Vec::as_slice).collect()))
 }

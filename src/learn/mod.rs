@@ -7,11 +7,13 @@ pub(crate) mod held_out;
 pub(crate) mod knn;
 mod label_checks;
 mod model;
+mod near_copies;
 pub(crate) mod numeric;
 mod options;
 mod rows;
 mod sampled;
 mod selection;
+mod spelling;
 mod statistics;
 mod svm;
 mod tuned;
@@ -21,13 +23,15 @@ use rayon::prelude::*;
 
 use self::counts::{Counts, SampleLimits, SampleRecord};
 use self::held_out::HeldOutScores;
+use self::near_copies::NearCopies;
+use self::options::Wanted;
 use self::sampled::Sampled;
 use self::selection::Selection;
 use self::statistics::GroupStatistics;
 pub(crate) use self::tuned::{Prior, TERMS};
 use crate::model::weights::Weights;
 use crate::model::{Link, Method, log_sizes};
-use crate::{Error, Result};
+use crate::{Error, FeatureKind, Result};
 
 /// Enough held-out records to tell accuracy within a point.
 const ESTIMATED_RECORDS: usize = 10_000;
@@ -40,6 +44,14 @@ struct Fitting<'a> {
     records: &'a [SampleRecord],
     /// By group.
     sampled: &'a [Sampled],
+    /// The positions of the records, less those that are near copies of earlier ones.
+    distinct: &'a [u32],
+    /// By record: the position of the first of its near copies, or else its own.
+    roots: &'a [u32],
+    /// The counts of character windows for unknown words and for known ones, if they may be used.
+    spellings: Option<&'a GroupStatistics<'a>>,
+    subwords: Option<&'a GroupStatistics<'a>>,
+    wanted: Wanted,
     options: &'a FitOptions,
     prior: &'a Prior,
     selection: Selection,
@@ -65,6 +77,7 @@ impl Fitting<'_> {
             costs: Vec::new(),
             neighbours: None,
             groups: Vec::new(),
+            choices: Vec::new(),
             is_compact: self.is_compact,
             budget: self.counts.budget().clone(),
         }
@@ -93,6 +106,10 @@ pub(crate) struct Learner<'a> {
     groups: Vec<GroupStatistics<'a>>,
     records: &'a [SampleRecord],
     sampled: Vec<Sampled>,
+    near_copies: NearCopies,
+    spellings: Option<GroupStatistics<'a>>,
+    subwords: Option<GroupStatistics<'a>>,
+    wanted: Wanted,
     options: &'a FitOptions,
     prior: Prior,
 }
@@ -126,13 +143,42 @@ impl<'a> Learner<'a> {
             }
         }
         let sampled = groups.par_iter().map(|group| Sampled::new(group, records));
-        let sampled = sampled.collect::<Result<_>>()?;
+        let mut sampled: Vec<_> = sampled.collect::<Result<_>>()?;
+        let settings = counts.settings();
+        let near_copies = match options.method {
+            // Rows of features that differ in a few places are no copies, and `knn` needs its neighbours.
+            _ if settings.kind != FeatureKind::Text => NearCopies::none(records.len()),
+            Method::Knn | Method::Baseline => NearCopies::none(records.len()),
+            _ => {
+                let compared = settings.ngrams.min(2).into();
+                NearCopies::find(&mut sampled, compared, records, !counts.are_all(records))
+            }
+        };
+        let mut wanted = options.wanted(counts)?;
+        if wanted.subwords.is_none() && !spelling::suits_subwords(&groups[0]) {
+            wanted.subwords = Some(false);
+        }
         let prior = prior.cloned().unwrap_or_else(|| Prior::new(counts.settings()));
-        Ok(Self { counts, records, sampled, groups, options, prior })
+        Ok(Self {
+            counts,
+            records,
+            sampled,
+            near_copies,
+            spellings: None,
+            subwords: None,
+            wanted,
+            groups,
+            options,
+            prior,
+        })
     }
 
     fn fitting(&self, most_features: Option<u64>) -> Result<Fitting<'_>> {
-        let Self { counts, ref groups, records, ref sampled, options, ref prior } = *self;
+        let Self { counts, ref groups, records, ref sampled, options, ref prior, wanted, .. } =
+            *self;
+        let spellings = self.spellings.as_ref().filter(|_| wanted.spelling != Some(false));
+        let in_use = groups.iter().take(if wanted.pairs == Some(false) { 1 } else { usize::MAX });
+        let in_use = Vec::from_iter(in_use.chain(spellings));
         let min_count = options.min_count.unwrap_or(1).max(1);
         let has_several = counts.has_several_labels() || counts.negative_class().is_some();
         Ok(Fitting {
@@ -140,9 +186,14 @@ impl<'a> Learner<'a> {
             groups,
             records,
             sampled,
+            distinct: &self.near_copies.distinct,
+            roots: &self.near_copies.roots,
+            spellings,
+            subwords: self.subwords.as_ref(),
+            wanted,
             options,
             prior,
-            selection: Selection::new(groups, min_count, most_features)?,
+            selection: Selection::new(&in_use, min_count, most_features)?,
             is_compact: most_features.is_some(),
             is_multi_label: options.multi_label.unwrap_or(has_several),
         })

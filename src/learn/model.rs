@@ -2,8 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::counts::Counts;
+use super::counts::{Counts, WindowCounts};
+use super::statistics::GroupStatistics;
 use super::{FitOptions, Learner, Prior, numeric};
+use crate::model::weights::Weights;
 use crate::{Error, Model, Result};
 
 impl Counts {
@@ -19,25 +21,37 @@ impl Counts {
     }
 
     fn fit_labels(&self, options: &FitOptions) -> Result<Model> {
-        let learner = Learner::new(self, options, None)?;
         let fingerprint = self.fingerprint()?;
-        let fit = |most| -> Result<Model> {
-            let model = Model::from_weights(learner.fit(most)?.in_final_order()?)?;
-            Ok(model.with_fingerprint(fingerprint))
+        let finish = |weights: Weights| -> Result<Model> {
+            Ok(Model::from_weights(weights.in_final_order()?)?.with_fingerprint(fingerprint))
         };
-        let Some(limit) = options.max_size else { return fit(None) };
+        let mut learner = Learner::new(self, options, None)?;
+        let windows =
+            |wanted, what| (wanted != Some(false)).then(|| self.spellings(what)).transpose();
+        let spellings = windows(learner.wanted.spelling, WindowCounts::Words)?;
+        let subwords = windows(learner.wanted.subwords, WindowCounts::Occurrences)?;
+        learner.spellings = spellings.as_ref().map(|it| GroupStatistics::new(it, 0)).transpose()?;
+        learner.subwords = subwords.as_ref().map(|it| GroupStatistics::new(it, 0)).transpose()?;
+        let Some(limit) = options.max_size else { return finish(learner.fit(None)?) };
         let size = |model: &Model| model.sections().file_len() as u64;
+        let mut choices = Vec::new();
         // A feature takes at least 16 bytes in a whole model, and 10 in a compact one.
-        if options.min_count.is_some() || self.features() as u64 <= limit / 16 {
-            let whole = fit(None)?;
+        if learner.wanted.is_open()
+            || options.min_count.is_some()
+            || self.features() as u64 <= limit / 16
+        {
+            let whole = learner.fit(None)?;
+            choices.clone_from(&whole.choices);
+            let whole = finish(whole)?;
             if size(&whole) <= limit {
                 return Ok(whole);
             }
         }
+        learner.wanted.settle(&choices);
         // Rows and names add to that, so the number that fits is found by trial.
         let (mut fitting, mut most, mut too_many) = (None::<(u64, Model)>, limit / 10, u64::MAX);
         for trial in 0.. {
-            let model = fit(Some(most))?;
+            let model = finish(Weights { choices: choices.clone(), ..learner.fit(Some(most))? })?;
             let (size, features) = (size(&model), model.describe().features as u64);
             if size > limit && features == 0 {
                 return Err(Error::Options(format!(

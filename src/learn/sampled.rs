@@ -27,19 +27,38 @@ pub struct Sampled {
     pub rows: RowRun,
     /// By row.
     pub sums: Vec<RowSums>,
+    /// By record and feature: what leaves the feature's row when the record is held out. Where
+    /// there is no list, that is the record's own row.
+    pub withheld: Vec<Lists<Cell>>,
 }
 
-/// The features of some records, and the number of each one's row in the whole table.
-fn features(
-    group: &GroupStatistics,
-    records: &[SampleRecord],
-) -> Result<(SampledFeatures, Vec<u32>)> {
+/// One feature of a held-out record.
+#[derive(Clone, Copy)]
+pub struct HeldOutFeature<'a> {
+    pub number: u32,
+    pub row: u32,
+    /// What the record and its near copies added to the row.
+    pub withheld: &'a [Cell],
+}
+
+/// A class's count in a short row.
+#[inline(always)]
+pub fn count_of(row: &[Cell], class: usize) -> u64 {
+    row.iter().find(|cell| cell.class() == class).map_or(0, |cell| cell.count())
+}
+
+/// What is left of each of a row's cells.
+#[inline(always)]
+pub fn without<'a>(cells: &'a [Cell], withheld: &'a [Cell]) -> impl Iterator<Item = Cell> + Clone {
+    let left = |cell: &Cell| cell.count().saturating_sub(count_of(withheld, cell.class()));
+    cells.iter().map(move |cell| Cell::new(cell.label(), left(cell)))
+}
+
+/// The number in the whole table of each feature's row.
+fn row_numbers(group: &GroupStatistics, features: &Subset) -> Result<Vec<u32>> {
     let GroupStatistics { counts, index, ref table, .. } = *group;
-    let features = SampledFeatures::new(counts, index, records);
-    let bounds = counts.block_bounds(index);
-    let rows =
-        features.members.gather(counts.budget(), &table.row_of, &bounds, |rows, at| rows[at])?;
-    Ok((features, rows))
+    features
+        .gather(counts.budget(), &table.row_of, &counts.block_bounds(index), |rows, at| rows[at])
 }
 
 /// How many of the records, from the first, have rows that can be held together.
@@ -51,7 +70,8 @@ pub fn affordable(group: &GroupStatistics, records: &[SampleRecord]) -> Result<u
     let of_part =
         |_, part: &RowRun| Ok(Vec::from_iter(part.cells.iter().map(|row| row.len() as u32)));
     let mut unseen_cells = group.counts.budget().map_pieces(parts, of_part)?.concat();
-    let ((features, rows), mut cells) = (features(group, records)?, 0);
+    let features = SampledFeatures::new(group.counts, group.index, records);
+    let (rows, mut cells) = (row_numbers(group, &features.members)?, 0);
     let fits = |record: &&[u32]| {
         for &feature in *record {
             cells += std::mem::take(&mut unseen_cells[rows[feature as usize] as usize]) as usize;
@@ -64,7 +84,12 @@ pub fn affordable(group: &GroupStatistics, records: &[SampleRecord]) -> Result<u
 
 impl Sampled {
     pub fn new(group: &GroupStatistics, records: &[SampleRecord]) -> Result<Self> {
-        let (SampledFeatures { members, of_record }, mut row_of) = features(group, records)?;
+        Self::of_features(group, SampledFeatures::new(group.counts, group.index, records))
+    }
+
+    pub fn of_features(group: &GroupStatistics, features: SampledFeatures) -> Result<Self> {
+        let SampledFeatures { members, of_record } = features;
+        let mut row_of = row_numbers(group, &members)?;
         let table = &group.table;
         let row_members = Subset::new(table.len(), row_of.iter().copied());
         row_of.iter_mut().for_each(|row| *row = row_members.rank(*row));
@@ -77,7 +102,7 @@ impl Sampled {
         }
         let sums = (0..rows.cells.len()).into_par_iter().with_min_len(1 << 10);
         let sums = sums.map(|row| group.sums(Row::new(rows.cells.get(row)))).collect();
-        Ok(Self { members, of_record, row_of, row_members, rows, sums })
+        Ok(Self { members, of_record, row_of, row_members, rows, sums, withheld: Vec::new() })
     }
 
     /// A row's cells, without the surplus, and where they are among those of all rows.
@@ -86,6 +111,21 @@ impl Sampled {
         let range = range_of(&self.rows.cells.ends, row as usize);
         let cells = class_cells(&self.rows.cells.items[range.clone()]);
         (cells, range.start..range.start + cells.len())
+    }
+
+    /// The features of the sampled record at a position, as it is held out.
+    #[inline(always)]
+    pub fn held_out<'a>(
+        &'a self,
+        at: usize,
+        record: &'a SampleRecord,
+    ) -> impl Iterator<Item = HeldOutFeature<'a>> {
+        let withheld = self.withheld.get(at).filter(|lists| lists.len() > 0);
+        self.of_record.get(at).iter().enumerate().map(move |(place, &number)| HeldOutFeature {
+            number,
+            row: self.row_of[number as usize],
+            withheld: withheld.map_or(&record.row, |lists| lists.get(place)),
+        })
     }
 
     /// The rows of a record's features.

@@ -2,8 +2,10 @@
 
 use super::counts::Subset;
 use super::rows::{Row, RowRun};
+use super::sampled::{HeldOutFeature, Sampled};
 use super::statistics::{GroupStatistics, RowSums};
 use crate::Result;
+use crate::model::counts::{amount, row_records};
 use crate::model::weights::{FeatureRun, Features};
 use crate::spill::arrays::Stow;
 use crate::spill::{Parked, working_bytes};
@@ -23,7 +25,7 @@ pub struct Selection {
 
 impl Selection {
     /// The features of at least `min_count` records: all of them, or at most so many of the most useful.
-    pub fn new(groups: &[GroupStatistics], min_count: u64, most: Option<u64>) -> Result<Self> {
+    pub fn new(groups: &[&GroupStatistics], min_count: u64, most: Option<u64>) -> Result<Self> {
         let all = Self { min_count, least_usefulness: 0.0, least_named_usefulness: 0.0 };
         let Some(most) = most else { return Ok(all) };
         let mut rows = Vec::new();
@@ -49,6 +51,11 @@ impl Selection {
         Ok(Self { min_count, least_usefulness, least_named_usefulness })
     }
 
+    /// The same for a group with another least count.
+    pub fn with_min_count(self, min_count: u64) -> Self {
+        Self { min_count, ..self }
+    }
+
     /// Whether records of this weight are enough. By default any are, however light.
     #[inline(always)]
     pub fn is_enough(self, records: f64) -> bool {
@@ -59,6 +66,23 @@ impl Selection {
     pub fn keeps(self, group: &GroupStatistics, sums: RowSums) -> bool {
         self.is_enough(sums.records)
             && (self.least_usefulness == 0.0 || group.usefulness(sums) >= self.least_usefulness)
+    }
+
+    /// Whether a feature would be kept had its record not been counted.
+    #[inline(always)]
+    pub fn keeps_held_out(
+        self,
+        group: &GroupStatistics,
+        sampled: &Sampled,
+        feature: &HeldOutFeature,
+    ) -> bool {
+        let sums = sampled.sums[feature.row as usize];
+        self.is_enough(sums.records - amount(row_records(feature.withheld)))
+            && (self.least_usefulness == 0.0
+                || self.keeps(
+                    group,
+                    group.without(sums, sampled.cells(feature.row).0, feature.withheld),
+                ))
     }
 
     /// Offers each selected row, with its number and its features, to `add`, which says whether it
@@ -115,7 +139,10 @@ impl Selection {
                 for (feature, name) in
                     block.named.iter().map(|&it| it as usize).zip(block.names.iter())
                 {
-                    if stored(feature).is_some() && is_named(Row::new(block.rows.get(feature))) {
+                    if !name.is_empty()
+                        && stored(feature).is_some()
+                        && is_named(Row::new(block.rows.get(feature)))
+                    {
                         out.named.push(block.keys[feature]);
                         out.names.push(name);
                     }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::counts::Counts;
 use super::rows::{Row, RowTable};
 use crate::Result;
-use crate::model::counts::amount;
+use crate::model::counts::{Cell, amount, class_cells, row_records};
 use crate::vector::math::ln;
 
 /// Sums over a row, from which a record's own counts can be taken out again.
@@ -90,6 +90,18 @@ impl<'a> GroupStatistics<'a> {
     #[inline(always)]
     pub fn change(&self, sums: &mut RowSums, class: usize, from: u64, to: u64) {
         self.change_to_balanced(sums, class, from, self.balanced(class, to));
+    }
+
+    /// The sums of a row of `cells`, with some counts taken out.
+    pub fn without(&self, mut sums: RowSums, cells: &[Cell], withheld: &[Cell]) -> RowSums {
+        sums.records -= amount(row_records(withheld));
+        for own in class_cells(withheld) {
+            if let Ok(at) = cells.binary_search_by_key(&own.label(), |cell| cell.label()) {
+                let count = cells[at].count();
+                self.change(&mut sums, own.class(), count, count.saturating_sub(own.count()));
+            }
+        }
+        sums
     }
 
     /// The balanced count of a cell, were its class's mass less by `taken`.

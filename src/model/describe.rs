@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Model;
+use super::{Choice, Model};
 use crate::features::{FeatureKind, FeatureSettings};
 use crate::model::Label;
 use crate::model::Method;
@@ -40,6 +40,8 @@ pub struct Description {
     pub bytes: usize,
     /// Its groups of features.
     pub groups: Vec<GroupDescription>,
+    /// The features that training kept or left out by itself.
+    pub choices: Vec<Choice>,
     /// See [`Model::labels`].
     pub labels: Vec<Label>,
 }
@@ -87,6 +89,7 @@ impl Model {
             features: header.groups.iter().map(|group| group.features).sum(),
             bytes: self.sections.file_len(),
             groups: groups.collect(),
+            choices: header.choices,
             unicode: header.unicode,
             labels: self.labels().to_vec(),
         };

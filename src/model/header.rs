@@ -24,6 +24,8 @@ pub struct Header {
     pub held_out_accuracy: Option<f32>,
     pub labels: Vec<Label>,
     pub groups: Vec<GroupHeader>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<super::Choice>,
 }
 
 impl Header {
@@ -41,6 +43,7 @@ impl Header {
             held_out_accuracy: None,
             labels,
             groups: Vec::new(),
+            choices: Vec::new(),
         }
     }
 }

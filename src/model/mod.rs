@@ -1,6 +1,7 @@
 //! The stored model. Opening one maps it and checks it; its tables are then used where they lie.
 
 mod alike;
+mod choices;
 mod classes;
 mod classifier;
 pub(crate) mod counts;
@@ -31,6 +32,7 @@ mod write;
 
 use std::sync::Arc;
 
+pub use choices::{Choice, OptionalFeatures};
 pub use classes::Label;
 pub(crate) use classes::{Classes, log_sizes};
 pub use classifier::Classifier;

@@ -34,6 +34,7 @@ pub struct Weights {
     pub neighbours: Option<super::neighbours::Neighbours>,
     /// One for each group of features, or none at all.
     pub groups: Vec<GroupWeights>,
+    pub choices: Vec<super::Choice>,
     /// Whether a small file matters more than speed.
     pub is_compact: bool,
     pub budget: Budget,

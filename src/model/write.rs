@@ -66,6 +66,7 @@ impl Model {
             held_out_accuracy: weights.held_out_accuracy.map(|accuracy| accuracy as f32),
             labels: weights.labels,
             groups,
+            choices: weights.choices,
         };
         let mut sections = Sections::default();
         sections.push("header", serde_json::to_vec(&header).expect("the header is plain data"));

@@ -14,6 +14,7 @@ mod labels;
 mod learners;
 mod memory;
 mod methods;
+mod near_copies;
 mod neighbours;
 mod pages;
 mod reading;

@@ -82,6 +82,12 @@ impl<'a> KeyIndex<'a> {
         Self { keys: &block.keys, starts: bin_starts(block.keys.iter().copied(), block.keys.len()) }
     }
 
+    /// The position of a key, if the block has it.
+    #[inline]
+    pub fn find(&self, key: u64) -> Option<u32> {
+        Some(self.position(key)).filter(|&at| self.keys.get(at as usize) == Some(&key))
+    }
+
     /// The position of a key that the block has.
     #[inline]
     pub fn position(&self, key: u64) -> u32 {

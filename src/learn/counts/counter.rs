@@ -3,6 +3,7 @@
 //! A thread sorts a batch's features by shard and then visits each shard once. The table is held
 //! once however many threads there are, and there is nothing to merge at the end.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use rayon::prelude::*;
@@ -18,7 +19,7 @@ use super::shard::{SHARDS, Slot, shard_of};
 use super::targets::TargetRange;
 use super::{Counts, NAMED_RECORDS};
 use crate::features::parts::{Part, SeenKeys, for_each_part, has_parts};
-use crate::features::{Extractor, FeatureSettings};
+use crate::features::{Extractor, FeatureKind, FeatureSettings};
 use crate::model::counts::{Cell, ONE, row_records};
 use crate::record::Batch;
 use crate::spill::Budget;
@@ -35,6 +36,8 @@ pub enum Purpose {
     Fit,
     /// Likewise, by a method that needs every record.
     FitRecords(Method),
+    /// They are derived from other counts, and keep no name.
+    Unnamed,
 }
 
 /// The table while it is counted.
@@ -43,6 +46,7 @@ pub struct Counter {
     purpose: Purpose,
     /// Whether records have numeric targets in place of labels.
     pub is_numeric: bool,
+    is_fixed: AtomicBool,
     labels: Mutex<LabelTable>,
     spilling: Spilling,
     shards: Vec<Mutex<Runs>>,
@@ -66,24 +70,36 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Counter {
     pub fn new(settings: FeatureSettings, purpose: Purpose, budget: Budget) -> Self {
-        let (name_at, limits) = match purpose {
-            Purpose::Store => (1, SampleLimits::USUAL),
-            Purpose::Fit => (NAMED_RECORDS * ONE, SampleLimits::USUAL),
+        let limits = match purpose {
+            Purpose::FitRecords(_) => SampleLimits::ALL,
+            _ => SampleLimits::USUAL,
+        };
+        let name_at = |group| match purpose {
+            Purpose::Store => 1,
+            Purpose::Unnamed => u64::MAX / 2,
+            // Spellings are counted from the text of every token.
+            Purpose::Fit if group == 0 && settings.kind == FeatureKind::Text => 1,
             // A feature's name tells which column it is of.
-            Purpose::FitRecords(Method::Knn) if settings.columns > 0 => (1, SampleLimits::ALL),
-            Purpose::FitRecords(_) => (NAMED_RECORDS * ONE, SampleLimits::ALL),
+            Purpose::FitRecords(Method::Knn) if settings.columns > 0 => 1,
+            Purpose::Fit | Purpose::FitRecords(_) => NAMED_RECORDS * ONE,
         };
         let shards = settings.groups().count() * SHARDS;
         Self {
             settings,
             purpose,
             is_numeric: false,
+            is_fixed: AtomicBool::new(false),
             labels: Mutex::default(),
-            spilling: Spilling::new(budget, shards, name_at),
-            shards: (0..shards).map(|_| Mutex::default()).collect(),
+            spilling: Spilling::new(budget, shards),
+            shards: (0..shards).map(|at| Mutex::new(Runs::new(name_at(at / SHARDS)))).collect(),
             sampler: Sampler::new(limits),
             lengths: Mutex::default(),
         }
+    }
+
+    /// Notes that the features were asked for, so that fitting keeps to them.
+    pub fn fix_features(&self) {
+        self.is_fixed.store(true, Ordering::Relaxed);
     }
 
     pub fn budget(&self) -> &Budget {
@@ -223,6 +239,16 @@ impl Counter {
         rows.iter().try_for_each(|row| labels.add_record(row))
     }
 
+    /// Adds the labels and totals of finished counts, and returns the labels' numbers here.
+    pub(super) fn add_labels(&self, counts: &Counts) -> Result<Vec<u16>> {
+        lock(&self.labels).add_counted(&counts.labels, counts.totals)
+    }
+
+    /// Adds counts of nameless features to one shard.
+    pub(super) fn add_slots(&self, shard: usize, slots: &[Slot]) -> Result<()> {
+        lock(&self.shards[shard]).add(&self.spilling, slots, |_, _| ())
+    }
+
     /// Adds finished counts.
     pub fn add_counts(&self, counts: &Counts) -> Result<()> {
         if let Purpose::FitRecords(method) = self.purpose {
@@ -239,7 +265,8 @@ impl Counter {
                 "counts of numeric targets and counts of labels cannot be added. Give --target-field for all of the records, or for none".into(),
             ));
         }
-        let ids = lock(&self.labels).add_counted(&counts.labels, counts.totals)?;
+        self.is_fixed.fetch_or(counts.is_fixed, Ordering::Relaxed);
+        let ids = self.add_labels(counts)?;
         let relabel = |cell: Cell| cell.relabelled(&ids);
         self.spilling.budget.map_pieces(&counts.blocks, |at, block| {
             let (slots, name) = block.slots(relabel);
@@ -259,7 +286,7 @@ impl Counter {
 
     /// Puts labels and features in an order that depends only on what was counted.
     pub fn finish(self) -> Result<Counts> {
-        let Self { settings, labels, spilling, shards, sampler, lengths, .. } = self;
+        let Self { settings, is_fixed, labels, spilling, shards, sampler, lengths, .. } = self;
         let lengths = lengths.into_inner().expect("no worker panicked");
         let (labels, totals, ids) = labels.into_inner().expect("no worker panicked").finish();
         let relabel = |cell: Cell| cell.relabelled(&ids);
@@ -274,14 +301,14 @@ impl Counter {
         let budget = spilling.budget.clone();
         let largest = shards.iter().map(|shard| lock(shard).bytes()).max().unwrap_or(0);
         let done = budget.map(shards.len(), 3 * largest, |at| {
-            let block = std::mem::take(&mut *lock(&shards[at])).into_block(&spilling, relabel)?;
+            let block = lock(&shards[at]).take().into_block(relabel)?;
             Ok((block.keys.len(), numbering.look_up(at, &block), budget.park(block)?))
         })?;
         let (lens, positions, blocks): (Vec<_>, Vec<_>, _) = done.into_iter().collect();
         let first_ids = super::first_ids(lens)?;
         let records = numbering.finish(&positions, &first_ids, relabel);
         let sample = Sample { records, ceiling, is_whole };
-        Ok(Counts { settings, labels, totals, lengths, blocks, first_ids, sample, budget })
+        Ok(Counts { settings, is_fixed: is_fixed.into_inner(), labels, totals, lengths, blocks, first_ids, sample, budget })
     }
 }
 

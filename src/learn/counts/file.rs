@@ -22,6 +22,9 @@ const SAMPLE_RUN: usize = 512;
 #[derive(Serialize, Deserialize)]
 struct Header {
     features: FeatureSettings,
+    /// Whether fitting may choose among the features.
+    #[serde(default)]
+    is_open: bool,
     unicode: String,
     #[serde(flatten)]
     totals: Totals,
@@ -150,11 +153,11 @@ impl<'a> Opened<'a> {
         let runs = self.decode_all("sample", &budget, |_, bytes| {
             decode_sample(bytes, first_ids[blocks.len()], labels, unit).map(Ok)
         })?;
-        let Header { features: settings, totals, labels, sample_ceiling: ceiling, lengths, .. } =
+        let Header { features: settings, is_open, totals, labels, sample_ceiling: ceiling, lengths, .. } =
             self.header;
         let sample =
             Sample { records: runs.into_iter().flatten().collect(), ceiling, is_whole: false };
-        Ok(Counts { settings, labels, totals, lengths, blocks, first_ids, sample, budget })
+        Ok(Counts { settings, is_fixed: !is_open, labels, totals, lengths, blocks, first_ids, sample, budget })
     }
 }
 
@@ -183,6 +186,7 @@ impl Counts {
     pub(crate) fn to_sections(&self) -> Result<Sections> {
         let header = Header {
             features: self.settings,
+            is_open: !self.is_fixed,
             unicode: unicode_version(),
             totals: self.totals,
             labels: self.labels.clone(),

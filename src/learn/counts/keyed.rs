@@ -72,6 +72,7 @@ impl Counts {
         let blocks = blocks.into_iter().map(|block| budget.park(block)).collect::<Result<_>>()?;
         Ok(Self {
             settings,
+            is_fixed: true,
             labels,
             totals,
             lengths: Default::default(),

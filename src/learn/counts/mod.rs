@@ -15,6 +15,7 @@ mod record_rows;
 mod runs;
 mod sample;
 mod shard;
+mod spelling;
 mod subset;
 mod targets;
 
@@ -24,6 +25,7 @@ pub(crate) use block::Block;
 pub(crate) use counter::{CountWorker, Counter, Purpose};
 pub(crate) use keyed::KeyedRecord;
 pub(crate) use sample::{SampleLimits, SampleRecord};
+pub(crate) use spelling::{WindowCounts, word_shares};
 pub(crate) use subset::{SampledFeatures, Subset};
 
 use self::labels::Totals;
@@ -47,6 +49,8 @@ const MAX_FEATURES: usize = 2_000_000_000;
 /// every feature and holds a sample of the records' feature sets.
 pub struct Counts {
     settings: FeatureSettings,
+    /// Whether the features were asked for, so that fitting must not choose others.
+    is_fixed: bool,
     labels: Vec<Label>,
     totals: Totals,
     lengths: Lengths,
@@ -140,6 +144,15 @@ impl Counts {
     pub(crate) fn ids(&self, group: usize) -> Range<u32> {
         let blocks = self.block_range(group);
         self.first_ids[blocks.start]..self.first_ids[blocks.end]
+    }
+
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.is_fixed
+    }
+
+    /// Whether some of the sample's first records are all that was counted.
+    pub(crate) fn are_all(&self, records: &[SampleRecord]) -> bool {
+        self.sample.ceiling == u64::MAX && records.len() == self.sample.records.len()
     }
 
     pub(crate) fn has_every_record(&self) -> bool {

@@ -18,28 +18,36 @@ const MOST_GROWTH: usize = 12;
 /// What the shards of one table have in common.
 pub struct Spilling {
     pub budget: Budget,
-    /// A feature is named when one of its cells gets to this.
-    name_at: u64,
     shard_bytes: usize,
     /// Adding up runs takes a whole shard's memory, so one thread does it at a time.
     merging: Mutex<()>,
 }
 
 impl Spilling {
-    pub fn new(budget: Budget, shards: usize, name_at: u64) -> Self {
+    pub fn new(budget: Budget, shards: usize) -> Self {
         let shard_bytes = (budget.usable() / shards).max(16 << 10);
-        Self { budget, name_at, shard_bytes, merging: Mutex::new(()) }
+        Self { budget, shard_bytes, merging: Mutex::new(()) }
     }
 }
 
 /// A shard's counts: those in memory, and the runs before them.
-#[derive(Default)]
 pub struct Runs {
+    /// A feature is named when one of its cells gets to this.
+    name_at: u64,
     table: Shard,
     runs: Vec<Parked<Block>>,
 }
 
 impl Runs {
+    pub fn new(name_at: u64) -> Self {
+        Self { name_at, table: Shard::default(), runs: Vec::new() }
+    }
+
+    /// Leaves an empty shard in its place.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.name_at))
+    }
+
     /// Adds the counts. `name` appends the text of the feature at a position in them.
     pub fn add(
         &mut self,
@@ -49,7 +57,7 @@ impl Runs {
     ) -> Result<()> {
         let mut done = 0;
         loop {
-            let name_at = if self.has_spilled() { 1 } else { spilling.name_at };
+            let name_at = if self.has_spilled() { 1 } else { self.name_at };
             let name = |at, out: &mut _| name(done + at, out);
             done += self.table.add(&counts[done..], name_at, spilling.shard_bytes, name);
             if done == counts.len() {
@@ -59,7 +67,7 @@ impl Runs {
             if self.bytes() > (1 + MOST_GROWTH) * self.runs[0].bytes
                 && let Ok(_alone) = spilling.merging.try_lock()
             {
-                let merged = std::mem::take(self).into_block(spilling, |cell| cell)?;
+                let merged = self.take().into_block(|cell| cell)?;
                 self.runs.push(spilling.budget.spill(&merged)?);
             }
         }
@@ -81,15 +89,11 @@ impl Runs {
     }
 
     /// All of the counts. If any have spilled, all must have.
-    pub fn into_block(
-        mut self,
-        spilling: &Spilling,
-        relabel: impl Fn(Cell) -> Cell,
-    ) -> Result<Block> {
+    pub fn into_block(mut self, relabel: impl Fn(Cell) -> Cell) -> Result<Block> {
         for run in self.runs {
             let run = run.get()?;
             let (slots, name) = run.slots(|cell| cell);
-            self.table.add(&slots, spilling.name_at, usize::MAX, name);
+            self.table.add(&slots, self.name_at, usize::MAX, name);
         }
         Ok(self.table.into_block(relabel))
     }

@@ -79,7 +79,12 @@ impl SampledFeatures {
             record.features.range(ids.clone()).for_each(|id| of_record.items.push(id - ids.start));
             of_record.close();
         }
-        let members = Subset::new(ids.end - ids.start, of_record.items.iter().copied());
+        Self::numbered(ids.end - ids.start, of_record)
+    }
+
+    /// Given each record's features by their positions in a group of `len`.
+    pub fn numbered(len: u32, mut of_record: Lists<u32>) -> Self {
+        let members = Subset::new(len, of_record.items.iter().copied());
         let features = of_record.items.par_iter_mut().with_min_len(1 << 14);
         features.for_each(|feature| *feature = members.rank(*feature));
         Self { members, of_record }

@@ -38,6 +38,29 @@ const NEGLIGIBLE: f32 = 1.0 / 2048.0;
 /// Rows are handed over in runs of this many.
 const RUN_ROWS: u32 = 1 << 14;
 
+/// The records that the first solution does not see: the first so many, which are a fair sample as
+/// records are in hash order, and their near copies.
+#[derive(Clone, Copy)]
+struct HeldOut<'a> {
+    scored: usize,
+    /// By record: the first of its near copies.
+    roots: &'a [u32],
+}
+
+impl<'a> HeldOut<'a> {
+    /// Hides at most a tenth of the records, and scores at most `most`.
+    fn new(roots: &'a [u32], most: usize) -> Self {
+        let tenth = roots.len() / 10;
+        let mut sorted = roots.to_vec();
+        let scored = if tenth == 0 { 0 } else { *sorted.select_nth_unstable(tenth).1 as usize };
+        Self { scored: scored.min(most), roots }
+    }
+
+    fn hides(self, record: u32) -> bool {
+        (self.roots[record as usize] as usize) < self.scored
+    }
+}
+
 struct Machine {
     bias: f32,
     weights: Vec<(u32, f32)>,
@@ -57,13 +80,13 @@ impl<'a, const N: usize> Started<'a, N> {
     fn new(
         problem: &'a Problem,
         records: &[SampleRecord],
-        held_out: usize,
+        held_out: HeldOut,
         first: usize,
         cost: f32,
     ) -> Self {
-        // Records are in hash order, so the first are a fair sample, and copies stay together.
         let (mut solver, mut examples) = (Solver::new(problem), examples(records, first));
-        let first_seen = examples.partition_point(|example| (example.record as usize) < held_out);
+        examples.sort_by_key(|example| !held_out.hides(example.record));
+        let first_seen = examples.partition_point(|example| held_out.hides(example.record));
         let (unseen, seen) = examples.split_at_mut(first_seen);
         solver.solve(seen, cost, FIRST_TOLERANCE);
         let loss = unseen.iter().flat_map(|example| solver.losses(example)).map(f64::from).sum();
@@ -75,12 +98,12 @@ impl<'a, const N: usize> Started<'a, N> {
 fn train<const N: usize>(
     problem: &Problem,
     records: &[SampleRecord],
-    held_out: usize,
+    held_out: HeldOut,
     classes: usize,
 ) -> Vec<Machine> {
     let start = |first, cost| Started::<N>::new(problem, records, held_out, first, cost);
     // The largest classes choose the cost for all.
-    let lower = || (held_out >= FEWEST_TO_CHOOSE).then(|| start(0, NOISY_COST));
+    let lower = || (held_out.scored >= FEWEST_TO_CHOOSE).then(|| start(0, NOISY_COST));
     let (usual, lower) = rayon::join(|| start(0, COST), lower);
     let largest = lower.filter(|lower| lower.loss < usual.loss).unwrap_or(usual);
     let cost = largest.cost;
@@ -92,7 +115,7 @@ fn train<const N: usize>(
             let (scores, bias) = (solver.scores(vector), solver.bias);
             std::array::from_fn(|lane| (scores[lane] - bias[lane]) * vector.length + bias[lane])
         };
-        let held_out: Vec<_> = problem.vectors[..held_out].iter().map(as_kernel).collect();
+        let held_out: Vec<_> = problem.vectors[..held_out.scored].iter().map(as_kernel).collect();
         solver.solve(&mut examples, cost, TOLERANCE);
 
         let mut largest = [0.0f32; N];
@@ -118,7 +141,7 @@ fn train<const N: usize>(
 pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     let (records, classes) = (fitting.records, fitting.counts.labels().len());
     let problem = Problem::new(fitting);
-    let held = (records.len() / 10).min(MOST_HELD_OUT_SCORES / classes).min(ESTIMATED_RECORDS);
+    let held = HeldOut::new(fitting.roots, (MOST_HELD_OUT_SCORES / classes).min(ESTIMATED_RECORDS));
     // With two classes and one label each, the second machine is the first one's mirror image.
     let is_mirrored = classes == 2
         && records.iter().all(|record| {
@@ -141,7 +164,7 @@ pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     }
 
     let mut held_out = HeldOutScores::default();
-    for (at, record) in records[..held].iter().enumerate() {
+    for (at, record) in records[..held.scored].iter().enumerate() {
         held_out.items.extend(machines.iter().zip(0..).map(|(machine, class)| {
             let truth = record.share_of(usize::from(class));
             Candidate { class, score: machine.held_out[at], truth, weight: 1.0 }

@@ -104,26 +104,28 @@ pub fn importances(records: &[SampleRecord]) -> Vec<f32> {
     limited.map(|weight| weight / mean).collect()
 }
 
-/// The examples of the first so many sampled records, in runs. `guess` has a coefficient for each
-/// term and picks rivals.
-pub fn examples(
-    fitting: &Fitting,
-    groups: &[GroupTerms],
+/// The examples of the first so many distinct records, in runs. `guess` has a coefficient for each
+/// term and picks rivals. The last `twins` groups repeat those from the second on, less rare features.
+pub fn examples<'a>(
+    fitting: &Fitting<'a>,
+    (groups, twins): (&[GroupTerms<'a>], usize),
     first: usize,
     guess: &[f32],
 ) -> Vec<Examples> {
-    let Fitting { counts, selection, .. } = *fitting;
+    let Fitting { counts, .. } = *fitting;
     let (classes, width) = (counts.labels().len(), guess.len());
-    let (records, importances) =
-        (&fitting.records[..first], importances(&fitting.records[..first]));
+    let first_twin = groups.len() - twins;
+    let distinct = &fitting.distinct[..first];
+    let importances =
+        importances(&fitting.records[..distinct.last().map_or(0, |&at| at as usize + 1)]);
     let log_sizes = crate::learn::log_sizes(counts.labels());
     let shrinks = fitting.prior.has_tiny_classes;
-    let run = |(run, records): (usize, &[SampleRecord])| {
+    let run = |run: &[u32]| {
         dispatch!(SimdLevel::current().level, _ => {
             let mut examples = Examples::default();
             let (mut held_out, mut terms) = (LeaveOneOut::new(classes, shrinks), vec![0.0; classes * width]);
             let (mut scores, mut chances) = (vec![0.0; classes], Vec::new());
-            for (at, record) in (run * RUN..).zip(records) {
+            for (at, record) in run.iter().map(|&at| (at as usize, &fitting.records[at as usize])) {
                 for (terms, &log_size) in terms.chunks_mut(width).zip(&log_sizes) {
                     terms[groups.len() * TERMS] = log_size;
                 }
@@ -131,10 +133,24 @@ pub fn examples(
                     terms[own.class() * width + groups.len() * TERMS] +=
                         log_shrinkage(counts, own).unwrap_or(0.0);
                 }
-                let mut known = false;
-                for (index, group) in groups.iter().enumerate() {
-                    let by_class = terms.chunks_mut(width).map(|terms| &mut terms[index * TERMS..]);
-                    known |= held_out.terms(group, selection, (at, record), by_class);
+                let (mut known, mut known_tokens) = (false, 0);
+                for (index, group) in groups[..first_twin].iter().enumerate() {
+                    let mut write = |held_out: &LeaveOneOut, slot: usize, known: u32| {
+                        let by_class = terms.chunks_mut(width).map(|it| &mut it[slot * TERMS..]);
+                        held_out.write(group, (record, known), by_class);
+                    };
+                    held_out.start(group, (at, record));
+                    // The sums over frequent features are on the way to those over all.
+                    let twin = (1..=twins).contains(&index).then(|| first_twin + index - 1);
+                    let is_frequent = |records| twin.is_none_or(|it| groups[it].selection.is_enough(records));
+                    held_out.add_features(group, is_frequent);
+                    if let Some(twin) = twin {
+                        write(&held_out, twin, held_out.known);
+                        held_out.add_features(group, |records| !is_frequent(records));
+                    }
+                    known |= held_out.known > 0;
+                    known_tokens = if index == 0 { held_out.known } else { known_tokens };
+                    write(&held_out, index, if group.is_folded { known_tokens } else { held_out.known });
                 }
                 // A record that holds all of its label's examples could never be got right.
                 let learnable = class_cells(&record.row)
@@ -155,5 +171,5 @@ pub fn examples(
             examples
         })
     };
-    records.par_chunks(RUN).enumerate().map(run).collect()
+    distinct.par_chunks(RUN).map(run).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::terms::{CellValues, FACTORS, GroupTerms, RowScales, TERMS, VALUES};
 use crate::learn::counts::{Counts, SampleRecord};
-use crate::learn::selection::Selection;
+use crate::learn::sampled::HeldOutFeature;
 use crate::model::counts::{Cell, amount, class_cells, row_records};
 use crate::vector::math::ln;
 
@@ -31,9 +31,12 @@ pub fn is_even(counts: &Counts) -> bool {
 }
 
 /// Scratch for one group of one record.
-pub struct LeaveOneOut {
+pub struct LeaveOneOut<'a> {
+    /// How many features have been added.
+    pub known: u32,
     sums: Vec<ClassSums>,
-    rows: Vec<u32>,
+    factor_sums: [f32; FACTORS],
+    features: Vec<HeldOutFeature<'a>>,
     /// The cells that the record is part of: where each is in its row, what is left of it, and its values.
     own: Vec<(usize, Cell, CellValues)>,
     shrinks: bool,
@@ -50,32 +53,27 @@ fn add(sums: &mut ClassSums, multipliers: &ClassSums, values: &CellValues) {
     }
 }
 
-impl LeaveOneOut {
+impl<'a> LeaveOneOut<'a> {
     /// `shrinks` says whether a record also leaves its class's size and mass.
     pub fn new(classes: usize, shrinks: bool) -> Self {
         Self {
             sums: vec![ClassSums::default(); classes],
-            rows: Vec::new(),
+            known: 0,
+            factor_sums: [0.0; FACTORS],
+            features: Vec::new(),
             own: Vec::new(),
             shrinks,
             shrinkages: Vec::new(),
         }
     }
 
-    /// Writes the group's terms to the front of each class's slice, and says whether any feature
-    /// was known.
+    /// Starts on a group of a record.
     #[inline(always)]
-    pub fn terms<'t>(
-        &mut self,
-        group: &GroupTerms,
-        selection: Selection,
-        (index, record): (usize, &SampleRecord),
-        by_class: impl Iterator<Item = &'t mut [f32]>,
-    ) -> bool {
+    pub fn start(&mut self, group: &GroupTerms<'a>, (index, record): (usize, &'a SampleRecord)) {
         let GroupTerms { statistics, sampled, .. } = *group;
         self.sums.fill(ClassSums::default());
-        let copies = amount(row_records(&record.row));
-        group.known_rows(selection, index, copies, &mut self.rows);
+        (self.known, self.factor_sums) = (0, [0.0; FACTORS]);
+        group.known_features((index, record), &mut self.features);
         self.shrinkages.clear();
         for own in class_cells(&record.row) {
             let mass = own.amount() * sampled.of_record.get(index).len() as f64;
@@ -86,15 +84,23 @@ impl LeaveOneOut {
             };
             self.shrinkages.push(self.shrinks.then(shrinkage).flatten().unwrap_or_default());
         }
+    }
 
-        let mut known = 0;
-        let mut factor_sums = [0.0; FACTORS];
-        for &row in &self.rows {
+    /// Adds the features for which `is_wanted` holds, given the weight of their other records.
+    #[inline(always)]
+    pub fn add_features(&mut self, group: &GroupTerms, is_wanted: impl Fn(f64) -> bool) {
+        let GroupTerms { statistics, sampled, selection, .. } = *group;
+        for &HeldOutFeature { row, withheld, .. } in &self.features {
             let (cells, range) = sampled.cells(row);
             let (mut sums, values) = (sampled.sums[row as usize], &group.values[range]);
-            sums.records -= copies;
+            sums.records -= amount(row_records(withheld));
+            if !is_wanted(sums.records) {
+                continue;
+            }
             self.own.clear();
-            for (own, shrinkage) in class_cells(&record.row).iter().zip(&self.shrinkages) {
+            for (place, own) in class_cells(withheld).iter().enumerate() {
+                // Classes shrink only where a record is held out alone, so the places agree.
+                let shrinkage = self.shrinkages.get(place).copied().unwrap_or_default();
                 if let Ok(at) = cells.binary_search_by_key(&own.label(), |cell| cell.label()) {
                     let left = cells[at].count().saturating_sub(own.count());
                     let balanced = statistics.balanced_without(own.class(), left, shrinkage.mass);
@@ -112,13 +118,13 @@ impl LeaveOneOut {
             if !selection.keeps(statistics, sums) {
                 continue;
             }
-            known += 1;
+            self.known += 1;
             let RowScales { factors, values: scales } = group.scales(sums);
             let scaled = |factor: f32| scales.map(|scale| scale * factor);
             let [one, purity, rarity] = factors;
             let multipliers =
                 [scaled(one), scaled(purity), scaled(rarity), [one, purity, rarity, 0.0]];
-            factor_sums = std::array::from_fn(|at| factor_sums[at] + factors[at]);
+            self.factor_sums = std::array::from_fn(|at| self.factor_sums[at] + factors[at]);
 
             let mut from = 0;
             for &(at, left, own_values) in
@@ -133,9 +139,19 @@ impl LeaveOneOut {
                 from = at + 1;
             }
         }
+    }
 
-        let norm = 1.0 / (known.max(1) as f32).sqrt();
-        let shrinkages = if is_even(statistics.counts) { &[] } else { &self.shrinkages[..] };
+    /// Writes the terms of the features added so far to the front of each class's slice, divided by
+    /// the square root of `known`.
+    #[inline(always)]
+    pub fn write<'t>(
+        &self,
+        group: &GroupTerms,
+        (record, known): (&SampleRecord, u32),
+        by_class: impl Iterator<Item = &'t mut [f32]>,
+    ) {
+        let (norm, factor_sums) = (1.0 / (known.max(1) as f32).sqrt(), self.factor_sums);
+        let shrinkages = if is_even(group.statistics.counts) { &[] } else { &self.shrinkages[..] };
         let mut own = class_cells(&record.row).iter().zip(shrinkages).peekable();
         for (class, (sums, terms)) in self.sums.iter().zip(by_class).enumerate() {
             let logs = own.next_if(|own| own.0.class() == class).map_or([0.0; 2], |own| own.1.logs);
@@ -147,6 +163,5 @@ impl LeaveOneOut {
                 *terms = [sums[FACTORS][factor], a, b, c, d, mass, size].map(|sum| sum * norm);
             }
         }
-        known > 0
     }
 }

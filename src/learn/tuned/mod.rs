@@ -4,7 +4,9 @@
 //! rules at once. A regression finds the best mix of those rules, and the mix is folded into one
 //! weight for each cell. One pass over the sample then corrects the cells.
 
+mod choice;
 mod examples;
+mod fold;
 mod leave_one_out;
 mod prior;
 mod refine;
@@ -14,17 +16,22 @@ mod terms;
 
 use rayon::prelude::*;
 
+use self::choice::Alternatives;
 use self::examples::Examples;
 pub(super) use self::examples::importances;
+use self::fold::Fitted;
 use self::refine::Refinement;
 pub(super) use self::regression::solve;
+use self::regression::{Fit, Regression, padded_width};
 use self::terms::GroupTerms;
 pub use self::{prior::Prior, terms::TERMS};
 use super::Fitting;
 use super::held_out::{Candidate, HeldOutScores, per_label};
+use super::sampled::Sampled;
+use super::spelling::{self, Subwords};
 use crate::Result;
-use crate::model::counts::Cell;
-use crate::model::weights::{GroupWeights, LinearRun, Rows, Weight, Weights};
+use crate::model::Choice;
+use crate::model::weights::Weights;
 use crate::vector::math::dot;
 use crate::vector::slices::ranges;
 
@@ -45,24 +52,68 @@ const EXAMPLES_TOGETHER: usize = 40_000;
 /// One set of counts while it is fitted.
 struct Problem<'a> {
     fitting: &'a Fitting<'a>,
+    /// Every group that the model may have.
     groups: Vec<GroupTerms<'a>>,
+    alternatives: Alternatives,
+    subwords: Option<&'a Subwords>,
+    /// A built-in coefficient for each of their terms.
+    prior: Vec<f32>,
     examples: Vec<Examples>,
 }
 
 impl<'a> Problem<'a> {
-    fn new(fitting: &'a Fitting) -> Self {
-        let groups = fitting.groups.iter().zip(fitting.sampled);
-        let groups = groups.map(|(statistics, sampled)| GroupTerms::new(statistics, sampled));
-        Self { fitting, groups: groups.collect(), examples: Vec::new() }
+    /// The windows of the sample's unknown and known words are given if the model may have them.
+    fn new(
+        fitting: &'a Fitting,
+        unknown: Option<&'a Sampled>,
+        subwords: Option<&'a Subwords>,
+    ) -> Result<Self> {
+        let Fitting { selection, wanted, .. } = *fitting;
+        let counted = if wanted.pairs == Some(false) { 1 } else { fitting.groups.len() };
+        let groups = fitting.groups.iter().zip(fitting.sampled).take(counted);
+        let mut groups: Vec<_> = groups
+            .map(|(statistics, sampled)| GroupTerms::new(statistics, sampled, selection))
+            .collect();
+        let mut prior = fitting.prior.groups[..counted].to_vec();
+        let mut alternatives = Alternatives {
+            sequences: (1..counted).collect(),
+            are_sequences_optional: wanted.pairs.is_none(),
+            is_spelling_optional: wanted.spelling.is_none(),
+            ..Default::default()
+        };
+        if let Some((statistics, windows)) = fitting.spellings.zip(unknown) {
+            alternatives.spelling = Some(groups.len());
+            groups.push(GroupTerms::new(statistics, windows, selection));
+            prior.push(prior::minor());
+        }
+        if let Some((statistics, Subwords { sampled, .. })) = fitting.subwords.zip(subwords) {
+            alternatives.subwords = Some(groups.len());
+            groups.push(GroupTerms::new(statistics, sampled, selection));
+            groups.last_mut().expect("it was just added").is_folded = true;
+            prior.push(prior::minor());
+        }
+        if wanted.rare_pairs.is_none() && choice::has_many_rare(&fitting.groups[1..counted])? {
+            for group in 1..counted {
+                alternatives.frequent_sequences.push(groups.len());
+                groups.push(groups[group].clone());
+                groups.last_mut().expect("it was just added").selection =
+                    selection.with_min_count(2);
+                prior.push(prior[group]);
+            }
+        }
+        let mut prior = [prior.as_flattened(), &[fitting.prior.log_size]].concat();
+        prior.resize(padded_width(groups.len()), 0.0);
+        Ok(Self { fitting, groups, alternatives, subwords, prior, examples: Vec::new() })
     }
 
     /// The examples' scores, and the answers to the sampled records that are no examples.
-    fn held_out(&self, coefficients: &[f32]) -> (HeldOutScores, Vec<Candidate>) {
-        let mut held_out = HeldOutScores::default();
+    fn held_out(&self, fit: &Fit) -> (HeldOutScores, Vec<Candidate>) {
+        let (coefficients, mut held_out) =
+            (fit.spread(self.groups.len()), HeldOutScores::default());
         for run in &self.examples {
             for record in ranges(&run.ends) {
                 let scored = |at: usize| Candidate {
-                    score: dot(&run.terms[at * coefficients.len()..], coefficients),
+                    score: dot(&run.terms[at * coefficients.len()..], &coefficients),
                     ..run.candidates[at]
                 };
                 held_out.items.extend(record.map(scored));
@@ -72,16 +123,16 @@ impl<'a> Problem<'a> {
         (held_out, self.examples.iter().flat_map(|run| run.left_out.clone()).collect())
     }
 
-    fn weights(
-        self,
-        coefficients: &[f32],
-        refined: Option<Refinement>,
-    ) -> Result<(Weights, HeldOutScores)> {
-        let (mut held_out, left_out) = match &refined {
-            Some(refined) => (refined.held_out.clone(), Vec::new()),
-            None => self.held_out(coefficients),
-        };
-        let Self { fitting, groups, .. } = self;
+    fn weights(mut self, fit: &Fit, refines: bool) -> Result<(Weights, HeldOutScores)> {
+        let (mut held_out, mut left_out) = self.held_out(fit);
+        self.examples = Vec::new();
+        let Self { fitting, groups, alternatives, subwords, .. } = self;
+        let groups: Vec<_> = fit.groups.iter().map(|&group| groups[group].clone()).collect();
+        let refined =
+            refines.then(|| Refinement::new(fitting, &groups, &fit.coefficients)).flatten();
+        if let Some(refined) = &refined {
+            (held_out, left_out) = (refined.held_out.clone(), Vec::new());
+        }
         let mut weights = fitting.baseline();
         if fitting.is_multi_label {
             weights.link = per_label(&held_out, true, 1.0, fitting.counts.negative_class());
@@ -89,81 +140,83 @@ impl<'a> Problem<'a> {
         left_out.into_iter().for_each(|answer| held_out.push(&[answer]));
 
         let scale = refined.as_ref().map_or(1.0, Refinement::rule_scale);
-        let coefficients: Vec<f32> = coefficients.iter().map(|it| it * scale).collect();
+        let coefficients: Vec<f32> = fit.coefficients.iter().map(|it| it * scale).collect();
         let mut gains = refined.iter().flat_map(Refinement::biases);
         for bias in &mut weights.bias {
             *bias = *bias * coefficients[groups.len() * TERMS] + gains.next().unwrap_or(0.0);
         }
-        for (group, coefficients) in groups.into_iter().zip(coefficients.chunks(TERMS)) {
-            weights.groups.push(fold(fitting, group, coefficients, refined.as_ref())?);
+        let fitted = |at: usize| Fitted {
+            terms: &groups[at],
+            coefficients: &coefficients[at * TERMS..],
+            refined: refined.as_ref().map(|refined| (refined, at)),
+        };
+        let folded = groups.iter().position(|group| group.is_folded);
+        for at in (0..groups.len()).filter(|&at| Some(at) != folded) {
+            weights.groups.push(match folded.zip(subwords).filter(|_| at == 0) {
+                Some((folded, subwords)) => {
+                    fitted(at).weights_with(fitted(folded), &subwords.of_word)?
+                }
+                None => fitted(at).weights()?,
+            });
+        }
+        let has_spelling = alternatives.spelling.is_some_and(|group| fit.groups.contains(&group));
+        if weights.groups.len() - usize::from(has_spelling) < fitting.groups.len() {
+            weights.settings.ngrams = 1;
         }
         Ok((weights, held_out))
     }
 }
 
-/// Folds one group's coefficients and corrections into a weight for each cell.
-fn fold(
-    fitting: &Fitting,
-    group: GroupTerms,
-    coefficients: &[f32],
-    refined: Option<&Refinement>,
-) -> Result<GroupWeights> {
-    let (selection, GroupTerms { statistics, sampled, .. }) = (fitting.selection, &group);
-    let (runs, kept) =
-        selection.map_rows(statistics, |run: &mut LinearRun, number, (row, sums), _| {
-            let (rule, first) = (group.rule(sums, coefficients), run.cells.items.len());
-            let weigh = |&cell: &Cell| Weight {
-                class: cell.label().into(),
-                weight: rule.weight(&group.cell_values(cell)),
-            };
-            run.push(row.cells.iter().map(weigh), rule.shared);
-            if let Some((refined, row)) = refined.zip(sampled.row_members.find(number)) {
-                let cells = run.cells.items[first..].iter_mut();
-                cells
-                    .zip(refined.cells(statistics.index, row))
-                    .for_each(|(cell, gain)| cell.weight += gain);
-            }
-            true
-        })?;
-    Ok(GroupWeights {
-        min_count: selection.min_count,
-        features: selection.features(statistics, |_, row| Some(kept.find(row)? as u32))?,
-        rows: Rows::Linear { runs, vectors: group.vectors },
-    })
-}
-
-/// One set of coefficients for all the problems, which are left with their examples.
-fn coefficients(problems: &mut [Problem]) -> Vec<f32> {
-    let prior = problems[0].fitting.prior.coefficients();
+/// One set of groups and coefficients for all the problems, which are left with their examples.
+fn regress(problems: &mut [Problem]) -> (Fit, Vec<Choice>) {
+    let (all_groups, prior) = (problems[0].groups.len(), problems[0].prior.clone());
+    let mut fit = Fit::of(&prior, problems[0].alternatives.usual(), all_groups);
     // Rivals are sampled by how they score, so first fits on parts of the sample find the real ones.
     let has_many = problems.iter().any(|it| it.fitting.counts.labels().len() > examples::RIVALS);
-    let all: usize = problems.iter().map(|it| it.fitting.records.len().min(EXAMPLES)).sum();
-    let mut guess = prior.clone();
+    let all: usize = problems.iter().map(|it| it.fitting.distinct.len().min(EXAMPLES)).sum();
+    let mut choices = Vec::new();
     for share in [16, 4, 1].into_iter().filter(|&share| has_many || share == 1) {
-        problems.par_iter_mut().for_each(|Problem { fitting, groups, examples }| {
-            let records = fitting.records.len().min(EXAMPLES);
-            let records =
-                (records * EXAMPLES_TOGETHER).div_ceil(all.max(EXAMPLES_TOGETHER)) / share;
-            *examples = examples::examples(fitting, groups, records, &guess);
-        });
+        let guess = fit.spread(all_groups);
+        problems.par_iter_mut().for_each(
+            |Problem { fitting, groups, alternatives, examples, .. }| {
+                let records = fitting.distinct.len().min(EXAMPLES);
+                let records =
+                    (records * EXAMPLES_TOGETHER).div_ceil(all.max(EXAMPLES_TOGETHER)) / share;
+                *examples = examples::examples(
+                    fitting,
+                    (groups, alternatives.frequent_sequences.len()),
+                    records,
+                    &guess,
+                );
+            },
+        );
         let runs: Vec<_> = problems.iter().flat_map(|problem| &problem.examples).collect();
+        let Problem { fitting, groups, alternatives, .. } = &problems[0];
         let strength = ridge_strength(runs.iter().map(|run| run.ends.len()).sum());
-        let strength = strength + problems[0].fitting.prior.extra_ridge;
-        guess = regression::fit(&runs, &prior, &guess, strength);
+        let regression =
+            Regression::new(runs, all_groups, &prior, strength + fitting.prior.extra_ridge);
+        if share == 1 {
+            (fit, choices) = alternatives.choose(groups, &regression, &fit);
+        } else {
+            fit = regression.fit(&fit, alternatives.usual());
+        }
     }
-    guess
+    (fit, choices)
 }
 
 pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
-    let mut problem = Problem::new(fitting);
-    let coefficients = coefficients(std::slice::from_mut(&mut problem));
-    let refined = Refinement::new(fitting, &problem.groups, &coefficients);
-    problem.weights(&coefficients, refined)
+    let unknown = fitting.spellings.map(|it| spelling::unknown_words(fitting, it)).transpose()?;
+    let subwords = fitting.subwords.map(|it| Subwords::new(fitting, it)).transpose()?;
+    let mut problem = Problem::new(fitting, unknown.as_ref(), subwords.as_ref())?;
+    let (fit, choices) = regress(std::slice::from_mut(&mut problem));
+    let (weights, held_out) = problem.weights(&fit, true)?;
+    Ok((Weights { choices, ..weights }, held_out))
 }
 
 /// Fits one or more problems with the same coefficients. They are too small to be refined.
 pub fn fit_together(fittings: &[Fitting]) -> Result<Vec<(Weights, HeldOutScores)>> {
-    let mut problems: Vec<_> = fittings.par_iter().map(Problem::new).collect();
-    let coefficients = coefficients(&mut problems);
-    problems.into_par_iter().map(|problem| problem.weights(&coefficients, None)).collect()
+    let problems = fittings.par_iter().map(|fitting| Problem::new(fitting, None, None));
+    let mut problems = problems.collect::<Result<Vec<_>>>()?;
+    let (fit, _) = regress(&mut problems);
+    problems.into_par_iter().map(|problem| problem.weights(&fit, false)).collect()
 }

@@ -2,7 +2,6 @@
 
 use super::terms::TERMS;
 use crate::features::{FeatureSettings, Group};
-use crate::vector::math::LANES;
 
 // Fitted together, on training files only, by `refit` below.
 #[rustfmt::skip]
@@ -18,6 +17,11 @@ const PAIRS: [f32; TERMS] = [
      0.01,  0.22,  0.03,  0.21,  0.15, -0.02, -0.04,
 ];
 const LOG_SIZE: f32 = 0.76;
+
+/// For longer sequences and for characters, which mostly repeat what tokens and pairs have said.
+pub fn minor() -> [f32; TERMS] {
+    PAIRS.map(|coefficient| coefficient / 2.0)
+}
 
 /// What `tuned` assumes before it sees the records.
 #[derive(Clone)]
@@ -40,25 +44,17 @@ impl Prior {
         let of_group = |group| match group {
             Group::Tokens(1) => TOKENS,
             Group::Tokens(2) => PAIRS,
-            // These mostly repeat what tokens and pairs have said.
-            _ => PAIRS.map(|coefficient| coefficient / 2.0),
+            _ => minor(),
         };
         let groups = settings.groups().map(of_group).collect();
         Self { groups, log_size: LOG_SIZE, extra_ridge: 0.0, has_tiny_classes: false }
-    }
-
-    /// A coefficient for each term of each group, then one for `ln N`, padded with zeros.
-    pub(super) fn coefficients(&self) -> Vec<f32> {
-        let mut all = [self.groups.as_flattened(), &[self.log_size]].concat();
-        all.resize(all.len().next_multiple_of(LANES), 0.0);
-        all
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Problem, examples, regression};
-    use super::*;
+    use super::super::regression::{Fit, Regression};
+    use super::super::{Problem, examples};
     use crate::Input;
     use crate::learn::Learner;
     use crate::learn::counts::{Counts, Purpose};
@@ -81,8 +77,7 @@ mod tests {
     #[allow(clippy::print_stdout)]
     fn refit() {
         let data = std::env::var("SBFC_DATA").expect("SBFC_DATA names the data folder");
-        let start = Prior::new(FeatureSettings::default()).coefficients();
-        let mut runs = Vec::new();
+        let (mut start, mut runs) = (Vec::new(), Vec::new());
         for set in SETS {
             let text = Input::Path(format!("{data}/text/{set}/train.txt.zst").into())
                 .read_whole()
@@ -90,15 +85,22 @@ mod tests {
             let lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
             for slice in [20, 100, 500, 2000].iter().flat_map(|&len| lines[..2000].chunks(len)) {
                 let counts = Counts::of_lines(&slice.concat(), Purpose::Fit);
-                let options = Default::default();
+                let options = crate::FitOptions { min_count: Some(1), ..Default::default() };
                 let learner = Learner::new(&counts, &options, None).unwrap();
                 let fitting = learner.fitting(None).unwrap();
-                let groups = Problem::new(&fitting).groups;
-                runs.extend(examples::examples(&fitting, &groups, fitting.records.len(), &start));
+                let Problem { groups, prior, .. } = Problem::new(&fitting, None, None).unwrap();
+                runs.extend(examples::examples(
+                    &fitting,
+                    (&groups[..2], 0),
+                    fitting.distinct.len(),
+                    &prior,
+                ));
+                start = prior;
             }
         }
         let zeros = vec![0.0; start.len()];
-        let fitted = regression::fit(&Vec::from_iter(&runs), &zeros, &zeros, 3000.0);
+        let regression = Regression::new(Vec::from_iter(&runs), 2, &zeros, 3000.0);
+        let fitted = regression.fit(&Fit::of(&zeros, vec![], 2), vec![0, 1]).coefficients;
         fitted.chunks(7).for_each(|row| println!("{row:.2?}"));
         let distance = fitted.iter().zip(&start).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         assert!(distance < 0.1, "the built-in coefficients are out of date by {distance}");

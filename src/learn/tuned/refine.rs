@@ -2,8 +2,8 @@
 //!
 //! A count rule weighs each feature alone, so it overrates those that come together. The pass is
 //! softmax regression by AdaGrad, on top of the held-out scores: a correction for each cell, and a
-//! bias for each class. Only a row that belongs to one feature is corrected, so the model is as
-//! small and as quick as before. Each record is scored before it is learned from, so those scores
+//! bias for each class. A feature is corrected only if that leaves the model as small and as quick:
+//! if it has its row to itself, or if there are two classes and so no rows. Each record is scored before it is learned from, so those scores
 //! are held out too.
 
 use rayon::prelude::*;
@@ -12,8 +12,6 @@ use super::examples::importances;
 use super::shortlists::{Shortlists, UNCORRECTED, shortlists};
 use super::terms::GroupTerms;
 use crate::learn::held_out::{Candidate, HeldOutScores, temperature};
-use crate::learn::rows::Row;
-use crate::learn::statistics::RowSums;
 use crate::learn::{ESTIMATED_RECORDS, Fitting};
 use crate::vector::math::{exp, ln, sum_exp};
 use crate::vector::slices::ranges;
@@ -57,7 +55,7 @@ impl Correction {
 
 /// A weight is `scale` times the rule's, at its share, plus its correction.
 pub struct Refinement {
-    /// By group and sampled row: the position of its first cell's correction.
+    /// By group and sampled feature: the position of its first cell's correction.
     firsts: Vec<Vec<u32>>,
     pass: Pass,
     scale: f32,
@@ -114,46 +112,45 @@ impl Pass {
 }
 
 impl Refinement {
-    pub fn new(fitting: &Fitting, groups: &[GroupTerms], coefficients: &[f32]) -> Option<Self> {
+    pub fn new<'a>(
+        fitting: &Fitting<'a>,
+        groups: &'a [GroupTerms<'a>],
+        coefficients: &[f32],
+    ) -> Option<Self> {
         let classes = fitting.counts.labels().len();
-        let records = fitting.records.len().min(MOST_SCORES / classes);
+        let records = fitting.distinct.len().min(MOST_SCORES / classes);
         if records < FEWEST_RECORDS || classes < 2 {
             return None;
         }
         let mut pass =
             Pass { cells: Vec::new(), biases: vec![Correction::new(BIAS_RATE); classes] };
         let of_group = |GroupTerms { statistics, sampled, .. }: &GroupTerms| {
-            let first = |((row, features), &sums): ((Row, u64), &RowSums)| {
-                if features > 1 || sums.records < FEWEST_ROW_RECORDS {
+            let first = |&row: &u32| {
+                let (features, sums) =
+                    (sampled.rows.features[row as usize], sampled.sums[row as usize]);
+                if features > 1 && classes > 2 || sums.records < FEWEST_ROW_RECORDS {
                     return UNCORRECTED;
                 }
                 // Telling and rare features move fastest, as their values are largest in the SVM.
                 let (first, rate) = (pass.cells.len(), RATE * statistics.worth(sums).sqrt());
-                pass.cells.resize(first + row.cells.len(), Correction::new(rate));
+                pass.cells.resize(first + sampled.cells(row).0.len(), Correction::new(rate));
                 first as u32
             };
-            sampled.rows.iter().zip(&sampled.sums).map(first).collect()
+            sampled.row_of.iter().map(first).collect()
         };
         let firsts: Vec<Vec<u32>> = groups.iter().map(of_group).collect();
         let corrected: Vec<_> = groups.iter().zip(firsts.iter().map(Vec::as_slice)).collect();
 
-        let (importances, mut held_out) = (importances(fitting.records), HeldOutScores::default());
+        let (of_record, mut held_out) = (importances(fitting.records), HeldOutScores::default());
+        let importances = Vec::from_iter(fitting.distinct.iter().map(|&at| of_record[at as usize]));
         let score = |first: usize| -> Vec<(usize, Shortlists)> {
             let starts =
                 (first..records.min(first + RUN * RUNS_AT_ONCE)).into_par_iter().step_by(RUN);
-            starts
-                .map(|start| {
-                    (
-                        start,
-                        shortlists(
-                            fitting,
-                            &corrected,
-                            coefficients,
-                            start..records.min(start + RUN),
-                        ),
-                    )
-                })
-                .collect()
+            let of_run = |start: usize| {
+                let run = &fitting.distinct[start..records.min(start + RUN)];
+                (start, shortlists(fitting, &corrected, coefficients, run))
+            };
+            starts.map(of_run).collect()
         };
         // The pass is serial, so the other threads meanwhile score the records that come next.
         let mut ready = Vec::new();
@@ -184,9 +181,9 @@ impl Refinement {
         self.pass.biases.iter().map(|bias| self.scale * bias.value)
     }
 
-    /// What the cells of a sampled row gain, from its first on.
-    pub fn cells(&self, group: usize, row: usize) -> impl Iterator<Item = f32> {
-        let cells = self.pass.cells.get(self.firsts[group][row] as usize..).unwrap_or(&[]);
-        cells.iter().map(|cell| self.scale * cell.value)
+    /// What the cells of a sampled feature gain, from its first on, if it is corrected.
+    pub fn cells(&self, group: usize, feature: usize) -> Option<impl Iterator<Item = f32>> {
+        let cells = self.pass.cells.get(self.firsts[group][feature] as usize..)?;
+        Some(cells.iter().map(|cell| self.scale * cell.value))
     }
 }

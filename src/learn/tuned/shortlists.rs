@@ -1,12 +1,11 @@
 //! Each sampled record's likely classes under the fitted count rule, with the record held out.
 
-use std::ops::Range;
-
 use fearless_simd::dispatch;
 
 use super::terms::{GroupTerms, TERMS};
 use crate::learn::Fitting;
 use crate::learn::held_out::Candidate;
+use crate::learn::sampled::{HeldOutFeature, count_of};
 use crate::model::counts::{Cell, amount, class_cells, row_records};
 use crate::vector::math::{ln, sum_exp};
 use crate::vector::simd::SimdLevel;
@@ -16,7 +15,7 @@ use crate::vector::slices::Lists;
 const MOST_CANDIDATES: usize = 12;
 /// A class that scores this far below the best is among those others.
 const MARGIN: f32 = 7.0;
-/// In place of the position of a row's first correction, if it has none.
+/// In place of the position of a feature's first correction, if it has none.
 pub const UNCORRECTED: u32 = u32::MAX;
 
 /// Some records, one after another.
@@ -30,49 +29,51 @@ pub struct Shortlists {
     pub corrections: Lists<u32>,
 }
 
-/// A group, and by sampled row the position of its first cell's correction.
+/// A group, and by sampled feature the position of its first cell's correction.
 pub type Corrected<'a> = (&'a GroupTerms<'a>, &'a [u32]);
 
 /// One thread's scratch.
 #[derive(Default)]
-struct Scoring {
+struct Scoring<'a> {
     /// By class: for the record, and for one of its groups.
     scores: Vec<f32>,
     sums: Vec<f32>,
-    rows: Vec<u32>,
+    known_tokens: u32,
+    features: Vec<HeldOutFeature<'a>>,
     /// The record's cells in a row: where each is, and what is left of its count.
     own: Vec<(usize, u64)>,
-    /// By group: the record's known rows that have corrections.
-    corrected: Lists<u32>,
+    /// By group: the record's known features that have corrections.
+    corrected: Lists<HeldOutFeature<'a>>,
 }
 
-impl Scoring {
+impl<'a> Scoring<'a> {
     /// Adds a group to the scores, and returns what its features were multiplied by.
     #[inline(always)]
     fn add(
         &mut self,
-        fitting: &Fitting,
+        fitting: &Fitting<'a>,
         at: usize,
-        (group, firsts): Corrected,
+        (group, firsts): Corrected<'a>,
         coefficients: &[f32],
     ) -> f32 {
         let (GroupTerms { statistics, sampled, .. }, record) = (group, &fitting.records[at]);
-        let (mut known, mut shared, copies) = (0, [0.0; 2], amount(row_records(&record.row)));
+        let (mut known, mut shared) = (0, [0.0; 2]);
         self.sums.clear();
         self.sums.resize(self.scores.len(), 0.0);
-        group.known_rows(fitting.selection, at, copies, &mut self.rows);
-        for &row in &self.rows {
+        group.known_features((at, record), &mut self.features);
+        for &feature in &self.features {
+            let HeldOutFeature { number, row, withheld } = feature;
             let ((cells, range), mut left) = (sampled.cells(row), sampled.sums[row as usize]);
-            left.records -= copies;
+            left.records -= amount(row_records(withheld));
             self.own.clear();
-            for own in class_cells(&record.row) {
+            for own in class_cells(withheld) {
                 if let Some(at) = position(cells, own.class(), self.scores.len()) {
                     let count = cells[at].count().saturating_sub(own.count());
                     statistics.change(&mut left, own.class(), cells[at].count(), count);
                     self.own.push((at, count));
                 }
             }
-            if !fitting.selection.keeps(statistics, left) {
+            if !group.selection.keeps(statistics, left) {
                 continue;
             }
             let (rule, values) = (group.rule(left, coefficients), &group.values[range]);
@@ -85,9 +86,15 @@ impl Scoring {
                 let rest = if count > 0 { rule.weight(&group.cell_values(left)) } else { 0.0 };
                 self.sums[cells[at].class()] += rest - rule.weight(&values[at]);
             }
-            self.corrected.items.extend((firsts[row as usize] != UNCORRECTED).then_some(row));
+            self.corrected
+                .items
+                .extend((firsts[number as usize] != UNCORRECTED).then_some(feature));
         }
         self.corrected.close();
+        if self.corrected.len() == 1 {
+            self.known_tokens = known;
+        }
+        let known = if group.is_folded { self.known_tokens } else { known };
         let (norm, [first, second]) = (1.0 / (known.max(1) as f32).sqrt(), &group.vectors);
         for (((score, sum), first), second) in
             self.scores.iter_mut().zip(&self.sums).zip(first).zip(second)
@@ -122,17 +129,17 @@ fn shortlist(scores: &[f32], classes: &mut Vec<usize>) {
 }
 
 /// The shortlists of some sampled records.
-pub fn shortlists(
-    fitting: &Fitting,
-    groups: &[Corrected],
+pub fn shortlists<'a>(
+    fitting: &Fitting<'a>,
+    groups: &[Corrected<'a>],
     coefficients: &[f32],
-    records: Range<usize>,
+    records: &[u32],
 ) -> Shortlists {
     let mut bias = crate::learn::log_sizes(fitting.counts.labels());
     bias.iter_mut().for_each(|log_size| *log_size *= coefficients[groups.len() * TERMS]);
     let (mut out, mut scoring, mut classes) =
         (Shortlists::default(), Scoring::default(), Vec::new());
-    dispatch!(SimdLevel::current().level, _ => for at in records {
+    dispatch!(SimdLevel::current().level, _ => for at in records.iter().map(|&at| at as usize) {
         scoring.scores.clone_from(&bias);
         scoring.corrected.clear();
         for (&group, coefficients) in groups.iter().zip(coefficients.chunks(TERMS)) {
@@ -145,13 +152,12 @@ pub fn shortlists(
         for &class in &classes {
             let (score, truth) = (std::mem::replace(&mut scores[class], f32::MIN), record.share_of(class));
             out.candidates.items.push(Candidate { class: class as u16, score, truth, weight: 1.0 });
-            let own = record.copies_with(class);
-            for ((group, firsts), rows) in groups.iter().zip(corrected.iter()) {
-                for &row in rows.iter().filter(|_| !is_settled) {
+            for ((group, firsts), features) in groups.iter().zip(corrected.iter()) {
+                for &HeldOutFeature { number, row, withheld } in features.iter().filter(|_| !is_settled) {
                     // A cell that only this record fills would give its label away.
                     let cells = group.sampled.cells(row).0;
-                    let cell = position(cells, class, bias.len()).filter(|&at| cells[at].count() > own);
-                    out.corrections.items.extend(cell.map(|at| firsts[row as usize] + at as u32));
+                    let cell = position(cells, class, bias.len()).filter(|&at| cells[at].count() > count_of(withheld, class));
+                    out.corrections.items.extend(cell.map(|at| firsts[number as usize] + at as u32));
                 }
                 out.corrections.close();
             }

@@ -6,12 +6,15 @@
 //! - cell values: 1, `ln(1 + M)`, `ln(M / N)`, the balanced share of the row, `√(M / df)`;
 //! - class-wide values: the logarithms of the class's relative feature mass and relative size.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
-use crate::learn::sampled::Sampled;
+use crate::learn::counts::SampleRecord;
+use crate::learn::sampled::{HeldOutFeature, Sampled};
 use crate::learn::selection::Selection;
 use crate::learn::statistics::{GroupStatistics, RowSums};
-use crate::model::counts::Cell;
+use crate::model::counts::{Cell, amount, row_records};
 use crate::model::weights::SHARED;
 use crate::vector::math::ln;
 use crate::vector::simd::prefetch;
@@ -34,14 +37,18 @@ pub struct RowScales {
 }
 
 /// What a group's terms are computed from.
+#[derive(Clone)]
 pub struct GroupTerms<'a> {
     pub statistics: &'a GroupStatistics<'a>,
     pub sampled: &'a Sampled,
+    pub selection: Selection,
+    /// Whether its weights are added to those of tokens, and so are divided as those are.
+    pub is_folded: bool,
     log_sizes: Vec<f32>,
     /// By class: the class-wide values.
     pub vectors: [Vec<f32>; SHARED],
     /// For each cell of the sample's rows.
-    pub values: Vec<CellValues>,
+    pub values: Arc<Vec<CellValues>>,
 }
 
 fn log_relative(values: &[f64]) -> Vec<f32> {
@@ -50,17 +57,29 @@ fn log_relative(values: &[f64]) -> Vec<f32> {
 }
 
 impl<'a> GroupTerms<'a> {
-    pub fn new(statistics: &'a GroupStatistics<'a>, sampled: &'a Sampled) -> Self {
+    pub fn new(
+        statistics: &'a GroupStatistics<'a>,
+        sampled: &'a Sampled,
+        selection: Selection,
+    ) -> Self {
         let labels = statistics.counts.labels();
         let sizes: Vec<f64> = labels.iter().map(|label| label.weight()).collect();
         let vectors = [log_relative(&statistics.masses), log_relative(&sizes)];
         let log_sizes = crate::learn::log_sizes(labels);
-        let terms = Self { statistics, sampled, log_sizes, vectors, values: Vec::new() };
+        let terms = Self {
+            statistics,
+            sampled,
+            selection,
+            is_folded: false,
+            log_sizes,
+            vectors,
+            values: Arc::default(),
+        };
         let values = |&cell: &Cell| {
             if cell.class() < labels.len() { terms.cell_values(cell) } else { [0.0; 4] }
         };
         let cells = sampled.rows.cells.items.par_iter().with_min_len(1 << 12);
-        Self { values: cells.map(values).collect(), ..terms }
+        Self { values: Arc::new(cells.map(values).collect()), ..terms }
     }
 
     #[inline(always)]
@@ -70,22 +89,23 @@ impl<'a> GroupTerms<'a> {
         [ln(1.0 + count), ln(count) - self.log_sizes[cell.class()], balanced as f32, count.sqrt()]
     }
 
-    /// Fills `rows` with those of a sampled record that have enough records without its `copies`,
-    /// and starts to fetch them.
+    /// Fills `features` with those of a held-out record that enough other records have, and starts
+    /// to fetch their rows.
     #[inline(always)]
-    pub fn known_rows(
+    pub fn known_features(
         &self,
-        selection: Selection,
-        record: usize,
-        copies: f64,
-        rows: &mut Vec<u32>,
+        (at, record): (usize, &'a SampleRecord),
+        features: &mut Vec<HeldOutFeature<'a>>,
     ) {
         let Sampled { sums, rows: run, .. } = self.sampled;
-        rows.clear();
-        rows.extend(self.sampled.rows_of(record));
-        rows.retain(|&row| selection.is_enough(sums[row as usize].records - copies));
-        for &row in &*rows {
-            let first = range_of(&run.cells.ends, row as usize).start;
+        features.clear();
+        features.extend(self.sampled.held_out(at, record));
+        features.retain(|feature| {
+            let withheld = amount(row_records(feature.withheld));
+            self.selection.is_enough(sums[feature.row as usize].records - withheld)
+        });
+        for feature in &*features {
+            let first = range_of(&run.cells.ends, feature.row as usize).start;
             prefetch(&run.cells.items, first);
             prefetch(&self.values, first);
         }
