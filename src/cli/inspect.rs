@@ -51,7 +51,10 @@ fn text(model: &Description, strongest: &[Vec<String>]) -> String {
     }
     lines.extend(model.choices.iter().map(|choice| {
         let verdict = if choice.kept { "kept" } else { "left out" };
-        format!("{verdict:12}{}: a gain of {:.4} in held-out log loss", choice.features, choice.gain)
+        format!(
+            "{verdict:12}{}: a gain of {:.4} in held-out log loss",
+            choice.features, choice.gain
+        )
     }));
     lines.extend(model.cut.map(|cut| format!("multi-label with a cut at {cut}")));
     lines.extend(

@@ -177,8 +177,9 @@ impl Extractor {
                     (keys, ends, 0)
                 }
             };
-            // Character n-grams are taken from the text of the distinct tokens.
-            let is_named = self.is_named || index == 0 && self.settings.chars > 0;
+            // Character n-grams and spellings are taken from the text of the distinct tokens.
+            let FeatureSettings { chars, spelling, .. } = self.settings;
+            let is_named = self.is_named || index == 0 && (chars > 0 || spelling);
             let records = (keys, ends, ignored.into());
             self.groups[index].fill(self.simd, &mut self.distinct, records, is_named);
         }
@@ -233,6 +234,17 @@ impl Extractor {
     /// The features of the last batch.
     pub fn groups(&self) -> &[GroupKeys] {
         &self.groups
+    }
+
+    /// Whether the features of the last batch can be named.
+    pub fn is_named(&self) -> bool {
+        self.is_named
+    }
+
+    /// The text of the token at `position` in the first group, under settings with `spelling`.
+    #[inline]
+    pub fn token(&self, position: usize) -> &[u8] {
+        self.tokens.text(self.groups[0].origins[position] as usize)
     }
 
     /// Appends the text of the key at `position` in a group's `all`.

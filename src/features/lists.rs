@@ -26,6 +26,11 @@ impl KeyLists {
         &mut self.lists
     }
 
+    /// What was last finished.
+    pub fn groups(&self) -> &[GroupKeys] {
+        &self.groups
+    }
+
     /// Drops each record's repeats, in the groups that can have any.
     pub fn finish(&mut self, is_distinct: impl Fn(usize) -> bool) -> &[GroupKeys] {
         for (index, (group, list)) in self.groups.iter_mut().zip(&mut self.lists).enumerate() {

@@ -77,6 +77,9 @@ pub struct FeatureSettings {
     /// It is 0 where records are taken whole, as they always are in training.
     #[serde(default)]
     pub piece_tokens: u32,
+    /// Whether a model judges unknown words by their spelling, with one more group of features.
+    #[serde(default)]
+    pub spelling: bool,
 }
 
 /// The tokeniser of new models, counts and packed streams.
@@ -96,6 +99,7 @@ impl Default for FeatureSettings {
             columns: 0,
             tokeniser: TOKENISER,
             piece_tokens: 0,
+            spelling: false,
         }
     }
 }
@@ -109,11 +113,12 @@ impl FeatureSettings {
         columns: 0,
         tokeniser: 0,
         piece_tokens: 0,
+        spelling: false,
     };
 
     /// For records whose features are taken as they come.
     pub(crate) fn verbatim(kind: FeatureKind, columns: u32) -> Self {
-        Self { kind, ngrams: 1, chars: 0, columns, tokeniser: first_tokeniser(), piece_tokens: 0 }
+        Self { kind, ngrams: 1, chars: 0, columns, tokeniser: first_tokeniser(), ..Self::default() }
     }
 
     pub(crate) fn rules(self) -> Tokeniser {
@@ -135,7 +140,9 @@ impl FeatureSettings {
     }
 
     pub(crate) fn checked(self) -> Result<Self> {
-        if self.kind != FeatureKind::Text && (self.ngrams, self.chars) != (1, 0) {
+        if self.kind != FeatureKind::Text
+            && (self.ngrams, self.chars, self.spelling) != (1, 0, false)
+        {
             return Err(Error::Options(format!(
                 "--ngrams and --chars are for text, and the input has {}",
                 self.kind
@@ -170,6 +177,7 @@ impl fmt::Display for FeatureSettings {
         match self.kind {
             FeatureKind::Text => {
                 write!(f, "--ngrams {} --chars {}", self.ngrams, self.chars)?;
+                f.write_str(if self.spelling { " --spelling" } else { "" })?;
                 let is_old = self.tokeniser < TOKENISER;
                 f.write_str(if is_old { " and the tokeniser of sbfc 0.3" } else { "" })
             }

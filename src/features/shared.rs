@@ -3,7 +3,7 @@
 use super::{Extractor, FeatureSettings};
 use crate::vector::simd::SimdLevel;
 
-/// An extractor for each set of models whose settings differ only in `ngrams` and in their pieces.
+/// An extractor for each set of models whose settings differ only in `ngrams`, `spelling` and their pieces.
 pub struct SharedExtractors {
     extractors: Vec<Extractor>,
     /// By model.
@@ -14,11 +14,15 @@ impl SharedExtractors {
     pub fn new(models: impl Iterator<Item = FeatureSettings>, simd: SimdLevel) -> Self {
         let mut shared: Vec<FeatureSettings> = Vec::new();
         let place = |own: FeatureSettings| {
-            let is_alike =
-                |it: &FeatureSettings| FeatureSettings { ngrams: own.ngrams, ..*it } == own;
+            let is_alike = |it: &FeatureSettings| {
+                FeatureSettings { ngrams: own.ngrams, spelling: own.spelling, ..*it } == own
+            };
             let place = shared.iter().position(is_alike).unwrap_or(shared.len());
             match shared.get_mut(place) {
-                Some(settings) => settings.ngrams = settings.ngrams.max(own.ngrams),
+                Some(settings) => {
+                    settings.ngrams = settings.ngrams.max(own.ngrams);
+                    settings.spelling |= own.spelling;
+                }
                 None => shared.push(own),
             }
             place

@@ -71,7 +71,8 @@ impl BlockHeader {
         let is_long = |&tokens: &u32| is_too_long(tokens as usize, wanted.piece_tokens as usize);
         let is_cut =
             wanted.piece_tokens > 0 && (self.changes_script || lengths.iter().any(is_long));
-        self.features == wanted.uncut() && self.holds != Contents::Text && !is_cut
+        let needs_text = is_cut || wanted.spelling;
+        self.features == wanted.uncut() && self.holds != Contents::Text && !needs_text
     }
 }
 

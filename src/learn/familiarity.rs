@@ -1,7 +1,7 @@
 //! What text is like the training records: how long they are, and how much of each is known.
 
 use super::Fitting;
-use crate::model::counts::{amount, row_records};
+use crate::model::counts::row_records;
 use crate::model::coverage::{CoverageCurve, Letters};
 use crate::model::weights::Weights;
 use crate::{Method, Result};
@@ -36,12 +36,12 @@ fn held_out_coverages(fitting: &Fitting) -> Result<Vec<(f32, u64)>> {
     let keys =
         tokens.members.gather(counts.budget(), blocks, &bounds, |block, at| block.keys[at])?;
     let mut coverages = Vec::new();
-    for (at, record) in fitting.records.iter().enumerate().take(HELD_OUT_RECORDS) {
+    for &at in fitting.distinct.iter().take(HELD_OUT_RECORDS) {
+        let record = &fitting.records[at as usize];
         let (mut letters, copies) = (Letters::default(), row_records(&record.row));
-        for (&token, row) in tokens.of_record.get(at).iter().zip(tokens.rows_of(at)) {
-            let mut left = tokens.sums[row as usize];
-            left.records -= amount(copies);
-            letters.add(keys[token as usize], fitting.selection.keeps(statistics, left));
+        for token in tokens.held_out(at as usize, record) {
+            let is_known = fitting.selection.keeps_held_out(statistics, tokens, &token);
+            letters.add(keys[token.number as usize], is_known);
         }
         coverages.push((letters.coverage(), copies));
     }

@@ -31,7 +31,7 @@ use self::statistics::GroupStatistics;
 pub(crate) use self::tuned::{Prior, TERMS};
 use crate::model::weights::Weights;
 use crate::model::{Link, Method, log_sizes};
-use crate::{Error, FeatureKind, Result};
+use crate::{Error, FeatureKind, FeatureSettings, Result};
 
 /// Enough held-out records to tell accuracy within a point.
 const ESTIMATED_RECORDS: usize = 10_000;
@@ -65,7 +65,7 @@ impl Fitting<'_> {
     fn baseline(&self) -> Weights {
         Weights {
             method: self.options.method,
-            settings: self.counts.settings(),
+            settings: FeatureSettings { spelling: false, ..self.counts.settings() },
             labels: self.counts.labels().to_vec(),
             records: self.counts.records(),
             weight: self.counts.labels()[0].weight.map(|_| self.counts.weight()),

@@ -2,7 +2,7 @@
 
 use super::counts::Counts;
 use crate::model::{Choice, Method, OptionalFeatures};
-use crate::{Error, FeatureKind, Result};
+use crate::{Error, FeatureKind, FeatureSettings, Result};
 
 /// How to fit a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -66,12 +66,12 @@ impl FitOptions {
             return Err(Error::Options("--spelling does not go with numeric targets".into()));
         }
         let chooses = is_text && self.method == Method::Tuned && !counts.is_numeric();
-        let is_open = chooses && !counts.is_fixed() && (settings.ngrams, settings.chars) == (2, 0);
+        let is_open = chooses && !counts.is_fixed() && settings == FeatureSettings::default();
         // A limit on size leaves out rare features by itself, and has no room for subwords.
         let is_count_open = chooses && self.min_count.is_none() && self.max_size.is_none();
         Ok(Wanted {
-            pairs: Some(true),
-            spelling: Some(false),
+            pairs: (!is_open).then_some(true),
+            spelling: self.spelling.or((!is_open).then_some(false)),
             subwords: (!is_open || self.spelling == Some(false) || self.max_size.is_some())
                 .then_some(false),
             rare_pairs: (!is_count_open).then_some(true),

@@ -67,7 +67,7 @@ impl<'m> Classifier<'m> {
                 2 * u64::from(piece_tokens)
             )));
         }
-        let mut instance = scorer.scorer.instance(extractor.groups(), 0);
+        let mut instance = scorer.scorer.instance(scorer.features(extractor), 0);
         if let Doubt(doubt @ 1..) = scorer.doubt(0)
             && !instance.is_empty()
         {

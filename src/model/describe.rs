@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Choice, Model};
-use crate::features::{FeatureKind, FeatureSettings};
+use crate::features::{FeatureKind, FeatureSettings, Group};
 use crate::model::Label;
 use crate::model::Method;
 
@@ -64,18 +64,18 @@ impl Model {
     /// Its settings, labels and sizes.
     pub fn describe(&self) -> Description {
         let header = self.header.clone();
-        let groups =
-            header.features.groups().zip(&header.groups).map(|(group, stored)| GroupDescription {
-                name: if matches!(header.features.kind, FeatureKind::Text | FeatureKind::Context(_))
-                {
-                    group.to_string()
-                } else {
-                    header.features.kind.to_string()
-                },
-                features: stored.features,
-                rows: stored.rows,
-                min_count: stored.min_count,
-            });
+        let name = |group: Group| match header.features.kind {
+            FeatureKind::Text | FeatureKind::Context(_) => group.to_string(),
+            kind => kind.to_string(),
+        };
+        let spelling = header.features.spelling.then(|| "spelling of unknown words".into());
+        let names = header.features.groups().map(name).chain(spelling);
+        let groups = names.zip(&header.groups).map(|(name, stored)| GroupDescription {
+            name,
+            features: stored.features,
+            rows: stored.rows,
+            min_count: stored.min_count,
+        });
         let mut description = Description {
             fasttext: None,
             format_version: self.version,

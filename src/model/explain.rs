@@ -131,7 +131,10 @@ impl Classifier<'_> {
 
     fn feature_name(&self, batch: &Batch, term: Term) -> String {
         let (group, mut name) = (term.group as usize, Vec::new());
-        self.extractor.name(batch, group, term.position as usize, &mut name);
+        match self.scorer.speller.as_ref().filter(|_| group == self.extractor.groups().len()) {
+            Some(speller) => name.extend_from_slice(speller.name(term.position as usize)),
+            None => self.extractor.name(batch, group, term.position as usize, &mut name),
+        }
         self.scorer.scorer.model.feature_name(group, &name)
     }
 
@@ -167,8 +170,8 @@ impl Classifier<'_> {
             let size = self.scorer.size(&self.extractor, piece, is_whole) as f64;
             mixed.size += size;
             for term in terms {
-                let key =
-                    self.extractor.groups()[term.group as usize].all()[term.position as usize];
+                let keys = self.scorer.features(&self.extractor).nth(term.group as usize);
+                let key = keys.expect("the model has the group").all()[term.position as usize];
                 let place = *mixed.places.entry((term.group, key)).or_insert_with(|| {
                     let feature = self.feature_name(part.batch, term);
                     mixed.features.push(Contribution { feature, contribution: 0.0 });

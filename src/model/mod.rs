@@ -24,6 +24,7 @@ mod open;
 mod results;
 mod scorer;
 mod scores;
+mod spelling;
 pub(crate) mod table;
 mod target;
 mod text_scorer;
@@ -105,7 +106,8 @@ impl Model {
         require(settings == header.features, "its features do not fit its method")?;
         require((1..=MAX_LABELS).contains(&header.labels.len()), "it has no labels, or too many")?;
         require(
-            [0, settings.groups().count()].contains(&header.groups.len()),
+            header.groups.len() == settings.groups().count() + usize::from(settings.spelling)
+                || header.groups.is_empty() && !settings.spelling,
             "a group is missing",
         )?;
         require(

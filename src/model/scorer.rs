@@ -47,13 +47,17 @@ impl<'m> Scorer<'m> {
 
     /// Takes a batch's features as the records to score.
     pub fn load_keys<'k>(&mut self, features: impl Iterator<Item = &'k GroupKeys>) {
-        for ((group, keys), active) in self.model.tables.iter().zip(features).zip(&mut self.active)
-        {
-            keys.ends().clone_into(&mut active.ends);
-            let (buckets, keys) = (&group.buckets[..], keys.all());
-            let rows = scratch(&mut active.items, keys.len() + PADDING);
-            dispatch!(self.simd.level, simd => table::find_rows(simd, buckets, keys, rows));
+        for (group, keys) in features.take(self.model.tables.len()).enumerate() {
+            self.load_group(group, keys);
         }
+    }
+
+    /// The same for one group.
+    pub fn load_group(&mut self, group: usize, keys: &GroupKeys) {
+        let (buckets, active) = (&self.model.tables[group].buckets[..], &mut self.active[group]);
+        keys.ends().clone_into(&mut active.ends);
+        let rows = scratch(&mut active.items, keys.all().len() + PADDING);
+        dispatch!(self.simd.level, simd => table::find_rows(simd, buckets, keys.all(), rows));
     }
 
     /// Takes one instance as the record to score.
@@ -84,7 +88,11 @@ impl<'m> Scorer<'m> {
     }
 
     /// The known features of one record of a batch.
-    pub fn instance(&self, features: &[GroupKeys], record: usize) -> Instance {
+    pub fn instance<'k>(
+        &self,
+        features: impl Iterator<Item = &'k GroupKeys>,
+        record: usize,
+    ) -> Instance {
         let mut ids = Vec::new();
         for (group, keys) in self.model.tables.iter().zip(features) {
             for &key in keys.of(record) {

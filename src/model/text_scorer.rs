@@ -7,9 +7,10 @@ use super::coverage::{Doubt, Letters};
 use super::mixture::Mixture;
 use super::scorer::Scorer;
 use super::scores::Scores;
+use super::spelling::Speller;
 use super::table::NO_ROW;
-use crate::features::Extractor;
 use crate::features::parts::{Part, SeenKeys, for_each_part, has_parts};
+use crate::features::{Extractor, GroupKeys};
 use crate::record::Batch;
 use crate::run::timing::{Stage, within};
 use crate::vector::simd::SimdLevel;
@@ -18,6 +19,8 @@ use crate::vector::slices::{Lists, ranges};
 /// A model and the scratch to score text with it. Each thread has its own.
 pub struct TextScorer<'m> {
     pub scorer: Scorer<'m>,
+    /// If the model judges unknown words by their spelling.
+    pub speller: Option<Speller>,
     /// By piece of the loaded batch.
     doubts: Vec<Doubt>,
     mixture: Mixture,
@@ -36,6 +39,7 @@ impl<'m> TextScorer<'m> {
         };
         Self {
             scorer: Scorer::new(model, simd),
+            speller: model.settings().spelling.then(|| Speller::new(simd)),
             doubts: Vec::new(),
             mixture: Mixture::default(),
             prior: labels.iter().map(share).collect(),
@@ -99,7 +103,7 @@ impl<'m> TextScorer<'m> {
             self.load(extractor, part.batch);
             let (seen, known): &mut (_, Vec<Lists<u32>>) = &mut so_far;
             known.resize_with(model.tables.len(), Lists::default);
-            let groups = extractor.groups_up_to(model.settings().ngrams).zip(self.scorer.rows());
+            let groups = self.features(extractor).zip(self.scorer.rows());
             for (group, (keys, rows)) in groups.enumerate() {
                 let found = keys.all().iter().zip(&rows.items).filter(|(_, row)| **row != NO_ROW);
                 let new = found.filter(|(key, _)| seen.insert(group, **key));
@@ -123,6 +127,10 @@ impl<'m> TextScorer<'m> {
         extractor.extract_pieces(batch, model.settings().piece_tokens);
         within(Stage::Score, || {
             self.scorer.load_keys(extractor.groups_up_to(model.settings().ngrams));
+            if let Some(speller) = &mut self.speller {
+                speller.spell(extractor, &self.scorer.rows()[0]);
+                self.scorer.load_group(model.tables.len() - 1, speller.windows());
+            }
             let (tokens, pieces) = (&extractor.groups()[0], extractor.pieces());
             self.doubts.resize(tokens.ends().len(), Doubt::NONE);
             let Some(curve) = model.header.coverage else { return };
@@ -140,6 +148,12 @@ impl<'m> TextScorer<'m> {
                 }
             });
         });
+    }
+
+    /// The loaded features, for each of the model's groups.
+    pub fn features<'a>(&'a self, extractor: &'a Extractor) -> impl Iterator<Item = &'a GroupKeys> {
+        let extracted = extractor.groups_up_to(self.scorer.model.settings().ngrams);
+        extracted.chain(self.speller.iter().map(Speller::windows))
     }
 
     /// The doubt about a loaded piece.

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod choices;
 mod equal_bytes;
 mod fasttext;
 mod foreign;

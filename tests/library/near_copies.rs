@@ -72,7 +72,9 @@ fn copies_that_the_sample_lacks_are_seen_in_the_counts() {
 fn shared_boilerplate_makes_no_copies() {
     let footer = Vec::from_iter((0..100).map(|word| format!("footer{word}"))).join(" ");
     let with_footer = |seed, records| {
-        Vec::from_iter(noisy(seed, records, 6).iter().map(|it| it.replace('\n', &format!(" {footer}\n"))))
+        Vec::from_iter(
+            noisy(seed, records, 6).iter().map(|it| it.replace('\n', &format!(" {footer}\n"))),
+        )
     };
     let (metrics, estimate) =
         measure(&train(&with_footer(5, 1500), &TrainOptions::default()), &with_footer(6, 1500));
@@ -85,7 +87,8 @@ fn order_and_sharding_do_not_show() {
     let direct = train(&lines, &TrainOptions::default()).to_bytes();
     Random(8).shuffle(&mut lines);
     let count = |part: &[String]| {
-        let (counts, _) = sbfc::count(&text(part), &FeatureOptions::default(), &threads(1)).unwrap();
+        let (counts, _) =
+            sbfc::count(&text(part), &FeatureOptions::default(), &threads(1)).unwrap();
         let mut bytes = Vec::new();
         counts.write(Output::writer(&mut bytes)).unwrap();
         Input::bytes(bytes)

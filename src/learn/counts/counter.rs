@@ -308,7 +308,17 @@ impl Counter {
         let first_ids = super::first_ids(lens)?;
         let records = numbering.finish(&positions, &first_ids, relabel);
         let sample = Sample { records, ceiling, is_whole };
-        Ok(Counts { settings, is_fixed: is_fixed.into_inner(), labels, totals, lengths, blocks, first_ids, sample, budget })
+        Ok(Counts {
+            settings,
+            is_fixed: is_fixed.into_inner(),
+            labels,
+            totals,
+            lengths,
+            blocks,
+            first_ids,
+            sample,
+            budget,
+        })
     }
 }
 

@@ -153,11 +153,28 @@ impl<'a> Opened<'a> {
         let runs = self.decode_all("sample", &budget, |_, bytes| {
             decode_sample(bytes, first_ids[blocks.len()], labels, unit).map(Ok)
         })?;
-        let Header { features: settings, is_open, totals, labels, sample_ceiling: ceiling, lengths, .. } =
-            self.header;
+        let Header {
+            features: settings,
+            is_open,
+            totals,
+            labels,
+            sample_ceiling: ceiling,
+            lengths,
+            ..
+        } = self.header;
         let sample =
             Sample { records: runs.into_iter().flatten().collect(), ceiling, is_whole: false };
-        Ok(Counts { settings, is_fixed: !is_open, labels, totals, lengths, blocks, first_ids, sample, budget })
+        Ok(Counts {
+            settings,
+            is_fixed: !is_open,
+            labels,
+            totals,
+            lengths,
+            blocks,
+            first_ids,
+            sample,
+            budget,
+        })
     }
 }
 

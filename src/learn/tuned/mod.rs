@@ -160,6 +160,7 @@ impl<'a> Problem<'a> {
             });
         }
         let has_spelling = alternatives.spelling.is_some_and(|group| fit.groups.contains(&group));
+        weights.settings.spelling = has_spelling;
         if weights.groups.len() - usize::from(has_spelling) < fitting.groups.len() {
             weights.settings.ngrams = 1;
         }
