@@ -11,8 +11,7 @@ use super::options::{OnError, Progress, RunOptions, Summary};
 use crate::input::{Chunk, Origin, Streams};
 use crate::record::Batch;
 use crate::run::interrupt::Pool;
-use crate::run::lanes::map_streams_in_order;
-use crate::run::ordered::{map_in_order, resume_panic};
+use crate::run::ordered::{Window, map_in_order, map_streams_in_order, resume_panic};
 use crate::run::timing::{Stage, within};
 use crate::{Error, Fault, Model, Result};
 
@@ -223,7 +222,8 @@ fn run_unchecked<T: Task>(
         std::iter::from_fn(move || within(Stage::Read, || chunks.next()))
     });
     let workers = if in_lanes {
-        map_streams_in_order(each.collect(), (threads, T::CHUNKS_AHEAD), new_worker, work, consume)
+        let window = Window { threads, items: threads, results: T::CHUNKS_AHEAD };
+        map_streams_in_order(each, window, new_worker, work, consume)
     } else {
         map_in_order(each.flatten(), threads, new_worker, work, consume)
     }?;

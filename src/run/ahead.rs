@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crossbeam::channel::{self, Receiver, Sender};
 
+use super::slot::{Slot, slot};
 use crate::run::timing::{Role, Stopwatch};
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -53,7 +54,7 @@ impl Helpers {
 pub(crate) struct Ahead<T> {
     helpers: Helpers,
     depth: usize,
-    results: VecDeque<Receiver<T>>,
+    results: VecDeque<Slot<T>>,
 }
 
 impl<T: Send + 'static> Ahead<T> {
@@ -73,15 +74,14 @@ impl<T: Send + 'static> Ahead<T> {
     }
 
     pub fn push(&mut self, job: impl FnOnce() -> T + Send + 'static) {
-        let (sender, result) = channel::bounded(1);
+        let (filler, result) = slot(0);
         self.results.push_back(result);
-        // Nobody waits for the result once the run has failed.
-        self.helpers.run(move || drop(sender.send(job())));
+        self.helpers.run(move || _ = filler.put(job()));
     }
 
     /// Waits for the oldest job.
     pub fn pop(&mut self) -> Option<T> {
-        self.results.pop_front().map(|result| result.recv().expect("a helper thread panicked"))
+        self.results.pop_front().and_then(|slot| slot.take().expect("a helper thread panicked"))
     }
 
     /// Waits for the oldest job only if there is no room for another.

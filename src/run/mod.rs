@@ -2,6 +2,6 @@
 
 pub mod ahead;
 pub mod interrupt;
-pub mod lanes;
 pub mod ordered;
+mod slot;
 pub mod timing;
