@@ -49,7 +49,10 @@ def tables(options: Options) -> Iterator[Table]:
     ours, theirs = work_path("scratch/sbfc.tagged"), work_path("scratch/loop.tagged")
     one_core: dict[str, float] = {}
     for cores in (1, _CORES):
-        with pinned(cores), fasttext_tagger.tagger(peer_model, peer_shards, cores) as loop:
+        with (
+            pinned(cores),
+            fasttext_tagger.tagger({"sbfc": peer_model}, peer_shards, cores) as loop,
+        ):
             for kind, sidecar in _OUTPUTS.items():
                 flags = ["--sidecar"] if sidecar else []
                 peak = peak_bytes(*sbfc.tag_command(model, folder, ours, cores), *flags)

@@ -85,9 +85,7 @@ class _Estimator(BaseEstimator):
         if sample_weight is not None:
             sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
             if sample_weight.ndim != 1 or not sample_weight.any():
-                raise ValueError(
-                    "sample_weight needs a number for each record, not all zero"
-                )
+                raise ValueError("sample_weight needs a number for each record, not all zero")
         check_consistent_length(records, y if sparse.issparse(y) else np.asarray(y), sample_weight)
         more = {"ignore_values": ignore_values, "sample_weight": sample_weight}
         return records, self.get_params() | more

@@ -1,0 +1,1 @@
+"""sbfc running the models that fastText trained."""
