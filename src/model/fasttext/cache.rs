@@ -6,8 +6,8 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::Simd;
 
 use super::FastText;
-use super::dictionary::Token;
-use super::hash;
+use super::dictionary::{LABEL, UNKNOWN};
+use super::hash::{self, FNV_START, Unhashed};
 use super::rows::{LINE, Table};
 use super::subwords::Subwords;
 use super::tokens::{END, LABEL_PREFIX, Tokens};
@@ -53,6 +53,7 @@ pub struct TokenCache {
     /// Those of them that are in the dictionary: their slots, and their rows.
     word_slots: Vec<u32>,
     word_rows: Vec<u32>,
+    unhashed: Vec<Unhashed>,
     subwords: Subwords,
 }
 
@@ -80,44 +81,51 @@ impl TokenCache {
     pub fn resolve<S: Simd>(&mut self, simd: S, model: &FastText, tokens: &Tokens) {
         self.make_room(tokens.keys().len(), model.width);
         let first = self.facts.len();
-        let missed = self.look_up(tokens.keys());
+        let missed = self.look_up(tokens.keys(), model.width);
         self.facts.resize(first + missed, Facts::default());
         self.sums.resize((self.facts.len() * model.width).div_ceil(LINE), CacheLine::zeroed());
         self.missed_keys.clear();
         self.missed_keys.extend(self.missed[..missed].iter().map(|&at| tokens.keys()[at as usize]));
 
-        let Self { facts, word_slots, word_rows, subwords, .. } = self;
-        word_slots.clear();
-        word_rows.clear();
-        let (has_subwords, has_ngrams) =
-            (model.settings.has_subwords(), model.settings.word_ngrams > 1);
-        model.words.find_all(
-            &self.missed_keys,
-            #[inline(always)]
-            |at, meaning| {
-                let (slot, span) = (first + at, tokens.span(self.missed[at] as usize));
-                let text = &tokens.text()[span.clone()];
-                let rows = match meaning {
-                    Token::Word { row } => {
-                        word_slots.push(slot as u32);
-                        word_rows.push(row);
-                        1
-                    }
-                    Token::Unknown if !text.starts_with(LABEL_PREFIX.as_bytes()) => 0,
-                    _ => IS_LABEL,
-                };
-                let rows = if text == END { IS_END } else { rows };
-                facts[slot] = Facts { hash: if has_ngrams { hash::fnv(text) } else { 0 }, rows };
-                if has_subwords && rows < IS_END {
-                    subwords.push(slot as u32, tokens.text(), span);
-                }
-            },
-        );
+        let dictionary = model.words.table();
+        self.missed_keys.iter().for_each(|&key| dictionary.prefetch(key));
+
+        let Self { facts, word_slots, word_rows, unhashed, subwords, .. } = self;
+        let (text, missed) = (tokens.text(), &self.missed[..missed]);
+        // The hashes come first, while the dictionary is being fetched.
+        if model.settings.word_ngrams > 1 {
+            unhashed.extend(missed.iter().zip(first as u32..).map(|(&token, owner)| {
+                let span = tokens.span(token as usize);
+                Unhashed { start: span.start as u32, end: span.end as u32, hash: FNV_START, owner }
+            }));
+            hash::fnv_all(simd, text, unhashed, |slot, hash| facts[slot as usize].hash = hash);
+        }
+
+        let (word_slots, word_rows) =
+            (scratch(word_slots, missed.len()), scratch(word_rows, missed.len()));
+        let (has_subwords, end_key, mut words) = (model.settings.has_subwords(), hash::key(END), 0);
+        for ((&token, &key), slot) in missed.iter().zip(&self.missed_keys).zip(first..) {
+            let (span, value) = (tokens.span(token as usize), dictionary.find(key));
+            let is_word = (value != UNKNOWN) & (value != LABEL);
+            (word_slots[words], word_rows[words]) = (slot as u32, value.wrapping_sub(1));
+            words += usize::from(is_word);
+            facts[slot].rows = is_word.into();
+            if key == end_key {
+                facts[slot].rows = IS_END;
+            } else if value == LABEL
+                || text[span.start..].starts_with(LABEL_PREFIX.as_bytes()) && !is_word
+            {
+                facts[slot].rows = IS_LABEL;
+            } else if has_subwords {
+                subwords.push(slot as u32, text, span);
+            }
+        }
 
         let (table, width) = (model.rows.table(), model.width);
         let sums: &mut [f32] = bytemuck::cast_slice_mut(&mut self.sums);
-        for (at, &slot) in word_slots.iter().enumerate() {
-            table.add(word_rows, at..at + 1, &mut sums[slot as usize * width..][..width]);
+        table.prefetch(&word_rows[..words], width);
+        for (at, &slot) in word_slots[..words].iter().enumerate() {
+            table.add(&word_rows[..words], at..at + 1, &mut sums[slot as usize * width..][..width]);
         }
         subwords.drain(
             simd,
@@ -132,12 +140,14 @@ impl TokenCache {
 
     /// Fills `slots`, giving new ones to the tokens that are missing. Returns how many those are.
     #[inline(always)]
-    fn look_up(&mut self, keys: &[u64]) -> usize {
-        const AHEAD: usize = 24;
+    fn look_up(&mut self, keys: &[u64], width: usize) -> usize {
+        const AHEAD: usize = 64;
         let (index, first, mut count) = (&mut self.index[..], self.facts.len(), 0);
         let (slots, missed) =
             (scratch(&mut self.slots, keys.len()), scratch(&mut self.missed, keys.len()));
         let last = index.len().checked_sub(1).expect("room was made");
+        let (facts, sums) = (&self.facts[..], bytemuck::cast_slice::<_, f32>(&self.sums));
+        keys.iter().take(AHEAD).for_each(|&key| prefetch(index, key as usize & last));
         for (at, (&key, slot)) in keys.iter().zip(slots).enumerate() {
             if let Some(&later) = keys.get(at + AHEAD) {
                 prefetch(index, later as usize & last);
@@ -149,6 +159,8 @@ impl TokenCache {
             let found = std::hint::select_unpredictable(is_missing, new, held);
             (*entry, *slot, missed[count]) = (tag | found, found as u32, at as u32);
             count += usize::from(is_missing);
+            prefetch(facts, found as usize);
+            prefetch(sums, found as usize * width);
         }
         count
     }

@@ -9,81 +9,96 @@ use crate::spill::{Area, Budget};
 use crate::vector::simd::prefetch;
 use crate::{Error, Result};
 
-/// Linear probing gives up after this many slots. At half load, real runs are far shorter.
-const MOST_PROBES: usize = 256;
-const EMPTY: u32 = 0;
-const LABEL: u32 = u32::MAX;
+/// The entries in a cache line of the table. On average it is half full.
+const ENTRIES: usize = 5;
+/// A key is looked for in at most this many lines. Nearly all are settled by the first.
+const MOST_PROBES: usize = 32;
 
-#[repr(C, packed(4))]
+/// What the dictionary has for a token, unless it is a word. A word has one more than its row.
+pub const UNKNOWN: u32 = 0;
+pub const LABEL: u32 = u32::MAX;
+
+#[repr(C, align(64))]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Slot {
-    key: u64,
-    /// `EMPTY`, `LABEL`, or one more than a word's row.
-    value: u32,
-}
-
-/// What the dictionary says of a token.
-pub enum Token {
-    Word { row: u32 },
-    Label,
-    Unknown,
+struct Line {
+    keys: [u64; ENTRIES],
+    values: [u32; ENTRIES],
+    /// Not zero if a key went on to the next line.
+    has_overflowed: u32,
 }
 
 #[inline(always)]
-fn first_slot(key: u64, slots: usize) -> usize {
-    ((u128::from(key) * (slots - MOST_PROBES) as u128) >> 64) as usize
+fn first_line(key: u64, lines: usize) -> usize {
+    ((u128::from(key) * (lines - MOST_PROBES) as u128) >> 64) as usize
 }
 
-/// Where a key is, or would go.
-#[inline(always)]
-fn probe(slots: &[Slot], key: u64) -> Option<usize> {
-    let first = first_slot(key, slots.len());
-    (first..first + MOST_PROBES).find(|&at| (slots[at].key == key) | (slots[at].value == EMPTY))
+/// Returns false if there is no room.
+fn insert(lines: &mut [Line], key: u64, value: u32) -> bool {
+    let first = first_line(key, lines.len());
+    lines[first..first + MOST_PROBES].iter_mut().any(|line| {
+        let free = (0..ENTRIES).find(|&at| line.keys[at] == key || line.values[at] == UNKNOWN);
+        match free {
+            Some(at) => (line.keys[at], line.values[at]) = (key, value),
+            None => line.has_overflowed = 1,
+        }
+        free.is_some()
+    })
 }
 
 /// A hash table of the words and labels.
-pub struct Words(Array<Slot>);
+pub struct Words(Array<Line>);
+
+/// The same, borrowed for a loop.
+#[derive(Clone, Copy)]
+pub struct WordTable<'a>(&'a [Line]);
 
 impl Words {
     pub fn write(file: &File, budget: &Budget, sections: &mut Sections) -> Result<()> {
-        let mut area =
-            Area::new::<Slot>(budget, 2 * (file.word_count + file.labels.len()) + MOST_PROBES)?;
-        let slots = area.items::<Slot>();
-        let labels = file.labels.iter().map(|&label| (label, LABEL));
-        for (entry, value) in file.words().zip(1..).chain(labels) {
-            let key = hash::key(entry.text);
-            let at = probe(slots, key).ok_or_else(|| Error::Data("its words collide".into()))?;
-            slots[at] = Slot { key, value };
-        }
+        let len = 2 * (file.word_count + file.labels.len()) / ENTRIES + 1 + MOST_PROBES;
+        let mut area = Area::new::<Line>(budget, len)?;
+        let (lines, labels) = (area.items(), file.labels.iter().map(|&label| (label, LABEL)));
+        let mut entries = file.words().zip(1..).chain(labels);
+        let fits = entries.all(|(entry, value)| insert(lines, hash::key(entry.text), value));
+        require(fits, "too many of its words have the same hash").map_err(Error::Data)?;
         sections.push_area("words", area);
         Ok(())
     }
 
     pub fn open(sections: &Sections, words: u32) -> Result<Self, String> {
-        let slots = Array::<Slot>::new(sections, "words")?;
-        let largest = slots.iter().map(|slot| slot.value.wrapping_add(1)).max().unwrap_or(0);
-        require(slots.len() > MOST_PROBES && largest <= words + 1, "its dictionary is wrong")?;
-        Ok(Self(slots))
+        let lines = Array::<Line>::new(sections, "words")?;
+        let values = lines.iter().flat_map(|line| line.values);
+        let is_sound = values.fold(true, |all, value| all & (value <= words || value == LABEL));
+        require(lines.len() > MOST_PROBES && is_sound, "its dictionary is wrong")?;
+        Ok(Self(lines))
     }
 
-    /// Calls `each` with the position and the meaning of each key.
     #[inline(always)]
-    pub fn find_all(&self, keys: &[u64], mut each: impl FnMut(usize, Token)) {
-        const AHEAD: usize = 16;
-        let slots = &self.0[..];
-        let fetch = |&key: &u64| prefetch(slots, first_slot(key, slots.len()));
-        keys.iter().take(AHEAD).for_each(fetch);
-        for (at, &key) in keys.iter().enumerate() {
-            keys.get(at + AHEAD).map(fetch);
-            each(
-                at,
-                match probe(slots, key).map_or(EMPTY, |slot| slots[slot].value) {
-                    EMPTY => Token::Unknown,
-                    LABEL => Token::Label,
-                    value => Token::Word { row: value - 1 },
-                },
-            );
+    pub fn table(&self) -> WordTable<'_> {
+        WordTable(&self.0)
+    }
+}
+
+impl WordTable<'_> {
+    /// Starts fetching what `find` will need.
+    #[inline(always)]
+    pub fn prefetch(self, key: u64) {
+        prefetch(self.0, first_line(key, self.0.len()));
+    }
+
+    /// `UNKNOWN`, `LABEL`, or one more than a word's row.
+    #[inline(always)]
+    pub fn find(self, key: u64) -> u32 {
+        let first = first_line(key, self.0.len());
+        for line in &self.0[first..first + MOST_PROBES] {
+            let mut value = UNKNOWN;
+            for (&held, &own) in line.keys.iter().zip(&line.values).rev() {
+                value = std::hint::select_unpredictable(held == key, own, value);
+            }
+            if (line.has_overflowed == 0) | (value != UNKNOWN) {
+                return value;
+            }
         }
+        UNKNOWN
     }
 }
 
@@ -153,15 +168,10 @@ impl Buckets {
             for at in first..rows.len() {
                 let bucket = rows[at];
                 rows[len] = bucket;
-                len += usize::from(is_kept(kept, bucket));
+                len += (kept[bucket as usize / 64] >> (bucket % 64) & 1) as usize;
             }
             rows.truncate(len);
         }
         self.to_rows(&mut rows[first..]);
     }
-}
-
-#[inline(always)]
-pub fn is_kept(kept: &[u64], bucket: u32) -> bool {
-    kept[bucket as usize / 64] >> (bucket % 64) & 1 != 0
 }

@@ -1,18 +1,80 @@
 //! fastText's hashes, which choose an n-gram's bucket, and our own keys for whole tokens.
 
+use fearless_simd::{i32x16, prelude::*, u32x16};
 use twox_hash::XxHash3_64;
 
 pub const FNV_START: u32 = 2_166_136_261;
-pub const FNV_PRIME: u32 = 16_777_619;
+const FNV_PRIME: u32 = 16_777_619;
 const WORD_NGRAM_FACTOR: u64 = 116_049_371;
+
+/// Hashes are worked out this many at a time.
+pub const LANES: usize = 16;
 
 /// Tokens of up to this many bytes have a key that takes no branch.
 pub const SHORT_BYTES: usize = 16;
 
-/// 32-bit FNV-1a as fastText has it, with each byte sign-extended.
+/// One step of 32-bit FNV-1a, with byte `at` of each lane. fastText sign-extends the byte.
 #[inline(always)]
-pub fn fnv(token: &[u8]) -> u32 {
-    token.iter().fold(FNV_START, |hash, &byte| (hash ^ byte as i8 as u32).wrapping_mul(FNV_PRIME))
+pub fn fnv_step<S: Simd>(hashes: u32x16<S>, bytes: u32x16<S>, at: u32) -> u32x16<S> {
+    let signed = (bytes << (24 - 8 * at)).bitcast::<i32x16<S>>() >> 24;
+    (hashes ^ signed.bitcast::<u32x16<S>>()) * FNV_PRIME
+}
+
+/// A token that is being hashed.
+#[derive(Clone, Copy, Default)]
+pub struct Unhashed {
+    /// The part of the text that is still to do.
+    pub start: u32,
+    pub end: u32,
+    pub hash: u32,
+    /// The caller's number for it.
+    pub owner: u32,
+}
+
+/// Takes every token's hash to its end, and tells `done`, perhaps after some that are unfinished.
+/// Each round does `SHORT_BYTES` of every token, so `text` must go on that far after the last.
+#[inline(always)]
+pub fn fnv_all<S: Simd>(
+    simd: S,
+    text: &[u8],
+    tokens: &mut Vec<Unhashed>,
+    mut done: impl FnMut(u32, u32),
+) {
+    // Fewer tokens than this are quicker one by one.
+    while tokens.len() > 2 {
+        let (count, mut unfinished) = (tokens.len(), 0);
+        tokens.resize(count.next_multiple_of(LANES), Unhashed::default());
+        for first in (0..count).step_by(LANES) {
+            let group: [Unhashed; LANES] = *tokens[first..].first_chunk().expect("it was padded");
+            let mut words = [[0; LANES]; SHORT_BYTES / 4];
+            for (lane, token) in group.iter().enumerate() {
+                let bytes = text[token.start as usize..][..SHORT_BYTES].as_chunks().0;
+                words
+                    .iter_mut()
+                    .zip(bytes)
+                    .for_each(|(words, &bytes)| words[lane] = u32::from_le_bytes(bytes));
+            }
+            let lens: i32x16<S> =
+                u32x16::from_fn(simd, |lane| group[lane].end - group[lane].start).bitcast();
+            let mut hashes = u32x16::from_fn(simd, |lane| group[lane].hash);
+            for at in 0..SHORT_BYTES {
+                let next =
+                    fnv_step(hashes, u32x16::from_slice(simd, &words[at / 4]), at as u32 % 4);
+                hashes = lens.simd_gt(at as i32).select(next, hashes);
+            }
+            for (token, hash) in group.into_iter().zip(hashes.to_array()).take(count - first) {
+                done(token.owner, hash);
+                let start = token.start + SHORT_BYTES as u32;
+                tokens[unfinished] = Unhashed { start, hash, ..token };
+                unfinished += usize::from(start < token.end);
+            }
+        }
+        tokens.truncate(unfinished);
+    }
+    for Unhashed { start, end, hash, owner } in tokens.drain(..) {
+        let step = |hash: u32, &byte: &u8| (hash ^ byte as i8 as u32).wrapping_mul(FNV_PRIME);
+        done(owner, text[start as usize..end as usize].iter().fold(hash, step));
+    }
 }
 
 /// The hash of a word n-gram with one more token. That of no tokens is 0.

@@ -137,7 +137,7 @@ impl Hidden {
             let kept = if has_ended { 0 } else { model.settings.word_ngrams.saturating_sub(1) };
             self.hashes.drain(..self.hashes.len().saturating_sub(kept));
         }
-        // These rows are added last, so that fetching ahead runs on from one record to the next.
+        // These rows are added last, so that there has been time to fetch them.
         for (record, part) in
             (first..).zip(ranges(&self.ngram_rows.ends)).filter(|(_, part)| !part.is_empty())
         {
@@ -191,6 +191,8 @@ impl Hidden {
             model.buckets.push_rows(new, &mut self.ngram_rows.items);
         }
         self.ngram_rows.close();
+        let rows = self.ngram_rows.get(self.ngram_rows.len() - 1);
+        model.rows.table().prefetch(rows, model.width);
     }
 }
 

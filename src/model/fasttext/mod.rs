@@ -24,7 +24,7 @@ use bytes::Bytes;
 use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
 
-use self::dictionary::{Buckets, Token, Words};
+use self::dictionary::{Buckets, LABEL, UNKNOWN, Words};
 pub use self::file::MAGIC;
 use self::hidden::Hidden;
 pub use self::import::import;
@@ -94,10 +94,8 @@ impl FastText {
         let width = width_for(if is_folded { outputs } else { settings.dim });
         require(width <= width_for(settings.dim), "its rows are too wide")?;
 
-        let (words, mut knows_end) = (Words::open(sections, word_count)?, false);
-        words.find_all(&[hash::key(tokens::END)], |_, end| {
-            knows_end = matches!(end, Token::Word { .. })
-        });
+        let words = Words::open(sections, word_count)?;
+        let knows_end = !matches!(words.table().find(hash::key(tokens::END)), UNKNOWN | LABEL);
         let (buckets, bucket_rows) = Buckets::open(sections, settings.bucket, word_count)?;
         let rows = Rows::open(sections, word_count as usize + bucket_rows as usize, width)?;
         let (names, row_counts) = (sections.get("names")?.clone(), [word_count, bucket_rows]);

@@ -78,18 +78,28 @@ pub enum Table<'a> {
 }
 
 impl Table<'_> {
-    /// Adds the rows `all[part]` to `sum`, which is as wide as a row, and starts fetching those that
-    /// follow them in `all`.
+    /// Starts fetching rows that fit a cache line.
+    #[inline(always)]
+    pub fn prefetch(self, rows: &[u32], width: usize) {
+        if let (Self::Floats(table), ..=LINE) = (self, width) {
+            rows.iter().for_each(|&row| prefetch(table, row as usize * width));
+        }
+    }
+
+    /// Adds the rows `all[part]` to `sum`, which is as wide as a row. If they are wide, it starts
+    /// fetching those that follow them in `all`.
     #[inline(always)]
     pub fn add(self, all: &[u32], part: Range<usize>, sum: &mut [f32]) {
         match (self, sum.len()) {
-            (Self::Floats(table), 1) => add_narrow::<1>(table, all, part, sum),
-            (Self::Floats(table), 2) => add_narrow::<2>(table, all, part, sum),
-            (Self::Floats(table), 4) => add_narrow::<4>(table, all, part, sum),
-            (Self::Floats(table), 8) => add_narrow::<8>(table, all, part, sum),
-            (Self::Floats(table), LINE) => add_narrow::<LINE>(table, all, part, sum),
+            (Self::Floats(table), 1) => add_narrow::<1>(table, &all[part], sum),
+            (Self::Floats(table), 2) => add_narrow::<2>(table, &all[part], sum),
+            (Self::Floats(table), 4) => add_narrow::<4>(table, &all[part], sum),
+            (Self::Floats(table), 8) => add_narrow::<8>(table, &all[part], sum),
+            (Self::Floats(table), LINE) => add_narrow::<LINE>(table, &all[part], sum),
             (Self::Floats(table), _) => {
-                part.for_each(|at| add_wide(wide_row(table, all, at, sum.len()), sum));
+                for at in part {
+                    add_wide(wide_row(table, all, at, sum.len()), sum);
+                }
             }
             (Self::Integers(table, floats), width) => {
                 for at in part {
@@ -108,15 +118,11 @@ impl Table<'_> {
 }
 
 #[inline(always)]
-fn add_narrow<const WIDTH: usize>(table: &[f32], all: &[u32], part: Range<usize>, sum: &mut [f32]) {
-    const AHEAD: usize = 32;
+fn add_narrow<const WIDTH: usize>(table: &[f32], rows: &[u32], sum: &mut [f32]) {
     let table = table.as_chunks::<WIDTH>().0;
     let sum: &mut [f32; WIDTH] = sum.try_into().expect("it is as wide as a row");
     let mut total = *sum;
-    for (&row, at) in all[part.clone()].iter().zip(part) {
-        if let Some(&later) = all.get(at + AHEAD) {
-            prefetch(table, later as usize);
-        }
+    for &row in rows {
         let row = &table[row as usize];
         for lane in 0..WIDTH {
             total[lane] += row[lane];
@@ -128,7 +134,7 @@ fn add_narrow<const WIDTH: usize>(table: &[f32], all: &[u32], part: Range<usize>
 /// The row `all[at]`. A later one is fetched meanwhile.
 #[inline(always)]
 fn wide_row<'a, T>(table: &'a [T], all: &[u32], at: usize, width: usize) -> &'a [T] {
-    const AHEAD: usize = 8;
+    const AHEAD: usize = 20;
     if let Some(&later) = all.get(at + AHEAD) {
         let per_line = 64 / size_of::<T>();
         (0..width / per_line)

@@ -1,14 +1,14 @@
-//! The character n-grams of many tokens, hashed for eight starting characters at a time.
+//! The character n-grams of many tokens, hashed for sixteen starting characters at a time.
 
 use std::ops::Range;
 
-use fearless_simd::{i32x8, prelude::*, u8x32, u32x8};
+use fearless_simd::{i32x16, prelude::*, u8x32, u32x8, u32x16};
 
 use super::FastText;
-use super::dictionary::is_kept;
-use super::hash::{FNV_PRIME, FNV_START};
+use super::hash::{FNV_START, LANES, fnv_step};
 use crate::features::Mask;
-use crate::vector::slices::scratch;
+use crate::vector::simd::items_at;
+use crate::vector::slices::{ranges, scratch};
 
 /// These stand for the `<` and `>` that fastText puts around a token. No token holds them.
 const OPEN: u8 = b'\t';
@@ -16,7 +16,6 @@ const CLOSE: u8 = 0;
 
 /// Tokens are hashed this many bytes at a time, so that buffers stay small whatever their length.
 const WINDOW_BYTES: usize = 2048;
-const LANES: usize = 8;
 
 /// Tokens that wait to have their n-grams added up.
 #[derive(Default)]
@@ -35,13 +34,20 @@ struct Window {
     mask: Mask,
     /// By character: where it starts, and then four bytes from there.
     characters: Vec<u32>,
-    /// The rows of the n-grams, in the order of their first characters.
+    /// By character: the hash of the n-gram that starts there, as far as it has been taken, and
+    /// a number past every bucket if that n-gram has left its token.
+    hashes: Vec<u32>,
+    floors: Vec<u32>,
+    /// The bucket of each n-gram: at first by sixteen characters and then by length, and later by
+    /// character and then by length. The lengths are padded to a power of two.
+    buckets: Vec<[u32; LANES]>,
+    /// Has a bit for each of those that has a row.
+    has_row: Mask,
     rows: Vec<u32>,
-    /// By character: how many rows come before its own.
-    rows_before: Vec<u32>,
-    /// Where tokens end, in bytes and in characters.
+    /// Where tokens end, in bytes, in `buckets` and in `rows`.
     byte_ends: Vec<u32>,
-    character_ends: Vec<u32>,
+    bucket_ends: Vec<u32>,
+    row_ends: Vec<u32>,
 }
 
 impl Subwords {
@@ -84,19 +90,23 @@ impl Subwords {
             window
                 .byte_ends
                 .extend(ends[..tokens].iter().map(|&end| (end - start as u32).min(own as u32)));
-            window.mask.ranks(&window.byte_ends, &mut window.character_ends);
+            window.mask.ranks(&window.byte_ends, &mut window.bucket_ends);
 
-            let count = window.character_ends[tokens - 1] as usize;
-            // The usual numbers of lengths get unrolled loops.
-            match model.settings.maxn + 1 - model.settings.minn.max(1) {
-                3 => window.find_rows(simd, model, count, 3),
-                4 => window.find_rows(simd, model, count, 4),
-                lengths => window.find_rows(simd, model, count, lengths),
+            let count = window.bucket_ends[tokens - 1] as usize;
+            let lengths = model.settings.maxn + 1 - model.settings.minn.max(1);
+            let stride = lengths.next_power_of_two();
+            window.find_buckets(simd, model, count, lengths);
+            // The usual stride gets unrolled loops.
+            match stride {
+                4 => window.interleave::<S, 4>(simd, count, 4),
+                _ => window.interleave::<S, 32>(simd, count, stride),
             }
-            let (rows, mut done) = (&window.rows[..window.rows_before[count] as usize], 0);
-            for (&owner, &end) in self.owners[first..].iter().zip(&window.character_ends) {
-                let end = window.rows_before[end as usize] as usize;
-                add(owner, rows, std::mem::replace(&mut done, end)..end);
+            window.bucket_ends.iter_mut().for_each(|end| *end *= stride as u32);
+            window.find_rows(simd, model, count * stride);
+            let rows = &window.rows[..window.row_ends[tokens - 1] as usize];
+            model.rows.table().prefetch(rows, model.width);
+            for (&owner, part) in self.owners[first..].iter().zip(ranges(&window.row_ends)) {
+                add(owner, rows, part);
             }
         }
         self.text.clear();
@@ -127,63 +137,99 @@ impl Window {
         }
     }
 
-    /// Finds the rows of the n-grams that start at the first `count` characters.
+    /// Hashes the n-grams that start at the first `count` characters, one more character each pass.
     #[inline(always)]
-    fn find_rows<S: Simd>(&mut self, simd: S, model: &FastText, count: usize, lengths: usize) {
-        let (padded, shortest) = ((count + 1).next_multiple_of(LANES), model.settings.minn.max(1));
-        let rows = scratch(&mut self.rows, padded * lengths + 1);
-        let rows_before = scratch(&mut self.rows_before, padded).as_chunks_mut::<LANES>().0;
-        let (modulus, none, kept) =
-            (model.buckets.modulus, model.buckets.none, model.buckets.kept());
-        let (mut buckets, mut len) = ([[0; LANES]; 32], 0);
-        let buckets = &mut buckets[..lengths];
-        for (group, rows_before) in rows_before.iter_mut().enumerate() {
-            let characters = &self.characters[group * LANES..];
-            let mut hashes = u32x8::splat(simd, FNV_START);
-            let mut is_inside = hashes.simd_eq(hashes);
-            for offset in 0..shortest + lengths - 1 {
-                let next = u32x8::from_slice(simd, &characters[offset..offset + LANES]);
-                let (opens, closes) = (
-                    (next & 0xFF).simd_eq(u32::from(OPEN)),
-                    (next & 0xFF).simd_eq(u32::from(CLOSE)),
-                );
-                let next = opens.select(u32x8::splat(simd, b'<'.into()), next);
-                hashes =
-                    hash_character(hashes, closes.select(u32x8::splat(simd, b'>'.into()), next));
-                if let Some(buckets) = (offset + 1).checked_sub(shortest).map(|at| &mut buckets[at])
-                {
+    fn find_buckets<S: Simd>(&mut self, simd: S, model: &FastText, count: usize, lengths: usize) {
+        let (groups, shortest) = (count / LANES + 1, model.settings.minn.max(1));
+        let hashes = scratch(&mut self.hashes, groups * LANES).as_chunks_mut::<LANES>().0;
+        let floors = scratch(&mut self.floors, groups * LANES).as_chunks_mut::<LANES>().0;
+        let (stride, kept) = (lengths.next_power_of_two(), model.buckets.kept());
+        let buckets = scratch(&mut self.buckets, groups * stride + 4);
+        buckets.fill([model.buckets.none; LANES]);
+        hashes.fill([FNV_START; LANES]);
+        floors.fill([0; LANES]);
+        let (modulus, none) = (model.buckets.modulus, u32x16::splat(simd, model.buckets.none));
+        for len in 1..shortest + lengths {
+            let characters = self.characters[len - 1..].as_chunks::<LANES>().0;
+            let groups = hashes.iter_mut().zip(&mut *floors).zip(characters);
+            for (((hashes, floors), next), buckets) in groups.zip(buckets.chunks_exact_mut(stride))
+            {
+                let (next, floor) =
+                    (u32x16::from_slice(simd, next), u32x16::from_slice(simd, floors));
+                let opens = (next & 0xFF).simd_eq(u32::from(OPEN));
+                let closes = (next & 0xFF).simd_eq(u32::from(CLOSE));
+                let next = opens.select(u32x16::splat(simd, b'<'.into()), next);
+                let next = closes.select(u32x16::splat(simd, b'>'.into()), next);
+                *hashes = hash_character(u32x16::from_slice(simd, hashes), next).to_array();
+                *floors = closes.select(none, floor).to_array();
+                if len >= shortest {
                     // A bracket by itself is no n-gram.
-                    let counts = if offset == 0 { !(opens | closes) } else { is_inside };
-                    let mut found = hashes.to_array();
+                    let floor = if len == 1 { (opens | closes).select(none, floor) } else { floor };
+                    let mut found = *hashes;
                     found.iter_mut().for_each(|hash| *hash = modulus.of_u32(*hash));
-                    *buckets = counts
-                        .select(u32x8::from_slice(simd, &found), u32x8::splat(simd, none))
-                        .to_array();
-                }
-                is_inside &= !closes;
-            }
-            // Every bucket is written, and only those with a row are kept, which takes no branch.
-            for lane in 0..LANES {
-                rows_before[lane] = len as u32;
-                for buckets in &*buckets {
-                    let bucket = buckets[lane];
-                    rows[len] = bucket;
-                    len += usize::from(kept.map_or(bucket != none, |kept| is_kept(kept, bucket)));
+                    buckets[len - shortest] =
+                        u32x16::from_slice(simd, &found).max(floor).to_array();
                 }
             }
         }
-        model.buckets.to_rows(&mut rows[..self.rows_before[count] as usize]);
+        let Some(kept) = kept else { return };
+        let (kept, none) = (bytemuck::cast_slice::<u64, u32>(kept), model.buckets.none);
+        for group in buckets.chunks_exact_mut(stride).take(groups) {
+            for half in group[..lengths].as_flattened_mut().as_chunks_mut::<8>().0 {
+                let buckets = u32x8::from_slice(simd, half);
+                let words = items_at(kept, buckets >> 5);
+                let bits = (u32x8::from_fn(simd, |lane| *words[lane]) >> (buckets & 31)) & 1;
+                *half = bits.simd_eq(0).select(u32x8::splat(simd, none), buckets).to_array();
+            }
+        }
+    }
+
+    /// Puts each character's buckets together, by perfect shuffles. `stride` is at most `MOST`.
+    #[inline(always)]
+    fn interleave<S: Simd, const MOST: usize>(&mut self, simd: S, count: usize, stride: usize) {
+        let mut before = [[0; LANES]; MOST];
+        for group in self.buckets.chunks_exact_mut(stride).take(count / LANES + 1) {
+            for _ in 0..stride.ilog2() {
+                before[..stride].copy_from_slice(group);
+                for at in 0..stride / 2 {
+                    let other = u32x16::from_slice(simd, &before[stride / 2 + at]);
+                    let (low, high) = u32x16::from_slice(simd, &before[at]).interleave(other);
+                    (group[2 * at], group[2 * at + 1]) = (low.to_array(), high.to_array());
+                }
+            }
+        }
+    }
+
+    /// Lists the rows of those of the first `len` buckets that have one.
+    #[inline(always)]
+    fn find_rows<S: Simd>(&mut self, simd: S, model: &FastText, len: usize) {
+        let none = model.buckets.none;
+        let words = self.buckets.as_chunks::<4>().0.iter().map(
+            #[inline(always)]
+            |vectors| {
+                let mut missing = 0;
+                for (at, buckets) in vectors.iter().enumerate() {
+                    missing |= u32x16::from_slice(simd, buckets).simd_eq(none).to_bitmask()
+                        << (at * LANES);
+                }
+                !missing
+            },
+        );
+        self.has_row.fill(simd, len, words, &mut self.rows);
+        self.has_row.ranks(&self.bucket_ends, &mut self.row_ends);
+        let count = self.row_ends.last().map_or(0, |&end| end as usize);
+        let (rows, buckets) = (&mut self.rows[..count], self.buckets.as_flattened());
+        rows.iter_mut().for_each(|row| *row = buckets[*row as usize]);
+        model.buckets.to_rows(rows);
     }
 }
 
-/// Takes each lane's FNV hash on through the UTF-8 character at the start of its four `bytes`.
+/// Takes each lane's hash on through the UTF-8 character at the start of its four `bytes`.
 #[inline(always)]
-fn hash_character<S: Simd>(mut hashes: u32x8<S>, bytes: u32x8<S>) -> u32x8<S> {
-    let lead: i32x8<S> = (bytes & 0xFF).bitcast();
-    for (at, least_lead) in [(0, 0), (1, 0xC0), (2, 0xE0), (3, 0xF0)] {
-        let signed: i32x8<S> = (bytes << (24 - 8 * at)).bitcast::<i32x8<S>>() >> 24;
-        let next = (hashes ^ signed.bitcast::<u32x8<S>>()) * FNV_PRIME;
-        hashes = if at == 0 { next } else { lead.simd_gt(least_lead - 1).select(next, hashes) };
+fn hash_character<S: Simd>(hashes: u32x16<S>, bytes: u32x16<S>) -> u32x16<S> {
+    let (lead, mut hashes): (i32x16<S>, _) = ((bytes & 0xFF).bitcast(), fnv_step(hashes, bytes, 0));
+    for (at, least_lead) in [(1, 0xC0), (2, 0xE0), (3, 0xF0)] {
+        hashes = lead.simd_gt(least_lead - 1).select(fnv_step(hashes, bytes, at), hashes);
     }
     hashes
 }
