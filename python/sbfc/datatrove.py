@@ -33,6 +33,8 @@ class SbfcFilter(BaseFilter):
         remove_labels: the same for text to remove. Only one of the two may be given.
         save_labels_in_metadata: whether each label's score is stored, as `__label__NAME`.
         exclusion_writer: where removed documents go.
+        newline_replacement: what stands for a newline when text is scored. datatrove's own filter
+            deletes newlines, which joins words; `""` does the same.
         filter_mode: `DOCUMENT`, or `PARAGRAPH` or `SENTENCE` to judge and remove such parts.
             Their mean scores are stored.
         batch_size: how many documents are classified in one call.
@@ -48,6 +50,7 @@ class SbfcFilter(BaseFilter):
         save_labels_in_metadata: bool = True,
         exclusion_writer: DiskWriter | None = None,
         *,
+        newline_replacement: str | None = None,
         filter_mode: str = SPLIT_TEXT_DOCUMENTS,
         batch_size: int = 256,
     ) -> None:
@@ -58,6 +61,7 @@ class SbfcFilter(BaseFilter):
         self.rules = _rules(keep_labels or remove_labels)
         self.keeps_matches = bool(keep_labels)
         self.save_labels_in_metadata = save_labels_in_metadata
+        self.newline_replacement = newline_replacement
         self.filter_mode = filter_mode
         self._model: Model | None = None
 
@@ -84,8 +88,11 @@ class SbfcFilter(BaseFilter):
     def filter_batch(self, batch: list[Document]) -> list[bool]:
         """Score documents in one call, and say which are kept."""
         parts = [split_into_parts(doc.text, mode=self.filter_mode) for doc in batch]
+        texts = [part for own in parts for part in own]
+        if self.newline_replacement is not None:
+            texts = [text.strip().replace("\n", self.newline_replacement) for text in texts]
         # datatrove runs a process on each core.
-        scores, known = self.model._scores([part for own in parts for part in own], threads=1)
+        scores, known = self.model._scores(texts, threads=1)
         labels, matches = self.model.labels, np.zeros(len(scores), dtype=bool)
         for label, least in self.rules:
             matches |= scores[:, labels.index(label)] >= least

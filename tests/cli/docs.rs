@@ -22,12 +22,14 @@ const FILES: &str = r#"
     for copy in {january,february,march,labelled/0/part}.txt; do cp train.txt $copy; done
     for copy in {lang,quality,topic}.sbfc; do cp topics.sbfc $copy; done
     sed s/__label__sport/__label__eng/ train.txt | sbfc train -q -o langid.sbfc
-        for copy in {corpus,shards,set/documents}/a.jsonl; do
+    for copy in {corpus,shards,set/documents}/a.jsonl; do
         printf '{"id":"%s","text":"The striker scored twice","source":"web"}\n' {1..1500} > $copy
     done
+    cp fixtures/fasttext/languages.ftz lid.176.ftz
+    cp fixtures/fasttext/topics.bin model.bin
     # Profiling refuses a tiny input.
     for _ in {1..40}; do cat january.txt; done > train.txt
-cp fixtures/parallel/banks.en text.en
+    cp fixtures/parallel/banks.en text.en
     cp fixtures/parallel/banks.fr text.fr
 "#;
 

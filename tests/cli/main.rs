@@ -6,6 +6,7 @@ mod common;
 mod commands;
 #[cfg(unix)]
 mod docs;
+mod fasttext;
 mod no_label;
 mod outputs;
 mod percentiles;
