@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::common::fixture;
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, rows};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -20,7 +20,8 @@ const STAND_INS: &str = r#"
 const FILES: &str = r#"
     mkdir -p corpus shards set/documents labelled/0 counts
     for copy in {january,february,march,labelled/0/part}.txt; do cp train.txt $copy; done
-    for copy in {lang,quality,topic}.sbfc; do cp topics.sbfc $copy; done
+    for copy in {lang,topic}.sbfc; do cp topics.sbfc $copy; done
+    sed s/__label__cooking/__label__hq/ train.txt | sbfc train -q -o quality.sbfc
     sed s/__label__sport/__label__eng/ train.txt | sbfc train -q -o langid.sbfc
     for copy in {corpus,shards,set/documents}/a.jsonl; do
         printf '{"id":"%s","text":"The striker scored twice","source":"web"}\n' {1..1500} > $copy
@@ -53,8 +54,8 @@ fn run(scratch: &Scratch, script: &str) -> String {
     printed
 }
 
-/// Runs a page's examples, and says how many there are.
-fn check(page: &Path) -> usize {
+/// Runs a page's examples, and gives their number and their folder.
+fn check(page: &Path) -> (usize, Scratch) {
     let (scratch, text) = (Scratch::new(), std::fs::read_to_string(page).unwrap());
     std::os::unix::fs::symlink(fixture(""), scratch.path("fixtures")).unwrap();
     run(&scratch, FILES);
@@ -81,7 +82,7 @@ fn check(page: &Path) -> usize {
             assert!(is_shown, "{}: {command}\n{printed}", page.display());
         }
     }
-    examples.len()
+    (examples.len(), scratch)
 }
 
 fn pages() -> Vec<std::path::PathBuf> {
@@ -93,14 +94,29 @@ fn pages() -> Vec<std::path::PathBuf> {
 
 #[test]
 fn examples_run() {
-    let offline = pages().into_iter().filter(|page| !page.ends_with("tutorial.md"));
-    assert!(offline.map(|page| check(&page)).sum::<usize>() >= 18);
+    let offline = pages().into_iter().filter(|page| !["tutorial.md", "first-model.md"].iter().any(|it| page.ends_with(it)));
+    assert!(offline.map(|page| check(&page).0).sum::<usize>() >= 18);
+}
+
+#[test]
+fn the_tutorial_ends_with_the_best_pages_and_no_boilerplate() {
+    let (_, here) = check(&Path::new(ROOT).join("docs/tutorial.md"));
+    let pages = |file: &str| rows(&here.ok(&format!("sample {file} -n 600")));
+    let ids = |file: &str| pages(file).iter().map(|page| page["id"].clone()).collect::<Vec<_>>();
+    assert_eq!(ids("rated.jsonl"), ids("sample.jsonl"));
+
+    let (labelled, best) = (String::from_utf8(here.read("lines.txt")).unwrap(), pages("best"));
+    assert!((50..=62).contains(&best.len()) && best.iter().all(|page| page["status"] == 200));
+    let lines: Vec<_> = best.iter().flat_map(|page| page["text"].as_str().unwrap().lines()).collect();
+    assert!(lines.iter().all(|line| labelled.contains(&format!("__label__content {line}\n"))));
+    // Only the lines that sell end so, and they are a quarter of the crawl's.
+    assert!(lines.iter().filter(|line| line.ends_with('!')).count() * 20 < lines.len());
 }
 
 #[test]
 #[ignore = "needs SBFC_DATA"]
-fn the_tutorial_prints_what_it_shows() {
-    assert!(check(&Path::new(ROOT).join("docs/tutorial.md")) >= 6);
+fn the_first_model_prints_what_its_page_shows() {
+    assert!(check(&Path::new(ROOT).join("docs/first-model.md")).0 >= 6);
 }
 
 #[test]

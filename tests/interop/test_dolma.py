@@ -40,7 +40,14 @@ def dolma() -> Iterator[ModuleType]:
     sys.modules["dolma"] = package = module_from_spec(spec)
     with pytest.MonkeyPatch.context() as environment:
         # The mixer makes an S3 client, though it has no use for one with local files.
-        environment.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        for name, value in {
+            "EC2_METADATA_DISABLED": "true",
+            "ACCESS_KEY_ID": "unused",
+            "SECRET_ACCESS_KEY": "unused",
+            "REGION": "us-east-1",
+            "ENDPOINT_URL": "http://127.0.0.1:9",
+        }.items():
+            environment.setenv(f"AWS_{name}", value)
         # Importing `utils` would fetch a sentence splitter.
         with patch("nltk.download"):
             for part in ("dolma", "core.data_types", "core.utils"):
@@ -49,16 +56,38 @@ def dolma() -> Iterator[ModuleType]:
 
 
 def tag(
-    sbfc: Sbfc, *flags: str, suffix: str = ".jsonl", experiment: str = "run", copies: int = 1
+    sbfc: Sbfc,
+    *flags: str,
+    suffix: str = ".jsonl",
+    experiment: str = "run",
+    documents: list[dict[str, str]] = DOCUMENTS,
 ) -> Path:
     """Write the documents in dolma's layout, tag them, and return the sidecar."""
     shard = Path("documents/part", f"0{suffix}")
     shard.parent.mkdir(parents=True)
-    lines = "".join(json.dumps(document) + "\n" for document in DOCUMENTS)
-    shard.write_bytes(COMPRESSORS[suffix](lines.encode() * copies))
+    lines = "".join(json.dumps(document) + "\n" for document in documents)
+    shard.write_bytes(COMPRESSORS[suffix](lines.encode()))
     output = Path("attributes", experiment)
     sbfc("tag", "documents", "-o", str(output), "--sidecar=dolma", *flags)
     return output / shard.relative_to("documents")
+
+
+def mix(dolma: ModuleType, **steps: object) -> list[dict[str, str]]:
+    """The documents that the mixer makes of those that `tag` wrote."""
+    here = Path.cwd()
+    stream = {
+        "name": "sport",
+        "documents": [f"{here}/documents/part/*"],
+        "attributes": ["run"],
+        "output": {"path": f"{here}/mixed", "max_size_in_bytes": 1 << 30},
+        "compression": {"input": None, "output": "gz"},
+        **steps,
+    }
+    work = {"input": f"{here}/work/input", "output": f"{here}/work/output"}
+    config = {"streams": [stream], "work_dir": work, "processes": 1, "shuffle": False}
+    dolma.dolma.mixer_entrypoint(json.dumps(config))
+    (mixed,) = (path for path in Path("mixed").rglob("*") if path.is_file())
+    return [json.loads(line) for line in gzip.decompress(mixed.read_bytes()).splitlines()]
 
 
 @pytest.mark.parametrize("suffix", COMPRESSORS)
@@ -73,23 +102,35 @@ def tag(
 def test_mixer_filters_by_score(
     sbfc: Sbfc, dolma: ModuleType, suffix: str, syntax: str, rule: str
 ) -> None:
-    tag(sbfc, "-m", "topic.sbfc", suffix=suffix, copies=COPIES)
-    here = Path.cwd()
-    stream = {
-        "name": "sport",
-        "documents": [f"{here}/documents/part/*"],
-        "attributes": ["run"],
-        "filter": {"include": [rule], "exclude": [], "syntax": syntax},
-        "output": {"path": f"{here}/mixed", "max_size_in_bytes": 1 << 30},
-        "compression": {"input": None, "output": "gz"},
-    }
-    work = {"input": f"{here}/work/input", "output": f"{here}/work/output"}
-    config = {"streams": [stream], "work_dir": work, "processes": 1, "shuffle": False}
-    dolma.dolma.mixer_entrypoint(json.dumps(config))
+    tag(sbfc, "-m", "topic.sbfc", suffix=suffix, documents=DOCUMENTS * COPIES)
+    mixed = mix(dolma, filter={"include": [rule], "exclude": [], "syntax": syntax})
+    assert [document["id"] for document in mixed] == ["plain", 'quoted "é"'] * COPIES
 
-    (mixed,) = (path for path in Path("mixed").rglob("*") if path.is_file())
-    kept = [json.loads(line)["id"] for line in gzip.decompress(mixed.read_bytes()).splitlines()]
-    assert kept == ["plain", 'quoted "é"'] * COPIES
+
+@pytest.mark.parametrize("syntax", ["jq", "jsonpath"])
+@pytest.mark.parametrize(
+    ("unit", "text", "left"),
+    [
+        ("line", "🍞🧀 soup\r\n👩‍👩‍👧 goal 𝄞\r\n\r\né\u0301 bread\nteam", "🍞🧀 soup\r\n\r\n\r\né\u0301 bread\n"),
+        ("paragraph", "🥅 goal\r\nmatch 🍞\r\n \r\nsoup 🥣\r\n\r\nteam\n", "\r\n \r\nsoup 🥣\r\n\r\n\n"),
+    ],
+    ids=["line", "paragraph"],
+)
+def test_mixer_removes_the_marked_spans(
+    sbfc: Sbfc, dolma: ModuleType, syntax: str, unit: str, text: str, left: str
+) -> None:
+    # With this many labels, a row lists only the likely ones.
+    others = "".join(f"__label__other{n} word{n}\n" * 20 for n in range(20))
+    Path("many.txt").write_text(Path("topic.txt").read_text() + others)
+    sbfc("train", "many.txt", "-o", "many.sbfc")
+    texts = [text, "word3 word3", "zzz\n🍞"]
+    documents = [{"id": str(n), "text": text, "source": "web"} for n, text in enumerate(texts)]
+    tag(sbfc, "-m", "topic=many.sbfc", "--spans", unit, documents=documents)
+
+    span = f"{'$' if syntax == 'jsonpath' else ''}.attributes.run__topic__sport"
+    replacement = {"span": span, "min_score": 0.4, "replacement": "", "syntax": syntax}
+    mixed = mix(dolma, span_replacement=[replacement])
+    assert [document["text"] for document in mixed] == [left, *texts[1:]]
 
 
 def test_rows_have_dolmas_type(sbfc: Sbfc, dolma: ModuleType) -> None:
