@@ -53,6 +53,7 @@ pub use eval::{CalibrationBin, Confusion, Coverage, LabelMetrics, Metrics, Mista
 pub use eval::{Disagreement, LabelCut, NumericCut, NumericMetrics, Suspect};
 pub use features::{FeatureKind, FeatureOptions, FeatureSettings, Instance};
 pub use input::{Column, Columns, Format, Input, PassedOver, ReadOptions};
+pub use jobs::tag::open_report;
 pub use jobs::tag::{
     Cut, LabelSummary, ModelSummary, Quantiles, Share, TagOptions, TagSummary, tag,
 };

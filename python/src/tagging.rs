@@ -43,11 +43,12 @@ impl TagKeywords {
     /// Starts the report, which fails if its name is taken, before `job` runs.
     fn with_report(
         &self,
+        models: &[(String, sbfc::Model)],
         inputs: &[Input],
         job: impl FnOnce() -> sbfc::Result<TagSummary>,
     ) -> sbfc::Result<TagSummary> {
         let Some(path) = &self.report else { return job() };
-        let mut report = Output::file(path, inputs)?;
+        let mut report = sbfc::open_report(path, models, inputs)?;
         let summary = job()?;
         let written = report.write_all(summary.to_html().as_bytes());
         written.map_err(|cause| sbfc::Error::Io { name: "the report".into(), cause })?;
@@ -77,7 +78,7 @@ pub fn tag<'py>(
     let inputs: Vec<_> = inputs.into_iter().map(Input::Path).collect();
     let summary = jobs::run(py, keywords.run.options(), move |options| {
         let job = || sbfc::tag(&models, &inputs, Some(&output), &keywords.what, options);
-        keywords.with_report(&inputs, job)
+        keywords.with_report(&models, &inputs, job)
     })?;
     Ok(pythonize(py, &summary)?)
 }
@@ -191,7 +192,11 @@ impl SpreadJob {
         Self::run(this, |own, job| {
             let (mut what, inputs) = (job.what.clone(), [Input::Path(job.folder.into())]);
             // A report that cannot be written must not wait for the end of the job.
-            own.keywords.report.as_ref().map(|path| Output::file(path, &inputs)).transpose()?;
+            own.keywords
+                .report
+                .as_ref()
+                .map(|path| sbfc::open_report(path, job.models, &inputs))
+                .transpose()?;
             let cuts = what.fix_percentiles(job.models, &inputs, Some(job.output), job.options)?;
             let TagOptions { keep, drop, drop_spans, .. } =
                 own.fixed.get_or_init(|| (what, cuts)).0.clone();
@@ -218,7 +223,7 @@ impl SpreadJob {
             Error::new_err(format!("a worker has another release of sbfc: {error}"))
         })?;
         let summary = Self::run(this, |own, job| {
-            own.keywords.with_report(&[Input::Path(job.folder.into())], || {
+            own.keywords.with_report(job.models, &[Input::Path(job.folder.into())], || {
                 let mut summary = job.summary(parts)?;
                 summary.cuts.extend(own.fixed.get().into_iter().flat_map(|(_, cuts)| cuts.clone()));
                 Ok(summary)

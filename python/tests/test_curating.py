@@ -60,7 +60,9 @@ def test_a_data_frame_is_cleaned_and_filtered_as_a_file_is(spark, model_path, sh
     texts = [*made_up(100, 0)[0], None]
     frame = spark.createDataFrame(pa.table({"id": list(map(str, range(101))), "text": texts}))
     rows = sbfc.spark.tag(frame, model_path, **options).collect()
-    *found, null = sorted((row.asDict(recursive=True) for row in rows), key=lambda it: int(it["id"]))
+    *found, null = sorted(
+        (row.asDict(recursive=True) for row in rows), key=lambda it: int(it["id"])
+    )
     assert rounded(found) == expected
     assert null == {"id": "100", "text": None, "topic": None}
     with pytest.raises(sbfc.Error, match="whole corpus"):

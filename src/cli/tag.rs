@@ -139,7 +139,11 @@ pub fn run(mut args: Args) -> Result<()> {
     let sources = [&inputs[..], &model_files].concat();
     let summary_file =
         args.summary.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
-    let report = args.report.as_deref().map(|path| output(Some(path), &sources)).transpose()?;
+    let report = args
+        .report
+        .as_deref()
+        .map(|path| crate::open_report(path, &models, &inputs))
+        .transpose()?;
 
     args.tag.examples = args.report.is_some();
     // A job can run for days, so its cuts are printed before it starts.

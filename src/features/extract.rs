@@ -79,6 +79,8 @@ pub struct Extractor {
     settings: FeatureSettings,
     /// Whether nothing has been done yet for the batch that was started.
     is_new: bool,
+    /// Whether its records have been joined since its groups were filled.
+    is_joined: bool,
     is_named: bool,
     tokens: Tokens,
     pieces: Pieces,
@@ -97,6 +99,7 @@ impl Extractor {
             simd,
             settings,
             is_new: true,
+            is_joined: false,
             is_named: false,
             tokens: Tokens::new(settings.rules()),
             pieces: Pieces::default(),
@@ -127,6 +130,15 @@ impl Extractor {
         (self.is_new, self.is_named) = (true, is_named);
     }
 
+    /// Goes on to a batch with the same tokens, whose records are runs of this one's, joined by white
+    /// space. `ends` says how many there are up to each run's end.
+    pub fn join_records(&mut self, ends: &[u32]) {
+        if !self.is_new {
+            self.tokens.join_records(ends);
+            self.is_joined = true;
+        }
+    }
+
     /// Goes on to another part of the same batch.
     pub fn restart(&mut self) {
         self.is_new = true;
@@ -152,7 +164,7 @@ impl Extractor {
             }
             let Self { other_pieces, tokens, .. } = self;
             dispatch!(self.simd.level, _ => other_pieces.cut(tokens, piece_tokens as usize));
-            if is_new || self.other_pieces != self.pieces {
+            if std::mem::take(&mut self.is_joined) || is_new || self.other_pieces != self.pieces {
                 std::mem::swap(&mut self.pieces, &mut self.other_pieces);
                 self.fill_groups();
             }

@@ -36,6 +36,11 @@ impl SharedExtractors {
         self.extractors.iter_mut().for_each(|extractor| extractor.start(false));
     }
 
+    /// See [`Extractor::join_records`].
+    pub fn join_records(&mut self, ends: &[u32]) {
+        self.extractors.iter_mut().for_each(|extractor| extractor.join_records(ends));
+    }
+
     /// The extractor of the model with this number.
     pub fn of(&mut self, model: usize) -> &mut Extractor {
         &mut self.extractors[self.places[model]]

@@ -74,6 +74,16 @@ impl Tokens {
         span_keys(simd, folded, [&self.starts, &self.starts[1..]], keys, batch.upcoming);
     }
 
+    /// Makes one record of each run of records. `ends` says how many there are up to each run's end.
+    pub fn join_records(&mut self, ends: &[u32]) {
+        let len = self.record_ends.len();
+        for &end in ends {
+            let tokens = end.checked_sub(1).map_or(0, |last| self.record_ends[last as usize]);
+            self.record_ends.push(tokens);
+        }
+        self.record_ends.drain(..len);
+    }
+
     /// The key of every token in the batch.
     pub fn keys(&self) -> &[u64] {
         &self.keys[..self.start_mask.count()]

@@ -26,6 +26,17 @@ impl<'m> MultiScorer<'m> {
     /// Replaces each tagger's results with those on `batch`.
     pub fn score(&mut self, batch: &Batch, results: &mut [BatchResults]) {
         self.extractors.start();
+        self.score_started(batch, results);
+    }
+
+    /// The same for a batch whose records are runs of the last one's, joined by white space, so
+    /// that its tokens are known. `ends` says how many there are up to each run's end.
+    pub fn score_joined(&mut self, batch: &Batch, ends: &[u32], results: &mut [BatchResults]) {
+        self.extractors.join_records(ends);
+        self.score_started(batch, results);
+    }
+
+    fn score_started(&mut self, batch: &Batch, results: &mut [BatchResults]) {
         let each = self.taggers.iter().zip(&mut self.scorers).zip(results);
         for (index, ((tagger, scorer), results)) in each.enumerate() {
             results.clear();

@@ -28,6 +28,9 @@ pub struct Scores<'a> {
 }
 
 impl<'a> Scores<'a> {
+    /// Stands for infinite log-odds, which a model with one label would give.
+    pub const MAX_LOG_ODDS: f64 = 1e6;
+
     #[inline]
     pub(super) fn new(classes: &'a Classes, values: Values<'a>, best: usize, known: bool) -> Self {
         Self { classes, link: &classes.link, values, best, known, total: Cell::new(None) }
@@ -144,8 +147,7 @@ impl<'a> Scores<'a> {
     /// or to 1. Under the SBFC rules, `p` is the class's share of the raw scores.
     #[inline]
     pub fn log_odds(&self, class: usize) -> f64 {
-        /// Stands for infinity, which a model with one label would give.
-        const LIMIT: f64 = 1e6;
+        const LIMIT: f64 = Scores::MAX_LOG_ODDS;
         let exact = match (self.values, *self.link) {
             (Values::Logits(logits), Link::Softmax) => self.softmax_log_odds(logits, class),
             (Values::Logits(logits), Link::PerLabel { relative, slope, offset, .. })

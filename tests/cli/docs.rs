@@ -94,7 +94,9 @@ fn pages() -> Vec<std::path::PathBuf> {
 
 #[test]
 fn examples_run() {
-    let offline = pages().into_iter().filter(|page| !["tutorial.md", "first-model.md"].iter().any(|it| page.ends_with(it)));
+    let offline = pages()
+        .into_iter()
+        .filter(|page| !["tutorial.md", "first-model.md"].iter().any(|it| page.ends_with(it)));
     assert!(offline.map(|page| check(&page).0).sum::<usize>() >= 18);
 }
 
@@ -107,7 +109,8 @@ fn the_tutorial_ends_with_the_best_pages_and_no_boilerplate() {
 
     let (labelled, best) = (String::from_utf8(here.read("lines.txt")).unwrap(), pages("best"));
     assert!((50..=62).contains(&best.len()) && best.iter().all(|page| page["status"] == 200));
-    let lines: Vec<_> = best.iter().flat_map(|page| page["text"].as_str().unwrap().lines()).collect();
+    let lines: Vec<_> =
+        best.iter().flat_map(|page| page["text"].as_str().unwrap().lines()).collect();
     assert!(lines.iter().all(|line| labelled.contains(&format!("__label__content {line}\n"))));
     // Only the lines that sell end so, and they are a quarter of the crawl's.
     assert!(lines.iter().filter(|line| line.ends_with('!')).count() * 20 < lines.len());

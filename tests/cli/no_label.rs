@@ -40,7 +40,7 @@ fn tag_writes_nulls_or_empty_cells() {
     );
     assert_eq!(
         last_row(&tag(" --sidecar=dolma --score sport", RECORDS))["attributes"],
-        json!({"t__t__sport": []})
+        json!({"t__t__sport": [[0, 7, 0.0]]})
     );
     assert!(tag(" --score sport", LINES).ends_with("\n\t\t\tzzz qqq\n"));
     assert!(tag(" --format csv", "id,text\n1,rain\n2,zzz\n").ends_with("\n2,zzz,,\n"));

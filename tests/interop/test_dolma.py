@@ -111,8 +111,16 @@ def test_mixer_filters_by_score(
 @pytest.mark.parametrize(
     ("unit", "text", "left"),
     [
-        ("line", "🍞🧀 soup\r\n👩‍👩‍👧 goal 𝄞\r\n\r\né\u0301 bread\nteam", "🍞🧀 soup\r\n\r\n\r\né\u0301 bread\n"),
-        ("paragraph", "🥅 goal\r\nmatch 🍞\r\n \r\nsoup 🥣\r\n\r\nteam\n", "\r\n \r\nsoup 🥣\r\n\r\n\n"),
+        (
+            "line",
+            "🍞🧀 soup\r\n👩‍👩‍👧 goal 𝄞\r\n\r\né\u0301 bread\nteam",
+            "🍞🧀 soup\r\n\r\n\r\né\u0301 bread\n",
+        ),
+        (
+            "paragraph",
+            "🥅 goal\r\nmatch 🍞\r\n \r\nsoup 🥣\r\n\r\nteam\n",
+            "\r\n \r\nsoup 🥣\r\n\r\n\n",
+        ),
     ],
     ids=["line", "paragraph"],
 )

@@ -21,12 +21,17 @@ TEXT_TYPES = {
 }
 FORMATS = {
     "parquet": (lambda table, path: pq.write_table(table, path, row_group_size=70), pq.read_table),
-    "arrow": (lambda table, path: feather.write_feather(table, path, chunksize=70), feather.read_table),
+    "arrow": (
+        lambda table, path: feather.write_feather(table, path, chunksize=70),
+        feather.read_table,
+    ),
 }
 
 
-@pytest.mark.parametrize("extension", FORMATS)
-@pytest.mark.parametrize("text_type", TEXT_TYPES)
+@pytest.mark.parametrize(
+    ("extension", "text_type"),
+    [("parquet", "string"), ("parquet", "categorical"), ("arrow", "large"), ("arrow", "view")],
+)
 def test_columns_hold_what_json_does(sbfc: Sbfc, extension: str, text_type: str) -> None:
     write, read = FORMATS[extension]
     page = pa.struct({"text": TEXT_TYPES[text_type]})

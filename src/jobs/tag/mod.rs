@@ -37,7 +37,7 @@ use self::plan::{Plan, Shard};
 use self::rules::{RuleField, Rules};
 use crate::model::Tagger;
 use crate::storage::{self, location::resolve};
-use crate::{Input, Model, OnError, Result, RunOptions, Sidecar};
+use crate::{Input, Model, OnError, Output, Result, RunOptions, Sidecar};
 
 /// A job whose options have all been checked.
 struct Job<'a> {
@@ -156,6 +156,19 @@ pub fn tag(
     let job =
         Job::new(models, output, what, options, || Plan::new(models, inputs, None, output, what))?;
     Ok(TagSummary { cuts, ..job.run(options)? })
+}
+
+/// Starts the file for a job's [report](TagSummary::to_html). It quotes records, so it is no more
+/// open to other users than the shards are, and it replaces none of them and no model.
+pub fn open_report(
+    path: &Path,
+    models: &[(String, Model)],
+    inputs: &[Input],
+) -> Result<Output<'static>> {
+    let (mut sources, _) = Input::expand_all(inputs.to_vec())?;
+    let model_files = models.iter().flat_map(|(_, model)| model.source().paths());
+    sources.extend(model_files.map(|path| Input::Path(path.into())).chain(inputs.to_vec()));
+    Output::file(path, &sources)
 }
 
 /// Does all the work of [`tag`], compression included, and writes nothing.

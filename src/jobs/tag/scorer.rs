@@ -9,7 +9,7 @@ use crate::model::{BatchResults, MultiScorer, Tagger};
 use crate::output::annotate::spans::{Span, Spans, in_characters, remaining};
 use crate::output::annotate::{Scored, SpanUnit};
 use crate::record::Batch;
-use crate::vector::slices::ranges;
+use crate::vector::slices::{Lists, ranges};
 
 /// One thread's scratch.
 pub struct BatchScorer<'a> {
@@ -38,6 +38,22 @@ struct SpanScratch {
 
 fn text_of(batch: &Batch, record: usize) -> &str {
     simdutf8::basic::from_utf8(batch.text_of(record)).unwrap_or_default()
+}
+
+fn is_sole(spans: &[Range<usize>], text: &str) -> bool {
+    matches!(spans, [only] if only.len() == text.len())
+}
+
+/// Adds a record's list of spans, given their bytes in `text` and where their results are.
+fn place(
+    text: &str,
+    spans: &[Range<usize>],
+    results: impl Iterator<Item = u32>,
+    kept: &mut Lists<Span>,
+) {
+    let placed = in_characters(text, spans).zip(results);
+    kept.items.extend(placed.map(|((start, end), result)| Span { start, end, result }));
+    kept.close();
 }
 
 fn results_for(taggers: &[Tagger], is_counted: bool) -> Vec<BatchResults> {
@@ -77,8 +93,12 @@ impl<'a> BatchScorer<'a> {
     pub fn score(&mut self, batch: &Batch, fields: &FieldValues) {
         let Self { rules, scorer, results, spans } = self;
         let Some(scratch) = spans else { return scorer.score(batch, results) };
-        scratch.cut(batch);
+        let sole_bytes = scratch.cut(batch);
         scorer.score(&scratch.texts, &mut scratch.span_results);
+        // Whole records can reuse their spans' tokens, and a record that is one span its result.
+        if rules.drop_spans.is_empty() && 4 * sole_bytes < batch.text().len() {
+            return scorer.score_joined(batch, &scratch.ends, results);
+        }
         scratch.drop_spans(batch, rules, fields);
         scorer.score(&scratch.texts, &mut scratch.text_results);
 
@@ -122,8 +142,12 @@ impl<'a> BatchScorer<'a> {
 }
 
 impl SpanScratch {
-    /// Finds the spans, and makes them the records of `texts`.
-    fn cut(&mut self, batch: &Batch) {
+    /// Finds the spans, and makes them the records of `texts`. Returns the bytes of the records
+    /// that are one span.
+    fn cut(&mut self, batch: &Batch) -> usize {
+        let (Spans { kept, removed, are_filtered }, mut sole_bytes) = (&mut self.spans, 0);
+        kept.clear();
+        removed.clear();
         self.ranges.clear();
         self.ends.clear();
         self.texts.start(Bytes::new());
@@ -131,11 +155,18 @@ impl SpanScratch {
             let (text, first) = (text_of(batch, record), self.ranges.len());
             self.unit.split(text, &mut self.ranges);
             self.ends.push(self.ranges.len() as u32);
-            for span in &self.ranges[first..] {
+            let spans = &self.ranges[first..];
+            for span in spans {
                 self.texts.add_text(&text[span.clone()]);
                 self.texts.end_record(0, &[]);
             }
+            sole_bytes += if is_sole(spans, text) { text.len() } else { 0 };
+            if !*are_filtered {
+                place(text, spans, first as u32.., kept);
+                removed.close();
+            }
         }
+        sole_bytes
     }
 
     /// Applies the rules to the scored spans, and fills `texts` with what is left to score.
@@ -163,11 +194,9 @@ impl SpanScratch {
                 unit.split(left, left_ranges);
                 (text, spans) = (left.as_str(), left_ranges.as_slice());
             }
-            let placed = in_characters(text, spans).zip(&self.kept);
-            kept.items.extend(placed.map(|((start, end), &result)| Span { start, end, result }));
-            kept.close();
+            place(text, spans, self.kept.iter().copied(), kept);
 
-            let is_sole = matches!(spans, [only] if only.len() == text.len());
+            let is_sole = is_sole(spans, text);
             self.sole_spans.push(is_sole.then(|| self.kept[0]));
             if !is_sole {
                 self.texts.add_text(text);

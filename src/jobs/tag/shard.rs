@@ -15,8 +15,8 @@ use crate::input::Format;
 use crate::jobs::task::run;
 use crate::output::annotate::{SidecarOptions, annotator, check_name};
 use crate::run::timing::{Stage, within};
+use crate::storage;
 use crate::storage::guard::Access;
-use crate::storage::{self, location};
 use crate::{Error, Result, RunOptions, Summary};
 
 fn access(shard: &Shard) -> Access {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Scored;
 use super::json::push_list;
-use crate::model::{Prediction, Ranking, Tagger};
+use crate::model::{Prediction, Ranking, Scores, Tagger};
 use crate::output::number::{push_score, push_whole};
 
 /// One span's score for one attribute.
@@ -24,6 +24,9 @@ pub struct Attributes {
     /// The classes that every row has, in rising order, each with its place among the tracked ones.
     constant: Vec<(usize, usize)>,
     is_numeric: bool,
+    /// The score of a record with no evidence, which is as low as any. The mixer fails on a rule
+    /// about an empty list.
+    least: f64,
 }
 
 /// A part of an attribute's name as dolma would write it. It refuses one that starts with a digit.
@@ -61,7 +64,9 @@ impl Attributes {
             let mut constant: Vec<_> = shown.iter().copied().zip(0..).collect();
             constant.sort_unstable();
             constant.extend(is_numeric.then_some((0, 0)));
-            Ok(Self { tagger: index, keys, constant, is_numeric })
+            let least = if tagger.logits { -Scores::MAX_LOG_ODDS } else { 0.0 };
+            let least = tagger.model.target().map_or(least, |target| target.min);
+            Ok(Self { tagger: index, keys, constant, is_numeric, least })
         };
         taggers.iter().enumerate().map(|(index, tagger)| new(index, tagger)).collect()
     }
@@ -88,6 +93,10 @@ impl Attributes {
         } else {
             let len = scored.remaining_text(record).map(|text| text.chars().count() as u32).sum();
             self.list((0, len), scored.results[self.tagger].of(record), entries);
+            if entries.is_empty() {
+                let entry = |&(class, _)| Entry { class, start: 0, end: len, score: self.least };
+                entries.extend(self.constant.iter().map(entry));
+            }
         }
         entries.sort_by_key(|entry| entry.class);
         let mut push_attribute = |class: usize, entries: &[Entry]| {

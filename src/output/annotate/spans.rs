@@ -44,7 +44,6 @@ pub struct Span {
 #[derive(Default)]
 pub struct Spans {
     /// Whether the job has rules that drop some.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub are_filtered: bool,
     /// By record: the spans that are kept.
     pub kept: Lists<Span>,
