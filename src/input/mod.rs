@@ -20,6 +20,7 @@ pub(crate) mod json;
 pub(crate) mod labels;
 mod late_header;
 mod memory;
+mod opener;
 mod options;
 mod origin;
 pub(crate) mod packed;

@@ -10,6 +10,7 @@ use bytes::Bytes;
 use super::blocks::Blocks;
 use super::chunks::{Chunker, Part};
 use super::labels::Folders;
+use super::opener::Opener;
 use super::options::{Format, Labels, Reading};
 use super::origin::{self, Origin};
 use super::parser::{Cursor, Parser};
@@ -373,16 +374,15 @@ impl Streams {
     pub fn each(self, in_lanes: bool) -> Vec<Chunks> {
         let threads = if in_lanes { 1 } else { self.reading.threads };
         let Self { first, rest, reading, consumed, .. } = self;
-        let reading = Arc::new(Reading { threads, ..reading });
-        let lazily = |input: Input| -> Chunks {
-            let (reading, consumed) = (reading.clone(), consumed.clone());
-            Box::new(std::iter::once(input).flat_map(move |input| {
-                match Stream::open(&input, &reading, consumed.clone()) {
-                    Ok(stream) => stream.chunks(),
-                    Err(error) => Box::new(std::iter::once(Err(error))),
-                }
+        let indices = 0..rest.len();
+        let opener = Arc::new(Opener::new(rest, Reading { threads, ..reading }, consumed));
+        let lazily = |index| -> Chunks {
+            let opener = opener.clone();
+            Box::new(std::iter::once(index).flat_map(move |index| match opener.open(index) {
+                Ok(stream) => stream.chunks(),
+                Err(error) => Box::new(std::iter::once(Err(error))),
             }))
         };
-        first.map(Stream::chunks).into_iter().chain(rest.into_iter().map(lazily)).collect()
+        first.map(Stream::chunks).into_iter().chain(indices.map(lazily)).collect()
     }
 }

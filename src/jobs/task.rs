@@ -3,7 +3,6 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
@@ -19,8 +18,6 @@ use crate::{Error, Fault, Model, Result};
 const CHUNK_OUTPUT_BYTES: usize = 4 << 20;
 /// Up to this much for each record, no chunk's output is worth cutting it up for.
 const SMALL_OUTPUT_BYTES: usize = 128;
-/// How often a run looks at its models' files, which on a network costs a round trip.
-const CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Work to do on every batch of records.
 pub trait Task: Sync {
@@ -142,19 +139,15 @@ pub fn run<T: Task>(
     mut consume: impl FnMut(T::Output) -> Result<()>,
 ) -> Result<(Summary, Vec<T::Worker>)> {
     let (inputs, models) = (streams.watch.clone(), task.models());
-    let check_models = || models.iter().try_for_each(|model| model.source().check());
-    let mut next_check = Instant::now();
     let consume = |output| {
-        inputs.check_quickly()?;
-        if !models.is_empty() && Instant::now() >= next_check {
-            check_models()?;
-            next_check = Instant::now() + CHECK_INTERVAL;
-        }
+        inputs.check_pages()?;
+        models.iter().try_for_each(|model| model.source().check_often())?;
         consume(output)
     };
     let outcome = catch_unwind(AssertUnwindSafe(|| run_unchecked(task, streams, options, consume)));
     // A file that has changed explains whatever else went wrong.
-    inputs.check().and_then(|()| check_models())?;
+    inputs.check()?;
+    models.iter().try_for_each(|model| model.source().check())?;
     resume_panic(outcome)
 }
 

@@ -38,6 +38,7 @@ impl<'m> Classifier<'m> {
     /// Scores one record. All of `text` is text: newlines and `__label__` are not special.
     /// For a model of columns or sparse ids, each line of it names one feature: `3=red`, or `17`.
     pub fn classify(&mut self, text: &str) -> Result<Scores<'_>> {
+        self.scorer.scorer.model.source().check_often()?;
         self.single.hold(text)?;
         self.extractor.start(false);
         self.scorer.score_batch(&mut self.extractor, &self.single, |_, _| {});

@@ -295,6 +295,7 @@ def test_a_signed_url_is_read_and_never_shown(s3, sbfc):
         s3.run(f"predict {model} {shard}0", code=1),
         s3.run(f"predict {model} {shard} -o {absent}", code=1),
         s3.run(f"inspect {model} {model}", code=2),
+        s3.run(f"tag -m {model} {shard} -o {absent} --json", code=1),
     ]
     shown += [p.read_text("latin-1") for p in Path("signed").rglob("*") if p.is_file()]
     assert not [text for text in shown if "X-Amz" in text or loopback.KEY in text]

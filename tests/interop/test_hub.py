@@ -23,7 +23,7 @@ TREE = re.compile(r"/api/(?:models/)?(.+?)/tree/[^/]+/?(.*)")
 
 @pytest.fixture
 def hub(sbfc):
-    """Repositories by name, each a mapping of paths to contents. A second server holds the contents."""
+    """Repositories by name, each a mapping of paths to contents, which a second server sends."""
     repositories, downloads = {}, []
 
     def etag(contents):

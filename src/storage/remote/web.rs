@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
-use futures_util::{StreamExt, TryStreamExt};
 use reqwest::{Method, StatusCode};
 use url::Url;
 
@@ -132,20 +132,20 @@ impl Resource {
             _ => (response.content_length(), false),
         };
         // A login page, or a page about the file, would otherwise be classified line by line.
-        let is_page =
-            header(&response, "content-type").is_some_and(|it| it.starts_with("text/html"));
-        if is_page && !self.url.path().contains(".htm") {
-            return Err(Failure::lasting(
-                ErrorKind::Other,
-                "the server sent a web page. Give the address of the file itself",
-            ));
-        }
-        Ok(Response {
-            len,
-            version,
-            is_range,
-            body: response.bytes_stream().map_err(broken).boxed(),
-        })
+        let mut may_be_page = range.start == 0
+            && header(&response, "content-type").is_some_and(|it| it.starts_with("text/html"))
+            && !self.url.path().contains(".htm");
+        let body = response.bytes_stream().map(move |piece| match piece.map_err(broken)? {
+            first
+                if std::mem::take(&mut may_be_page)
+                    && first.trim_ascii_start().starts_with(b"<") =>
+            {
+                let problem = "the server sent a web page. Give the address of the file itself";
+                Err(Failure::lasting(ErrorKind::Other, problem))
+            }
+            piece => Ok(piece),
+        });
+        Ok(Response { len, version, is_range, body: body.boxed() })
     }
 }
 
