@@ -136,6 +136,17 @@ impl Tokens {
         self.folded[self.bytes(tokens)].chunks(224).map(count).sum()
     }
 
+    /// How much text some of tokeniser 2's tokens are: their characters, less one for each sign
+    /// that repeats one of the two before it, so that a rule of dashes is next to nothing.
+    #[inline(always)]
+    pub fn size(&self, tokens: Range<usize>) -> usize {
+        let repeats = |&[a, b, key]: &[u64; 3]| {
+            usize::from(((key == a) | (key == b)) & (hash::letters(key) == 0))
+        };
+        let repeats: usize = self.keys[tokens.clone()].array_windows().map(repeats).sum();
+        self.characters(tokens).saturating_sub(repeats)
+    }
+
     /// Whether the batch has any character of a script without spaces.
     pub fn has_unspaced(&self) -> bool {
         !self.wide_pass.unspaced.is_empty()

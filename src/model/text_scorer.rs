@@ -161,14 +161,14 @@ impl<'m> TextScorer<'m> {
         self.doubts[piece]
     }
 
-    /// What a loaded piece weighs in its record: its characters, or 1 if it is the whole record.
+    /// What a loaded piece weighs in its record: its amount of text, or 1 if it is the whole record.
     #[inline]
     pub fn size(&self, extractor: &Extractor, piece: usize, is_whole: bool) -> usize {
         if is_whole {
             return 1;
         }
         let tokens = extractor.tokens_of(piece..piece + 1);
-        dispatch!(self.scorer.simd.level, _ => extractor.tokens().characters(tokens))
+        dispatch!(self.scorer.simd.level, _ => extractor.tokens().size(tokens))
     }
 
     #[inline]
