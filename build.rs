@@ -76,6 +76,11 @@ fn flags_of_replacement(c: char, new: &str, classes: &[u8]) -> Option<u8> {
 /// Tokeniser 2's flags, and for the first 65,536 characters what replaces them in place: up to
 /// three bytes, and one more than their number.
 fn folding_tables(classes: &[u8]) -> (Vec<u8>, Vec<[u8; 4]>) {
+    let mut classes = classes.to_vec();
+    for [first, second, _] in fold::REJOINED {
+        classes[first as usize] |= class::JOINS_NEXT;
+        classes[second as usize] |= class::JOINS_PREVIOUS;
+    }
     let mut flags: Vec<u8> = classes.iter().map(|flags| flags & !class::CHANGES).collect();
     let mut replacements = vec![[0; 4]; 1 << 16];
     let listed = CodePointSetData::new::<ChangesWhenNfkcCasefolded>();
@@ -86,7 +91,7 @@ fn folding_tables(classes: &[u8]) -> (Vec<u8>, Vec<[u8; 4]>) {
             continue;
         }
         if let Some(entry) = replacements.get_mut(c as usize)
-            && let Some(new_flags) = flags_of_replacement(c, &new, classes)
+            && let Some(new_flags) = flags_of_replacement(c, &new, &classes)
         {
             entry[..new.len()].copy_from_slice(new.as_bytes());
             (entry[3], flags[c as usize]) = (new.len() as u8 + 1, new_flags);

@@ -9,6 +9,10 @@ use icu_properties::props::DefaultIgnorableCodePoint;
 
 pub const DOTLESS_I: char = 'ı';
 pub const DOT_ABOVE: char = '\u{307}';
+/// Everyday letters of Thai, Lao and Armenian, each after the two that NFKC splits it into. They are
+/// joined again, which makes the same texts equal and lets most text be folded in place.
+pub const REJOINED: [[char; 3]; 3] =
+    [['\u{E4D}', '\u{E32}', '\u{E33}'], ['\u{ECD}', '\u{EB2}', '\u{EB3}'], ['ե', 'ւ', 'և']];
 
 /// Unicode's NFKC_Casefold, with the four Turkish letters I, ı, İ and i as one.
 ///
@@ -27,5 +31,13 @@ pub fn fold(text: &str) -> String {
             c => folded.push(c),
         }
     }
-    ComposingNormalizer::new_nfkc().normalize(&folded).into_owned()
+    let mut joined = String::with_capacity(folded.len());
+    for c in ComposingNormalizer::new_nfkc().normalize_iter(folded.chars()) {
+        let letter = REJOINED.iter().find(|letter| letter[1] == c && joined.ends_with(letter[0]));
+        if letter.is_some() {
+            joined.pop();
+        }
+        joined.push(letter.map_or(c, |letter| letter[2]));
+    }
+    joined
 }

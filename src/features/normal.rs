@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{canonical_combining_class, compose, decompose_canonical};
 
 use super::class;
-use super::fold::fold;
+use super::fold::{REJOINED, fold};
 use super::unicode::{Tokeniser, first_char};
 
 /// The normal form of tokeniser 1: lower case, then NFC.
@@ -76,7 +76,7 @@ impl NormalForms {
     }
 }
 
-/// Remembers pairs of characters that NFC neither composes nor reorders.
+/// Remembers pairs of characters that are neither composed nor reordered.
 pub struct StablePairs([[char; 2]; 256]);
 
 impl Default for StablePairs {
@@ -99,7 +99,8 @@ impl StablePairs {
             decompose_canonical(second, |_| parts += 1);
             let order = canonical_combining_class(second);
             let is_ordered = order == 0 || canonical_combining_class(last_part) <= order;
-            if parts == 1 && compose(first, second).is_none() && is_ordered {
+            let is_rejoined = REJOINED.iter().any(|letter| letter[..2] == pair);
+            if parts == 1 && compose(first, second).is_none() && is_ordered && !is_rejoined {
                 *known = pair;
             }
         }
