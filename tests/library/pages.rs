@@ -231,7 +231,8 @@ fn a_very_long_record_is_still_one_set_of_features() {
 
     // Each of its pairs is in it once, so none may be lost between its parts.
     let once: String = (0..90_000).map(|n| format!("w{n} ")).collect();
-    let model = train(&vec![format!("__label__long {once}\n"); 2], &method(Method::Sbfc1));
+    let lines = [format!("__label__long {once}\n"), "__label__short x\n".into()];
+    let model = train(&[lines.clone(), lines].concat(), &method(Method::Sbfc1));
     assert_eq!(model.classifier().classify(&once).unwrap().score(0), 90_000.0 + 89_999.0);
 }
 
