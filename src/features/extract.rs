@@ -215,11 +215,11 @@ impl Extractor {
         &self.pieces
     }
 
-    /// Where some pieces are among the batch's tokens. The batch must have been text.
+    /// Where a piece is among the batch's tokens. The batch must have been text.
     #[inline]
-    pub fn tokens_of(&self, pieces: Range<usize>) -> Range<usize> {
+    pub fn tokens_of(&self, piece: usize) -> Range<usize> {
         let ends = if self.pieces.any() { &self.pieces.ends } else { self.tokens.record_ends() };
-        range_of(ends, pieces.start).start..ends[pieces.end - 1] as usize
+        range_of(ends, piece)
     }
 
     /// The tokens of the last batch, if it was text.

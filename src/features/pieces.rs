@@ -112,6 +112,15 @@ impl Pieces {
         !self.ends.is_empty()
     }
 
+    /// The record that a piece is of.
+    pub fn record_of(&self, piece: usize) -> usize {
+        if self.any() {
+            self.record_ends.partition_point(|&end| end as usize <= piece)
+        } else {
+            piece
+        }
+    }
+
     /// The numbers of a record's pieces.
     #[inline]
     pub fn of(&self, record: usize) -> Range<usize> {

@@ -129,11 +129,12 @@ impl Tokens {
     #[inline(always)]
     pub fn characters(&self, tokens: Range<usize>) -> usize {
         // Sums of bytes are the quickest, and this many cannot overflow one.
-        let count = |bytes: &[u8]| {
+        let mut count = 0;
+        for bytes in self.folded[self.bytes(tokens)].chunks(224) {
             let starts_one = |&byte: &u8| u8::from((byte != 0) & (byte & 0xC0 != 0x80));
-            usize::from(bytes.iter().map(starts_one).sum::<u8>())
-        };
-        self.folded[self.bytes(tokens)].chunks(224).map(count).sum()
+            count += usize::from(bytes.iter().map(starts_one).sum::<u8>());
+        }
+        count
     }
 
     /// How much text some of tokeniser 2's tokens are: their characters, less one for each sign

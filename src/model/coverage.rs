@@ -12,9 +12,13 @@ use serde::{Deserialize, Serialize};
 use super::table::NO_ROW;
 use crate::features::hash::{LETTERS_MASK, LETTERS_SHIFT, letters};
 
-/// A few words are often all unknown by chance. So every record that has a letter is taken to
-/// have this many more, with the usual coverage.
-const SMOOTHING_LETTERS: f32 = 30.0;
+/// A few words are often all unknown by chance. So a short record that has a letter is taken to
+/// have up to this many more, with the usual coverage. They fall to none at `SHORT_TOKENS`.
+const SMOOTHING_LETTERS: f32 = 40.0;
+const SHORT_TOKENS: u32 = 64;
+/// Headers, signatures and markup are less of what a page says than their size suggests, so a
+/// piece's size counts for this much when it is not trusted at all.
+const LEAST_SIZE: f32 = 0.7;
 /// What a text keeps of its own probabilities at worst, so that its labels keep their order.
 const LEAST_TRUST: f32 = 0.1;
 
@@ -76,6 +80,12 @@ impl Doubt {
     pub fn trust(self) -> f32 {
         1.0 - (1.0 - LEAST_TRUST) * f32::from(self.0) / f32::from(u8::MAX)
     }
+
+    /// What a piece of this size weighs in its record.
+    #[inline]
+    pub fn weigh(self, size: usize) -> f64 {
+        size as f64 * f64::from(LEAST_SIZE + (1.0 - LEAST_SIZE) * self.trust())
+    }
 }
 
 /// What coverage a model expects, which it learned from held-out records.
@@ -92,15 +102,17 @@ pub struct CoverageCurve {
 }
 
 impl CoverageCurve {
-    /// The doubt about a piece of text that is this share of its record.
+    /// The doubt about a piece of a record. `tokens` gives the length of the record.
     #[inline(always)]
-    pub fn doubt(&self, letters: Letters, share: f32) -> Doubt {
-        let extra = if letters.all > 0 { SMOOTHING_LETTERS * share } else { 0.0 };
-        let known = letters.known as f32 + extra * self.usual;
-        let all = (letters.all + letters.signs) as f32 + extra;
-        if known >= self.high * all {
+    pub fn doubt(&self, letters: Letters, tokens: impl FnOnce() -> u32) -> Doubt {
+        if letters.known as f32 >= self.high * (letters.all + letters.signs) as f32 {
             return Doubt::NONE;
         }
+        let lacking = if letters.all > 0 { SHORT_TOKENS.saturating_sub(tokens()) } else { 0 };
+        let extra = SMOOTHING_LETTERS * lacking as f32 / SHORT_TOKENS as f32;
+        let known = letters.known as f32 + extra * self.usual;
+        let all = (letters.all + letters.signs) as f32 + extra;
+        // The cast gives 0 above `high`, and 255 below `low`.
         Doubt((f32::from(u8::MAX) * (self.high - known / all) / (self.high - self.low)) as u8)
     }
 }

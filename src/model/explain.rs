@@ -75,7 +75,7 @@ impl MixedTerms {
     /// Completes an explanation whose score is that of the mean probabilities. That is not the
     /// mean of the pieces' scores, so one more contribution, `rest`, holds the difference.
     fn finish(mut self, rest: &str, explanation: &mut Explanation) {
-        self.features.iter_mut().for_each(|it| it.contribution /= self.size.max(1.0));
+        self.features.iter_mut().for_each(|it| it.contribution /= self.size.max(f64::MIN_POSITIVE));
         let sum = self.features.iter().fold(explanation.bias, |sum, it| sum + it.contribution);
         self.features
             .push(Contribution { feature: rest.into(), contribution: explanation.score - sum });
@@ -167,7 +167,7 @@ impl Classifier<'_> {
                 explanation.features = terms.iter().enumerate().map(named).collect();
                 return;
             }
-            let size = self.scorer.size(&self.extractor, piece, is_whole) as f64;
+            let size = self.scorer.size(&self.extractor, piece, is_whole);
             mixed.size += size;
             for term in terms {
                 let keys = self.scorer.features(&self.extractor).nth(term.group as usize);

@@ -73,9 +73,9 @@ impl Mixture {
     /// Ends the record, whose result `scores` then gives.
     #[inline(always)]
     pub fn finish<S: Simd>(&mut self, simd: S, classes: &Classes, prior: &[f64]) {
-        let size = std::mem::take(&mut self.size).max(1.0);
+        let size = std::mem::take(&mut self.size).max(f64::MIN_POSITIVE);
         let trusted = std::mem::take(&mut self.trusted);
-        let (scale, doubted) = (1.0 / size, (size - trusted) / size);
+        let (scale, doubted) = (1.0 / size, 1.0 - trusted / size);
         let log_mean = {
             #[inline(always)]
             |sum: f64, prior: f64| ln(((sum * scale + doubted * prior) as f32).max(1e-37))

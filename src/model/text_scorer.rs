@@ -80,7 +80,7 @@ impl<'m> TextScorer<'m> {
         self.scorer.score_run(None, 0..1);
         self.has_mixed = doubt != Doubt::NONE && self.scorer.is_known(0);
         if self.has_mixed {
-            self.add_piece(0, 1, doubt);
+            self.add_piece(0, 1.0, doubt);
             self.finish_mixture();
         }
         self.only_scores()
@@ -135,16 +135,10 @@ impl<'m> TextScorer<'m> {
             self.doubts.resize(tokens.ends().len(), Doubt::NONE);
             let Some(curve) = model.header.coverage else { return };
             let (keys, rows) = (tokens.padded(), &self.scorer.rows()[0].items[..]);
-            let mut record = 0;
             dispatch!(self.scorer.simd.level, simd => {
                 for (piece, (range, doubt)) in ranges(tokens.ends()).zip(&mut self.doubts).enumerate() {
-                    let mut share = 1.0;
-                    if pieces.any() {
-                        record += usize::from(piece == pieces.of(record).end);
-                        let len = |pieces| extractor.tokens_of(pieces).len().max(1) as f32;
-                        share = len(piece..piece + 1) / len(pieces.of(record));
-                    }
-                    *doubt = curve.doubt(Letters::of(simd, keys, rows, range), share);
+                    let length = || extractor.length(batch, pieces.record_of(piece));
+                    *doubt = curve.doubt(Letters::of(simd, keys, rows, range), length);
                 }
             });
         });
@@ -163,12 +157,13 @@ impl<'m> TextScorer<'m> {
 
     /// What a loaded piece weighs in its record: its amount of text, or 1 if it is the whole record.
     #[inline]
-    pub fn size(&self, extractor: &Extractor, piece: usize, is_whole: bool) -> usize {
+    pub fn size(&self, extractor: &Extractor, piece: usize, is_whole: bool) -> f64 {
         if is_whole {
-            return 1;
+            return 1.0;
         }
-        let tokens = extractor.tokens_of(piece..piece + 1);
-        dispatch!(self.scorer.simd.level, _ => extractor.tokens().size(tokens))
+        let tokens = extractor.tokens_of(piece);
+        self.doubts[piece]
+            .weigh(dispatch!(self.scorer.simd.level, _ => extractor.tokens().size(tokens)))
     }
 
     #[inline]
@@ -207,12 +202,12 @@ impl<'m> TextScorer<'m> {
     }
 
     /// Adds a piece of the last run to the mixture.
-    fn add_piece(&mut self, at: usize, size: usize, doubt: Doubt) {
+    fn add_piece(&mut self, at: usize, size: f64, doubt: Doubt) {
         let (scores, link) = (self.scorer.scores(at), self.scorer.model.classes.link);
         let trust = if scores.is_known() { doubt.trust() } else { 0.0 };
         let logits = scores.logits().expect("only probabilities are mixed");
         let (mixture, best) = (&mut self.mixture, scores.winner());
-        dispatch!(self.scorer.simd.level, _ => mixture.add(link, logits, best, size as f64, trust));
+        dispatch!(self.scorer.simd.level, _ => mixture.add(link, logits, best, size, trust));
     }
 
     fn finish_mixture(&mut self) {
