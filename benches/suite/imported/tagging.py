@@ -1,5 +1,6 @@
 """The `fasttext-tag` section: two models over compressed shards, against Python and datatrove."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from ..workloads import MB
 from . import models
 
 _SHARDS = 4
+_LABELS = {"lang": "en", "quality": "pos"}
 
 
 def _write_shards(folder: Path) -> None:
@@ -30,7 +32,11 @@ def _write_shards(folder: Path) -> None:
 
 def _datatrove(folder: Path, files: fasttext_tagger.Models) -> Timer:
     """Its reader and two of its filters, which score every record, on the first shard."""
-    filters = [FastTextClassifierFilter(str(it), newline_replacement=" ") for it in files.values()]
+    filters = [
+        # It needs a rule, so it gets one that every record meets.
+        FastTextClassifierFilter(str(file), (_LABELS[name], -math.inf), newline_replacement=" ")
+        for name, file in files.items()
+    ]
     for step in filters:
         _ = step.model
 
