@@ -67,12 +67,15 @@ impl TokenCache {
     /// Makes room for so many more tokens. The index starts small, for the sake of short jobs.
     fn make_room(&mut self, tokens: usize, width: usize) {
         let most = MOST_TOKENS.min(MOST_BYTES / (4 * width));
-        let wanted = self.facts.len() + tokens;
-        if wanted > most.min(self.index.len()) {
-            self.index.clear();
-            self.index.resize((4 * wanted).min(most).next_power_of_two(), 0);
+        if self.facts.len() + tokens > most {
+            self.index.fill(0);
             self.facts.clear();
             self.sums.clear();
+        }
+        self.index.resize(self.index.len().max(1), 0);
+        // Doubling puts each entry in both of the places where its key can now be looked for.
+        while self.index.len() < (4 * (self.facts.len() + tokens)).min(most) {
+            self.index.extend_from_within(..);
         }
     }
 

@@ -4,6 +4,7 @@
 //! of those rows, times the output matrix, gives the scores. `import` reads a `.bin` or `.ftz` into
 //! the sections that this engine uses where they lie.
 
+mod buffers;
 mod cache;
 mod dictionary;
 mod explain;
@@ -24,6 +25,7 @@ use bytes::Bytes;
 use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
 
+use self::buffers::{Buffers, Pool};
 use self::dictionary::{Buckets, LABEL, UNKNOWN, Words};
 pub use self::file::MAGIC;
 use self::hidden::Hidden;
@@ -71,13 +73,7 @@ pub struct FastText {
     /// Empty if it has been folded into the rows.
     output: Array<f32>,
     names: Bytes,
-}
-
-#[derive(Default)]
-struct Buffers {
-    hidden: Hidden,
-    products: Vec<f32>,
-    tree: Vec<f32>,
+    pool: Pool,
 }
 
 impl FastText {
@@ -113,6 +109,7 @@ impl FastText {
             step,
             output,
             names,
+            pool: Pool::default(),
         })
     }
 
@@ -187,7 +184,7 @@ impl Engine for FastText {
                 records.simd,
                 (batch.text(), batch.text_ends()),
                 run,
-                scratch.get(),
+                self.pool.lend(scratch),
                 out,
             ),
             None => {
@@ -209,7 +206,7 @@ impl Engine for FastText {
             records.simd,
             &batch.text()[range_of(batch.text_ends(), record)],
             class,
-            scratch.get(),
+            self.pool.lend(scratch),
         ))
     }
 

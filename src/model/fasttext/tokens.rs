@@ -38,6 +38,10 @@ impl Tokens {
             .iter()
             .for_each(|part| self.text.extend_from_slice(part));
 
+        // One huge token has few edges, and zeroed pages take no memory until they are written.
+        if self.edges.len() < len + 128 {
+            self.edges = vec![0; (len + 128).next_power_of_two()];
+        }
         let mut was_in_token = 0;
         let edges = self.text.as_chunks::<64>().0.iter().map(
             #[inline(always)]
@@ -77,6 +81,11 @@ impl Tokens {
     #[inline(always)]
     pub fn keys(&self) -> &[u64] {
         &self.keys[..self.mask.count() / 2]
+    }
+
+    /// Room for the longest block so far.
+    pub fn capacity(&self) -> usize {
+        self.text.capacity()
     }
 
     /// Where a token is in the block.
