@@ -125,6 +125,7 @@ fn without_secrets(argument: &OsString) -> OsString {
 
 /// Runs a command line, whose first word is the program's name, and returns the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    crate::storage::mapping::spare_address_space();
     let arguments: Vec<_> = arguments.into_iter().collect();
     let command = Command::read(&arguments).unwrap_or_else(|error| {
         // The message quotes arguments, so it is made again from ones without secrets.

@@ -62,6 +62,18 @@ impl Mapped {
     }
 }
 
+/// Under `ulimit -v`, keeps glibc from reserving 64 MiB for each thread, which soon leaves no room
+/// for another thread's stack.
+#[cfg(feature = "cli")]
+#[allow(unsafe_code)]
+pub fn spare_address_space() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+        // SAFETY: it only sets a parameter of the allocator, under the allocator's own lock.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
+}
+
 /// A copy of `parts`, joined, that starts on a page boundary as a mapped file does.
 pub fn aligned_copy(parts: &[impl AsRef<[u8]>]) -> io::Result<Bytes> {
     let mut map = MmapMut::map_anon(parts.iter().map(|part| part.as_ref().len()).sum())?;

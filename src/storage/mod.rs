@@ -66,7 +66,7 @@ pub type Entries = Vec<(PathBuf, Stat)>;
 pub type Pieces = Box<dyn Iterator<Item = io::Result<Bytes>> + Send>;
 
 /// An open file.
-#[cfg_attr(not(feature = "cloud"), expect(dead_code))]
+#[cfg_attr(not(feature = "cloud"), allow(dead_code))]
 pub enum Contents {
     Mapped(Mapped),
     Stream(Box<dyn Read + Send>),
@@ -103,7 +103,7 @@ pub trait Object: Send + Sync {
 }
 
 /// A file of the hub in the cache that the hub's own client keeps.
-#[cfg_attr(not(feature = "cloud"), expect(dead_code))]
+#[cfg_attr(not(feature = "cloud"), allow(dead_code))]
 pub struct Cached {
     pub file: PathBuf,
     /// Where to keep what is made from these contents, once an extension is added.

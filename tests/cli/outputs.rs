@@ -243,7 +243,7 @@ fn a_split_into_many_labels_needs_few_files() {
     let record = |n: usize| format!("w{}{padding}{n}\n", if n % 4 == 0 { n % 40 } else { n % 600 });
     here.write("c/a.txt.zst", zstd((0..9000).map(record).collect::<String>()));
     here.write("c/b.txt", "w1\n");
-    let script = "ulimit -n 48; $0 tag -m m.sbfc c -o O --split --threads 3";
+    let script = "ulimit -n 48 -v 2000000; $0 tag -m m.sbfc c -o O --split --threads 32";
     let (code, said) = in_bash(&here, script);
     assert_eq!(code, 0, "{said}");
 
@@ -269,8 +269,8 @@ fn a_corpus_in_a_models_place_is_refused_at_its_first_bytes() {
 #[test]
 fn wide_results_are_the_same_in_every_format() {
     let here = Scratch::new();
-    here.piped("train -o m.sbfc --method nb", corpus(1, 3000, 900).concat());
-    let (records, few) = (examples(2, 1500, 900), "predict m.sbfc --scores -k 2");
+    here.piped("train -o m.sbfc --method nb", corpus(1, 6000, 1500).concat());
+    let (records, few) = (examples(2, 1200, 1500), "predict m.sbfc --scores -k 2");
     here.write("a.txt", records.iter().map(|it| format!("{}\n", it.1)).collect::<String>());
     let quoted = records.iter().map(|it| format!("\"{}\"\n", it.1.replacen(' ', "\n", 1)));
     here.write("a.csv", format!("text\n{}", quoted.collect::<String>()));
@@ -278,14 +278,14 @@ fn wide_results_are_the_same_in_every_format() {
     #[cfg(feature = "parquet")]
     here.write("a.parquet", parquet_file(&records));
     let (best, all) =
-        (here.ok(&format!("{few} a.txt")), here.ok("predict m.sbfc --scores -k 900 a.txt"));
-    assert!(all.len() > 16 << 20 && all.lines().count() == 1500);
+        (here.ok(&format!("{few} a.txt")), here.ok("predict m.sbfc --scores -k 1500 a.txt"));
+    assert!(all.len() > 16 << 20 && all.lines().count() == 1200);
     assert!(all.lines().zip(best.lines()).all(|(all, best)| all.starts_with(best)));
     for name in ["a.csv", "a.pack", "a.parquet"].iter().filter(|it| here.path(it).exists()) {
-        assert!(here.ok(&format!("predict m.sbfc --scores -k 900 {name}")) == all, "{name}");
+        assert!(here.ok(&format!("predict m.sbfc --scores -k 1500 {name}")) == all, "{name}");
     }
     here.write("bad.txt", [&here.read("a.txt")[..], b"\xFF\n"].concat());
-    here.refuses("tag -m m.sbfc bad.txt --all-scores -o out.txt", "bad.txt:1501:");
+    here.refuses("tag -m m.sbfc bad.txt --all-scores -o out.txt", "bad.txt:1201:");
 }
 
 #[test]
