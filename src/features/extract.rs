@@ -133,6 +133,7 @@ impl Extractor {
     /// Goes on to a batch with the same tokens, whose records are runs of this one's, joined by white
     /// space. `ends` says how many there are up to each run's end.
     pub fn join_records(&mut self, ends: &[u32]) {
+        self.is_new |= self.tokens.has_lone_url;
         if !self.is_new {
             self.tokens.join_records(ends);
             self.is_joined = true;

@@ -26,6 +26,8 @@ pub struct Tokens {
     shapes: Vec<Shape>,
     wide_blocks: Vec<u32>,
     slash_blocks: Vec<u32>,
+    /// Whether a record is only a URL, which would have other tokens as part of a longer one.
+    pub has_lone_url: bool,
     wide_pass: WidePass,
     normal_forms: NormalForms,
     /// The batch's records with the suspects normalised, if that changed any.
@@ -62,7 +64,7 @@ impl Tokens {
         let is_folding = self.tokeniser == Tokeniser::Folding;
         if is_folding {
             let Self { slash_blocks, folded, shapes, .. } = self;
-            urls::reduce(&slash_blocks[..slash_count], ends, folded, shapes);
+            self.has_lone_url = urls::reduce(&slash_blocks[..slash_count], ends, folded, shapes);
             shorten(&self.wide_pass.to_shorten, folded, shapes);
         }
         dispatch!(simd.level, simd => self.find_starts(simd, ends));

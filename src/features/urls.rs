@@ -53,9 +53,10 @@ fn url_at(text: &[u8], slash: usize) -> Option<Url> {
     })
 }
 
-/// Reduces the URLs that have a slash in one of `blocks`. The records stop at `ends`.
-pub fn reduce(blocks: &[u32], ends: &[u32], folded: &mut [u8], shapes: &mut [Shape]) {
-    let mut done = 0;
+/// Reduces the URLs that have a slash in one of `blocks`. The records stop at `ends`. Returns
+/// whether any was left as it is, because it is a whole record.
+pub fn reduce(blocks: &[u32], ends: &[u32], folded: &mut [u8], shapes: &mut [Shape]) -> bool {
+    let (mut done, mut has_lone_url) = (0, false);
     for start in blocks.iter().map(|&block| block as usize * BLOCK) {
         done = start.max(done);
         while let Some(ahead) = folded.get(done..start + BLOCK).and_then(|it| memchr(b'/', it)) {
@@ -65,6 +66,7 @@ pub fn reduce(blocks: &[u32], ends: &[u32], folded: &mut [u8], shapes: &mut [Sha
             let record = range_of(ends, ends.partition_point(|&end| end as usize <= whole.start));
             let is_blank = |part: Range<usize>| folded[part].iter().all(|&byte| byte == 0);
             if is_blank(whole.end..record.end) && is_blank(record.start..whole.start) {
+                has_lone_url = true;
                 continue;
             }
             join(shapes, gap.end..host_end);
@@ -72,4 +74,5 @@ pub fn reduce(blocks: &[u32], ends: &[u32], folded: &mut [u8], shapes: &mut [Sha
             blank(folded, shapes, host_end..whole.end);
         }
     }
+    has_lone_url
 }

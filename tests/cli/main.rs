@@ -9,6 +9,7 @@ mod docs;
 mod fasttext;
 mod no_label;
 mod outputs;
+mod pages;
 mod percentiles;
 mod pipes;
 mod profile;
