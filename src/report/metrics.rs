@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use indicatif::HumanCount;
+use super::grouped;
 
 use super::chart::{Axis, line_chart};
 use super::html::Page;
@@ -69,7 +69,7 @@ impl Metrics {
         );
         for (name, label) in labels.into_iter().take(most) {
             table.push([
-                HumanCount(label.records).to_string(),
+                grouped(label.records),
                 shown(label.precision),
                 shown(label.recall),
                 shown(label.f1),
@@ -85,7 +85,7 @@ impl Metrics {
         let mut table = Table::new(["records", "true label", "taken for"], &[1, 2]);
         self.confusions.iter().take(most).for_each(|it| {
             table.push([
-                HumanCount(it.records).to_string(),
+                grouped(it.records),
                 or_none(&it.label),
                 it.predicted.clone(),
             ])

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use indicatif::HumanCount;
+use super::grouped;
 
 use super::chart::{Axis, line_chart};
 use super::html::Page;
@@ -57,7 +57,7 @@ impl Profile {
         } else {
             String::new()
         };
-        let (records, megabytes) = (HumanCount(self.records), self.bytes as f64 / 1e6);
+        let (records, megabytes) = (grouped(self.records), self.bytes as f64 / 1e6);
         format!(
             "{} of {records} records, {megabytes:.1} MB{copies}; cores: {}; SIMD: {}",
             self.job, self.cores, self.simd
@@ -81,7 +81,7 @@ impl Profile {
         for run in &self.runs {
             table.push([
                 run.times.threads.to_string(),
-                HumanCount(run.records_per_second as u64).to_string(),
+                grouped(run.records_per_second as u64),
                 format!("{:.1}", run.bytes_per_second / 1e6),
                 format!("±{}", percent(run.spread)),
                 format!("{:.2}x", run.speed_up),
@@ -164,7 +164,7 @@ impl Profile {
                     format!("{:.0} MB/s", best.bytes_per_second / 1e6),
                     &format!("at best, on {}", threads(best.times.threads)),
                 ),
-                (HumanCount(best.records_per_second as u64).to_string(), "records a second"),
+                (grouped(best.records_per_second as u64), "records a second"),
                 (self.bottleneck.to_string(), "is the bottleneck"),
             ]);
         }
