@@ -42,6 +42,7 @@ impl Classes {
     pub fn read_bias(&self, sections: &Sections) -> Result<Vec<f32>, String> {
         let bias = Array::<f32>::new(sections, "bias")?;
         require(bias.len() == self.labels.len(), "its bias does not fit its labels")?;
+        require(are_moderate(&bias), "its bias is not a number, or far too large")?;
         Ok(bias.to_vec())
     }
 
@@ -56,6 +57,11 @@ impl Classes {
         let mean = logits.iter().map(|&logit| f64::from(logit)).sum::<f64>() / logits.len() as f64;
         f64::from(logits[class]) - if self.link.is_relative() { mean } else { 0.0 }
     }
+}
+
+/// Whether stored weights are numbers so far from overflow that no score can be NaN.
+pub fn are_moderate<T: Copy + Into<f64>>(values: &[T]) -> bool {
+    values.iter().all(|&value| value.into().abs() <= 1e9)
 }
 
 /// Logits, padded to `width` with a score that cannot win.

@@ -27,6 +27,16 @@ impl Link {
     pub const SIGMOID: Self =
         Self::PerLabel { relative: false, slope: 1.0, offset: 0.0, cut: 2.0, allows_none: false };
 
+    /// Whether its curve can be used. It must rise, so that labels keep their order.
+    pub fn is_sound(self) -> bool {
+        match self {
+            Self::Softmax => true,
+            Self::PerLabel { slope, offset, .. } => {
+                slope > 0.0 && super::classes::are_moderate(&[slope, offset])
+            }
+        }
+    }
+
     /// Whether only the differences between classes' scores matter.
     pub fn is_relative(self) -> bool {
         !matches!(self, Self::PerLabel { relative: false, .. })

@@ -114,6 +114,7 @@ impl Model {
             header.target.is_none_or(|target| target.is_sound(header.labels.len(), header.link)),
             "its numeric target does not fit its labels",
         )?;
+        require(header.link.is_sound(), "its curve of probabilities is not valid")?;
 
         let is_mixed = settings.piece_tokens > 0 || header.coverage.is_some();
         require(

@@ -281,28 +281,38 @@ fn any_rule_is_refused_or_applied() {
     });
 }
 
-/// A stored file with one section changed and its checksums made good, so that the change reaches
-/// the code behind them.
+fn word(bytes: &[u8]) -> u64 {
+    u64::from_le_bytes(*bytes.first_chunk().unwrap())
+}
+
+/// A stored file with one section mutated.
 fn with_changed_section(random: &mut Random, file: &[u8]) -> Vec<u8> {
-    let word = |bytes: &[u8]| u64::from_le_bytes(*bytes.first_chunk().unwrap());
-    let (rest, footer) = file.split_at(file.len() - 24);
-    let entries = rest[rest.len() - 32 * word(footer) as usize..].chunks(32);
     // Counts have many blocks, and their header and sample must get their turn.
-    let last = entries.len() - 1;
+    let last = word(&file[file.len() - 24..]) as usize - 1;
     let any = random.below(last + 1);
     let changed = *pick(random, &[0, last, any, any, any]);
+    with_sections(file, |index, _, section| {
+        if index == changed {
+            let keep_len = random.below(4) > 0;
+            *section = match zstd::decode_all(&section[..]) {
+                Ok(plain) => zstd(mutate(random, &plain, keep_len)),
+                Err(_) => mutate(random, section, keep_len),
+            };
+        }
+    })
+}
+
+/// A stored file whose sections `change` has seen, by number and name. Its checksums are made good,
+/// so that a change reaches the code behind them.
+fn with_sections(file: &[u8], mut change: impl FnMut(usize, &[u8], &mut Vec<u8>)) -> Vec<u8> {
+    let (rest, footer) = file.split_at(file.len() - 24);
+    let entries = rest[rest.len() - 32 * word(footer) as usize..].chunks(32);
     let (mut out, mut directory, mut end) = (file[..16].to_vec(), Vec::new(), 16usize);
     for (index, entry) in entries.enumerate() {
         let start = end.next_multiple_of(64);
         end = start + word(&entry[16..]) as usize;
         let mut section = file[start..end].to_vec();
-        if index == changed {
-            let keep_len = random.below(4) > 0;
-            section = match zstd::decode_all(&section[..]) {
-                Ok(plain) => zstd(mutate(random, &plain, keep_len)),
-                Err(_) => mutate(random, &section, keep_len),
-            };
-        }
+        change(index, entry[..16].split(|&byte| byte == 0).next().unwrap(), &mut section);
         let pieces = section.chunks(1 << 20).flat_map(|it| XxHash3_64::oneshot(it).to_le_bytes());
         directory.extend(&entry[..16]);
         directory.extend((section.len() as u64).to_le_bytes());
@@ -344,4 +354,42 @@ fn damaged_counts_are_refused_or_fitted() {
             if random.below(4) == 0 { bytes.to_vec() } else { with_changed_section(random, &file) };
         let _ = sbfc::train(&[Input::bytes(bytes)], &what, &threads(1));
     });
+}
+
+#[test]
+fn numbers_that_no_training_gives_are_refused() {
+    let refusal = |rule: Method, name: &str, bytes: &[u8]| {
+        let file = train(&corpus(1, 30, 3), &method(rule)).to_bytes();
+        let overwrite = |found: &[u8], section: &mut Vec<u8>| {
+            if found == name.as_bytes() {
+                let at = if name == "features" { section.len() - 8 } else { 0 };
+                section[at..at + bytes.len()].copy_from_slice(bytes);
+            }
+        };
+        message(Model::from_bytes(&with_sections(&file, |_, name, it| overwrite(name, it))))
+    };
+    for value in [f32::NAN, f32::INFINITY, 1e38] {
+        assert!(refusal(Method::Tuned, "bias", &value.to_le_bytes()).contains("bias"));
+        assert!(refusal(Method::Tuned, "vectors0", &value.to_le_bytes()).contains("a weight"));
+    }
+    assert!(refusal(Method::Nb, "costs", &f64::NAN.to_le_bytes()).contains("a cost"));
+    assert!(refusal(Method::Knn, "features", &u32::MAX.to_le_bytes()).contains("ranks"));
+}
+
+#[test]
+fn a_packed_bitmap_of_every_id_is_refused() {
+    let options = skipping(ReadOptions::default());
+    let mut block = zstd::decode_all(&packed(Input::bytes("\n"), &options).unwrap().0[..]).unwrap();
+    // The block ends with its one bitmap, which is empty.
+    let (mut empty, mut full) = (Vec::new(), Vec::new());
+    sbfc::Instance::new().serialize_into(&mut empty).unwrap();
+    let mut all = sbfc::Instance::new();
+    all.insert_range(..);
+    all.serialize_into(&mut full).unwrap();
+    assert!(block.ends_with(&empty) && full.len() < 2 << 20);
+    block.splice(block.len() - empty.len().., full);
+    let len = block.len() as u32 - 16;
+    block[12..16].copy_from_slice(&len.to_le_bytes());
+    let said = message(predictions(&text_model(), &[Input::bytes(zstd(block))], &options));
+    assert!(said.contains("a block is inconsistent"), "{said}");
 }

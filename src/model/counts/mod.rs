@@ -13,7 +13,7 @@ pub use self::cell::*;
 use self::kernel::ExactSums;
 pub use self::kernel::PADDING;
 pub use self::rule::ExactRule;
-use super::classes::{Classes, padded};
+use super::classes::{Classes, are_moderate, padded};
 use super::engine::{Engine, Predictions, Records, Scratch, Term, Terms};
 use super::header::Header;
 use super::table::NO_ROW;
@@ -38,9 +38,10 @@ impl CountRules {
     ) -> Result<Self, String> {
         let group = |index| Array::new(sections, &format!("counts{index}"));
         let groups = (0..header.groups.len()).map(group).collect::<Result<_, _>>()?;
-        let (method, costs, mut bias) = (header.method, Array::new(sections, "costs")?, Vec::new());
+        let (method, costs, mut bias) = (header.method, Array::<f64>::new(sections, "costs")?, Vec::new());
         if method == Method::Nb {
             require(costs.len() == classes.labels.len(), "its costs do not fit its labels")?;
+            require(are_moderate(&costs), "a cost is not a number, or far too large")?;
             let width = linear::rows::width(classes.labels.len(), classes.link);
             bias = padded(classes.read_bias(sections)?, width);
         }

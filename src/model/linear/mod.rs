@@ -13,7 +13,7 @@ use fearless_simd::{Simd, dispatch};
 pub use self::kernel::PADDING;
 use self::kernel::Totals;
 use self::rows::Line;
-use super::classes::{Classes, padded};
+use super::classes::{Classes, are_moderate, padded};
 use super::engine::{Engine, Predictions, Records, Scratch, Term, Terms, best_of};
 use super::header::Header;
 use super::table::NO_ROW;
@@ -51,10 +51,12 @@ impl Linear {
         for (index, group) in header.groups.iter().enumerate() {
             let name = |kind: &str| format!("{kind}{index}");
             let dense = Array::<Line>::new(sections, &name("dense"))?;
-            let vectors = Array::new(sections, &name("vectors"))?;
+            let vectors = Array::<f32>::new(sections, &name("vectors"))?;
             let whole = (width == 2 || dense.len() * rows::STRIPE >= width)
                 && vectors.len() == SHARED * width;
             require(whole, "its rows do not fit its labels")?;
+            let is_moderate = are_moderate(&vectors) && are_moderate(&[group.scale]);
+            require(is_moderate, "a weight is not a number, or far too large")?;
             let sparse = Array::new(sections, &name("sparse"))?;
             groups.push(LinearRows { scale: group.scale, dense, sparse, vectors });
         }

@@ -67,6 +67,12 @@ pub struct Search {
 }
 
 impl Trie<'_> {
+    /// Whether the ranks rise and stay below those that a search gives the ends of paths.
+    pub fn has_sound_ranks(&self) -> bool {
+        self.features.is_sorted_by_key(|feature| feature.rank)
+            && self.features.last().is_none_or(|last| (last.rank as usize) < self.features.len())
+    }
+
     /// Whether the nodes form a tree, so that every search ends.
     pub fn is_sound(&self) -> bool {
         let is_forward = |(node, at): (&Node, u64)| u64::from(node.children) > at;
