@@ -17,6 +17,7 @@ SECTIONS = {
     "fasttext-predict": "imported.speed.tables",
     "fasttext-import": "imported.opening.tables",
     "fasttext-tag": "imported.tagging.tables",
+    "wet": "wet.tables",
     "learners": "learners.tables",
     "svm": "learners.svm_tables",
     "many-labels": "learners.many_label_tables",

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ._native import Counts, Predictions
-from ._tables import Table, is_instance, is_table, items, label_column, text_column
+from ._tables import Table, indicator_rows, is_instance, is_table, items, label_column, text_column
 
 _ARROW = ("Array", "ChunkedArray", "Table", "RecordBatch")
 _URL = re.compile(r"\w+://.+")
@@ -85,6 +85,10 @@ def labels_and_weights(
 ) -> tuple[Any, Any]:
     """Those that were given, or else a table's own."""
     label_field, target_field, weight_field = fields
+    if is_table(labels):
+        labels = indicator_rows(Table(labels))
+    elif getattr(labels, "ndim", None) == 2 and not hasattr(labels, "tocsr"):
+        labels = labels.tolist()
     if not is_table(data):
         if weight_field is not None and labels is not None:
             raise TypeError("weight_field is for tables and files. Texts take sample_weight")

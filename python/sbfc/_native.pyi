@@ -48,7 +48,7 @@ class _RunOptions(TypedDict, total=False):
     bitmap_field: str | None
 
 class _LabelOptions(_RunOptions, total=False):
-    label_field: str | int | None
+    label_field: str | int | Sequence[str | int] | None
     target_field: str | int | None
     label_separator: str | None
     label_folders: str | Sequence[str] | None

@@ -93,6 +93,13 @@ def label_column(table: Table, field: str | None, role: str) -> Any:
     """The one label column or, for several that are each 0 or 1, a dict for each record."""
     if field is None or table.has(field) or "," not in field:
         return table.column(field, role)
-    names = field.split(",")
-    rows = zip(*(items(table.column(name, role)) for name in names), strict=True)
+    return indicator_rows(table, field.split(","))
+
+
+def indicator_rows(table: Table, names: Sequence[str] = ()) -> Any:
+    """A dict for each record, of these columns or of all. A lone column holds the labels."""
+    names = names or table.names
+    if len(names) == 1:
+        return table.column(names[0], "label")
+    rows = zip(*(items(table.column(name, "label")) for name in names), strict=True)
     return [dict(zip(names, row, strict=True)) for row in rows]

@@ -1,6 +1,7 @@
 """A scikit-learn classifier and regressor, for raw text and for sparse matrices."""
 
 import math
+import re
 import warnings
 from typing import Any, Self
 
@@ -19,11 +20,18 @@ from ._training import train
 
 __all__ = ["SbfcClassifier", "SbfcRegressor"]
 
+# Labels that are read as lists, as numbers with a shorter spelling, or not at all.
+_CHANGED = re.compile(
+    r"|(c|set)?[\[({].*|\+\d+|-0|[+-]?\d+\.(0*|.*e\+.*)|.*(__label__|\ufeff).*|.{257,}", re.DOTALL
+)
+
 
 def _names(classes: NDArray[Any]) -> list[str]:
     """What the model calls each class: its own text, if no reader of labels would change that."""
     names = [str(value) for value in classes]
-    if all(name and name == name.strip().removeprefix("__label__") for name in names):
+    if classes.dtype.kind == "f":
+        names = [str(int(value)) for value in classes]
+    if all(name == name.strip() and not _CHANGED.fullmatch(name) for name in names):
         return names
     return [str(place) for place in range(len(names))]
 

@@ -44,7 +44,7 @@ impl Counts {
         self.0
             .labels()
             .iter()
-            .filter(|_| !self.0.is_numeric())
+            .filter(|label| !self.0.is_numeric() && !label.name.is_empty())
             .map(|label| &label.name[..])
             .collect()
     }

@@ -25,6 +25,15 @@ pub fn exception(error: sbfc::Error) -> PyErr {
 
 /// Bad records that were passed over are never passed over in silence.
 pub fn warn_skipped(py: Python<'_>, summary: &sbfc::Summary) -> PyResult<()> {
+    if summary.without_text > 0 {
+        warn(
+            py,
+            format!(
+                "records that lacked the text field, and so had no text: {}",
+                summary.without_text
+            ),
+        )?;
+    }
     let Some(first) = &summary.first_skipped else { return Ok(()) };
     warn(py, format!("skipped bad records: {}; the first is {}", summary.skipped, first.brief()))
 }

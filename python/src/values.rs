@@ -135,6 +135,10 @@ impl Column for Values {
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
         self.values[row].each(each)
     }
+
+    fn is_list(&self, row: usize) -> bool {
+        matches!(self.values[row], Value::Several(_))
+    }
 }
 
 /// A matrix of compressed sparse rows. A column's number, from 0, is its feature's name.
@@ -159,6 +163,11 @@ impl SparseRows {
 impl Column for SparseRows {
     fn rows(&self) -> usize {
         self.starts.len() - 1
+    }
+
+    /// As labels, a row of zeros is an empty list. Other rows name their labels, and are not one-hot.
+    fn is_list(&self, row: usize) -> bool {
+        self.values[self.starts[row]..self.starts[row + 1]].iter().all(|&value| value == 0.0)
     }
 
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {

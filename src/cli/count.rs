@@ -27,7 +27,8 @@ pub fn run(args: Args) -> Result<()> {
     let output = output(Some(&args.output), &inputs)?;
     let (counts, summary) = crate::count(&inputs, &args.features.options(), &options)?;
     counts.write(output)?;
-    let labels = match counts.labels().len() as u64 {
+    let labels = match counts.labels().iter().filter(|label| !label.name.is_empty()).count() as u64
+    {
         _ if counts.is_numeric() => "numeric targets".into(),
         labels => counted(labels, "label"),
     };

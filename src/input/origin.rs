@@ -174,6 +174,7 @@ pub fn open(
                 "this is CoNLL-U, which has parsed words and no records to classify",
             ));
         }
+        Format::Wet if head.is_empty() => Arc::new(TextParser::new()),
         Format::Parquet | Format::Arrow | Format::Packed | Format::Wet => {
             return Err(io::Error::other(format!(
                 "this is not in the {format} format, or it is cut short"

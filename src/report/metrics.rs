@@ -84,11 +84,7 @@ impl Metrics {
     fn confusion_table(&self, most: usize) -> Table {
         let mut table = Table::new(["records", "true label", "taken for"], &[1, 2]);
         self.confusions.iter().take(most).for_each(|it| {
-            table.push([
-                grouped(it.records),
-                or_none(&it.label),
-                it.predicted.clone(),
-            ])
+            table.push([grouped(it.records), or_none(&it.label), it.predicted.clone()])
         });
         table
     }

@@ -87,5 +87,9 @@ fn thousands(count: u64) -> String {
 
 /// A count with commas between its thousands.
 fn grouped(count: u64) -> String {
-    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+    if count < 1000 {
+        count.to_string()
+    } else {
+        format!("{},{:03}", grouped(count / 1000), count % 1000)
+    }
 }

@@ -120,8 +120,10 @@ impl<D: Member + Send + 'static> Read for Members<D> {
 
 /// The stream's contents: all of its frames or members, joined.
 pub fn decompress(blocks: Blocks, compression: Compression) -> io::Result<Blocks> {
-    let blocks =
+    let mut blocks =
         Blocks::new(blocks.map(|block| block.map_err(|it| io::Error::other(SourceError(it)))));
+    let head = blocks.peek(|_| true).map_err(|error| explain(error, compression, None))?;
+    let mut head = (compression == Compression::Zstd).then_some(head);
     let plain = match compression {
         Compression::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(blocks)?;
@@ -135,7 +137,10 @@ pub fn decompress(blocks: Blocks, compression: Compression) -> io::Result<Blocks
         ),
         Compression::Bzip2 => Members::blocks(BzDecoder::new(blocks)),
     };
-    Ok(Blocks::new(plain.map(move |block| block.map_err(|error| explain(error, compression)))))
+    Ok(Blocks::new(plain.map(move |block| {
+        let head = head.take();
+        block.map_err(|error| explain(error, compression, head))
+    })))
 }
 
 /// The stream's contents whether it is compressed or not, and how it is.
@@ -181,14 +186,26 @@ pub fn decompress_frames(
     ))
 }
 
+/// Whether a zstd frame decodes once something stands before it. A frame that was made with a raw
+/// dictionary, or with `--patch-from`, does not say so, and otherwise looks corrupt.
+fn refers_to_dictionary(head: &[u8]) -> bool {
+    let stand_in = vec![0; 32 << 20];
+    let decoded =
+        zstd::Decoder::with_ref_prefix(head, &stand_in).and_then(|mut it| it.read(&mut [0]));
+    decoded.is_ok()
+}
+
 /// Gives a decoder's error its cause. The decoders tell their errors apart only by their words.
-fn explain(error: io::Error, compression: Compression) -> io::Error {
+/// `head` is the start of a zstd stream that has given nothing yet.
+fn explain(error: io::Error, compression: Compression, head: Option<Bytes>) -> io::Error {
     let error = match error.downcast::<SourceError>() {
         Ok(source) => return source.0,
         Err(error) => error,
     };
     let said = error.to_string().to_lowercase();
-    let problem = if said.contains("dictionary") {
+    let lacks_prefix =
+        said.contains("corruption") && head.is_some_and(|it| refers_to_dictionary(&it));
+    let problem = if said.contains("dictionary") || lacks_prefix {
         "needs the dictionary that it was compressed with. Pipe it in from `zstd -dc -D DICTIONARY`"
             .into()
     } else if said.contains("memory") {

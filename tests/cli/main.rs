@@ -13,6 +13,7 @@ mod pages;
 mod percentiles;
 mod pipes;
 mod profile;
+mod reading;
 mod report;
 mod resume;
 mod rules;

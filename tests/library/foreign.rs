@@ -32,10 +32,14 @@ fn zeros_after_a_member_are_padding_and_other_bytes_are_damage() {
 #[test]
 fn a_stream_that_needs_a_dictionary_says_so() {
     let lines = corpus(1, 600, 3);
-    let dictionary = zstd::dict::from_samples(&lines, 2048).unwrap();
-    let mut compressor = zstd::bulk::Compressor::with_dictionary(1, &dictionary).unwrap();
-    let said = refusal(&one(compressor.compress(lines[0].as_bytes()).unwrap()), Default::default());
-    assert!(said.contains("needs the dictionary") && !said.contains("damaged"), "{said}");
+    // A trained dictionary has an id, which its frames name. Any text can serve as one too.
+    for dictionary in [zstd::dict::from_samples(&lines, 2048).unwrap(), lines.concat().into()] {
+        let mut compressor = zstd::bulk::Compressor::with_dictionary(3, &dictionary).unwrap();
+        compressor.include_checksum(true).unwrap();
+        let stream = compressor.compress(lines[590..].concat().as_bytes()).unwrap();
+        let said = refusal(&one(stream), Default::default());
+        assert!(said.contains("needs the dictionary") && !said.contains("damaged"), "{said}");
+    }
 }
 
 #[test]

@@ -31,7 +31,7 @@ impl RecordRow {
             }
             return Ok(target);
         }
-        if soft_labels.len() > 0 {
+        if soft_labels.len() > 0 && !batch.is_bad(record) {
             soft_row(soft_labels, weight, id, &mut self.cells)?;
         } else {
             record_row(batch.labels(record).map(id), weight, &mut self.cells)?;

@@ -38,7 +38,8 @@ impl CountRules {
     ) -> Result<Self, String> {
         let group = |index| Array::new(sections, &format!("counts{index}"));
         let groups = (0..header.groups.len()).map(group).collect::<Result<_, _>>()?;
-        let (method, costs, mut bias) = (header.method, Array::<f64>::new(sections, "costs")?, Vec::new());
+        let (method, costs, mut bias) =
+            (header.method, Array::<f64>::new(sections, "costs")?, Vec::new());
         if method == Method::Nb {
             require(costs.len() == classes.labels.len(), "its costs do not fit its labels")?;
             require(are_moderate(&costs), "a cost is not a number, or far too large")?;

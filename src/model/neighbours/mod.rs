@@ -43,7 +43,10 @@ impl NearestNeighbours {
             prior: classes.prior(super::linear::rows::width(classes.labels.len(), classes.link)),
         };
         require(engine.trie().is_sound(), "its records do not form a tree")?;
-        require(engine.trie().has_sound_ranks(), "its features' ranks are out of order or too large")?;
+        require(
+            engine.trie().has_sound_ranks(),
+            "its features' ranks are out of order or too large",
+        )?;
         Ok(engine)
     }
 
