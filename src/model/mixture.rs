@@ -12,12 +12,19 @@ use super::scores::{Scores, Values};
 use crate::vector::math::{exp, ln, sum_exp};
 use crate::vector::slices::scratch;
 
+/// `exp` goes no lower than e^-80, so sums cannot rank records whose every piece has its best class
+/// this far ahead of the others.
+const FAR_AHEAD: f32 = 60.0;
+
 /// One record's sums. They are doubles, since a record may have a million pieces.
 pub struct Mixture {
     /// By class: the weighted sum of its probabilities.
     sums: Vec<f64>,
     /// For a multi-label model, the same of one minus each, which keeps high log-odds exact.
     complements: Vec<f64>,
+    /// The logarithms of `sums`, while every piece has its best class far ahead.
+    log_sums: Vec<f32>,
+    has_close_piece: bool,
     size: f64,
     trusted: f64,
     /// The result.
@@ -32,6 +39,8 @@ impl Default for Mixture {
         Self {
             sums: Vec::new(),
             complements: Vec::new(),
+            log_sums: Vec::new(),
+            has_close_piece: false,
             size: 0.0,
             trusted: 0.0,
             logits: Vec::new(),
@@ -56,6 +65,13 @@ impl Mixture {
             for (sum, &logit) in sums.iter_mut().zip(logits) {
                 *sum += f64::from(exp(logit - top)) * scale;
             }
+            self.has_close_piece = self.has_close_piece
+                || trust < 1.0
+                || total > 1.0
+                || logits.iter().filter(|&&logit| logit > top - FAR_AHEAD).count() > 1;
+            if !self.has_close_piece && size > 0.0 {
+                self.add_logarithms(logits, ln(size as f32) - top);
+            }
             return;
         };
         let complements = scratch(&mut self.complements, logits.len());
@@ -67,6 +83,15 @@ impl Mixture {
             let probability = 1.0 / (1.0 + against);
             *sum += f64::from(probability) * weight;
             *complement += f64::from(against * probability) * weight;
+        }
+    }
+
+    #[cold]
+    fn add_logarithms(&mut self, logits: &[f32], shift: f32) {
+        self.log_sums.resize(logits.len(), f32::NEG_INFINITY);
+        for (sum, &logit) in self.log_sums.iter_mut().zip(logits) {
+            let (larger, smaller) = (sum.max(logit + shift), sum.min(logit + shift));
+            *sum = larger + ln(1.0 + exp(smaller - larger));
         }
     }
 
@@ -82,6 +107,12 @@ impl Mixture {
         };
         self.logits.clear();
         self.logits.extend(self.sums.iter().zip(prior).map(|(&sum, &prior)| log_mean(sum, prior)));
+        if !std::mem::take(&mut self.has_close_piece) {
+            for (logit, sum) in self.logits.iter_mut().zip(&self.log_sums) {
+                *logit = if *logit < -FAR_AHEAD { sum - ln(size as f32) } else { *logit };
+            }
+        }
+        self.log_sums.clear();
         self.link = classes.link;
         if let Link::PerLabel { relative, slope, offset, .. } = &mut self.link {
             (*relative, *slope, *offset) = (false, 1.0, 0.0);
@@ -99,5 +130,29 @@ impl Mixture {
     pub fn scores<'a>(&'a self, classes: &'a Classes) -> Scores<'a> {
         Scores::new(classes, Values::Logits(&self.logits), self.best, self.is_known)
             .with_link(&self.link)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+
+    use super::*;
+    use crate::vector::simd::SimdLevel;
+    use crate::{Input, RunOptions, TrainOptions};
+
+    #[test]
+    fn log_odds_go_on_past_the_floor_of_exp() {
+        let records = [Input::bytes("__label__a rain\n__label__b goal\n")];
+        let model = crate::train(&records, &TrainOptions::default(), &RunOptions::default());
+        let (classes, mut mixture) = (model.unwrap().model.classes, Mixture::default());
+        for lead in [30.0, 70.0, 100.0, 5.0, 400.0] {
+            // The second piece adds next to nothing for the other class, and has 3/4 of the size.
+            mixture.add(Link::Softmax, &[2.0 + lead, 2.0], 0, 10.0, 1.0);
+            mixture.add(Link::Softmax, &[lead + 50.0, 0.0], 0, 30.0, 1.0);
+            dispatch!(SimdLevel::current().level, simd => mixture.finish(simd, &classes, &[0.5; 2]));
+            let found = mixture.scores(&classes).log_odds(0);
+            assert!((found - f64::from(lead) - 4f64.ln()).abs() < 0.01, "{found} for {lead}");
+        }
     }
 }
