@@ -130,21 +130,27 @@ impl Input {
         let progress = ReadProgress::new(consumed, map, threads);
         match whole.and_then(|it| decompress::decompress_frames(it, threads, progress.clone())) {
             Some(blocks) => Ok((blocks, Some(Compression::Zstd))),
-            None => decompressed(progress.count(contents.into_blocks())),
+            None => {
+                let object =
+                    if let Contents::Remote(it) = &contents { Some(it.clone()) } else { None };
+                let mut blocks = progress.count(contents.into_blocks());
+                blocks.object = object;
+                decompressed(blocks)
+            }
         }
     }
 
     /// The input, if it can be read by ranges: it is no pipe, and is not compressed as a whole.
     #[cfg(feature = "parquet")]
-    pub(super) fn ranges(&self) -> io::Result<Option<super::columnar::Source>> {
+    pub(super) fn ranges(&self, blocks: &Blocks) -> io::Result<Option<super::columnar::Source>> {
         use super::columnar::Source;
-        let is_url = self.source().is_some_and(location::is_url);
-        if !is_url && !matches!(self.stat(), Ok(Stat::File { .. })) {
+        if self.source().is_some_and(location::is_url) {
+            return Ok(blocks.object.clone().map(Source::Remote));
+        } else if !matches!(self.stat(), Ok(Stat::File { .. })) {
             return Ok(None);
         }
         let source = match (self.open()?, self) {
             (Contents::Mapped(map), _) => Source::Mapped(map),
-            (Contents::Remote(object), _) => Source::Remote(object),
             (_, Self::Named(_, bytes)) => Source::Memory(bytes.clone()),
             _ => return Ok(None),
         };

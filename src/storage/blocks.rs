@@ -37,6 +37,8 @@ type Rest = Box<dyn Iterator<Item = io::Result<Bytes>> + Send>;
 pub struct Blocks {
     ahead: VecDeque<Bytes>,
     rest: Rest,
+    /// The remote object whose bytes these are, for formats that are read by ranges.
+    pub object: Option<std::sync::Arc<dyn super::Object>>,
 }
 
 impl Default for Blocks {
@@ -48,7 +50,7 @@ impl Default for Blocks {
 impl Blocks {
     pub fn new(blocks: impl Iterator<Item = io::Result<Bytes>> + Send + 'static) -> Self {
         let filled = blocks.filter(|block| !matches!(block, Ok(bytes) if bytes.is_empty()));
-        Self { ahead: VecDeque::new(), rest: Box::new(filled) }
+        Self { ahead: VecDeque::new(), rest: Box::new(filled), object: None }
     }
 
     pub fn from_bytes(mut bytes: Bytes) -> Self {

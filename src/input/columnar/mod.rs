@@ -77,7 +77,7 @@ pub fn open(
     let (file, uncounted) = if format == Format::Arrow && !blocks.starts_with(ipc::FILE_MAGIC)? {
         (File::Arrow(IpcFile::stream(Box::new(blocks))?.into()), 0)
     } else {
-        let (source, uncounted) = match input.ranges()? {
+        let (source, uncounted) = match input.ranges(&blocks)? {
             // The first block has been counted, when it was looked at.
             Some(source) => (source.clone(), source.len().saturating_sub(BLOCK_BYTES as u64)),
             None => (Source::spooled(blocks)?, 0),

@@ -10,9 +10,9 @@ use super::clients::Clients;
 use crate::run::timing::{Stage, cores, within};
 
 /// The ranges that may be requested ahead of their readers, and the parts that may be on their
-/// way up, over all files. These two bound the memory that hides latency.
-const RANGES_AHEAD: usize = 32;
-const PARTS_IN_FLIGHT: usize = 12;
+/// way up, over all files. These two bound the memory that hides latency. Many cores get a few more.
+const RANGES_AHEAD: usize = 24;
+const PARTS_IN_FLIGHT: usize = 8;
 /// Small files that are complete may wait in memory for their commit up to this many KiB in all.
 const WAITING_KIB: usize = 32 << 10;
 
@@ -40,7 +40,8 @@ pub fn shared() -> io::Result<&'static Shared> {
         .enable_all()
         .build()?;
     let [ranges, parts, waiting_kib] =
-        [RANGES_AHEAD, PARTS_IN_FLIGHT, WAITING_KIB].map(|count| Semaphore::new(count).into());
+        [RANGES_AHEAD + cores() / 4, PARTS_IN_FLIGHT + cores() / 4, WAITING_KIB]
+            .map(|count| Semaphore::new(count).into());
     let shared =
         Shared { process, runtime, clients: Clients::default(), ranges, parts, waiting_kib };
     Ok(slot.insert(Box::leak(shared.into())))
