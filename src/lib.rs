@@ -3,6 +3,12 @@
 //! Training counts, for each feature and label, how many records had both, and turns the counts
 //! into weights. Classifying is one sum over a record's active features.
 //!
+//! SBFC stands for Selected Binary Feature Combination, the classifier of "SBFC: An Efficient Feature
+//! Frequency-Based Approach to Tackle Cross-Lingual Word Sense Disambiguation", by Dieter Mourisse,
+//! Els Lefever, Nele Verbiest, Yvan Saeys, Martine De Cock and Chris Cornelis. It is [`Method::Sbfc`],
+//! and "the paper" in these pages. [`wsd`] also follows "The University of Maryland SENSEVAL-3 System
+//! Descriptions", by Clara Cabezas, Indrajit Bhattacharya and Philip Resnik.
+//!
 //! ```
 //! use sbfc::{Input, Output, PredictOptions, RunOptions, TrainOptions};
 //!
@@ -59,12 +65,15 @@ pub use jobs::tag::{
 };
 #[cfg(feature = "parquet")]
 pub use jobs::tag::{TaggedTexts, tag_texts};
+pub use jobs::train_with_vectors;
 pub use jobs::{Collector, Profile, ProfileRun, StageTimes, Workload, profile};
 pub use jobs::{Comparison, ExplainStyle, MistakeOptions, Mistakes, compare};
 pub use jobs::{OnError, Progress, RunOptions, Summary, TrainOptions, Trained, count, pack, train};
 pub use jobs::{SampleOptions, sample};
 pub use learn::FitOptions;
 pub use learn::counts::Counts;
+pub use learn::vectors::WordVectors;
+pub use model::VectorUse;
 pub use model::counts::MAX_LABELS;
 pub use model::{Choice, Description, GroupDescription, Model, OptionalFeatures};
 pub use model::{Classifier, Contribution, Explanation, Scores};

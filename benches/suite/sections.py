@@ -19,6 +19,7 @@ SECTIONS = {
     "fasttext-tag": "imported.tagging.tables",
     "wet": "wet.tables",
     "learners": "learners.tables",
+    "word-vectors": "word_vectors.tables",
     "svm": "learners.svm_tables",
     "many-labels": "learners.many_label_tables",
     "scaling": "scaling.tables",

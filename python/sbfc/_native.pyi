@@ -66,6 +66,7 @@ class _TrainOptions(_CountOptions, total=False):
     max_size: int | str | None
     multi_label: bool | None
     balance: bool | None
+    vectors: _Path | None
 
 VERSION: str
 

@@ -1,6 +1,7 @@
 """A scikit-learn classifier and regressor, for raw text and for sparse matrices."""
 
 import math
+import os
 import re
 import warnings
 from typing import Any, Self
@@ -123,6 +124,7 @@ class SbfcClassifier(ClassifierMixin, _Estimator):
         min_count: int | None = None,
         max_size: int | str | None = None,
         balance: bool = False,
+        vectors: str | os.PathLike[str] | None = None,
         ignore_values: bool | None = None,
         max_memory: int | str | None = None,
         threads: int | None = None,
@@ -133,6 +135,7 @@ class SbfcClassifier(ClassifierMixin, _Estimator):
         self.min_count = min_count
         self.max_size = max_size
         self.balance = balance
+        self.vectors = vectors
         self.ignore_values = ignore_values
         self.max_memory = max_memory
         self.threads = threads

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use sbfc::cli::args::{FeatureArgs, RunArgs};
-use sbfc::cli::train::{MethodArgs, label_warning};
+use sbfc::cli::train::{MethodArgs, VectorArgs, label_warning, vector_warning};
 
 use crate::counts::Counts;
 use crate::data::labelled;
@@ -15,6 +15,8 @@ use crate::options::{Keywords, parse};
 pub struct TrainKeywords {
     #[command(flatten)]
     training: MethodArgs,
+    #[command(flatten)]
+    vectors: VectorArgs,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -38,11 +40,13 @@ pub fn train(
     sample_weight: Option<&Bound<'_, PyAny>>,
     options: Option<&Keywords>,
 ) -> PyResult<Model> {
-    let TrainKeywords { training, run } = parse(options)?;
+    let TrainKeywords { training, vectors, run } = parse(options)?;
     let (py, what, options) = (data.py(), training.options(), run.options());
     let inputs = labelled(data, labels, sample_weight, &options)?;
-    let trained =
-        jobs::run_in_pool(py, options, move |options| sbfc::train(&inputs, &what, options))?;
+    let trained = jobs::run_in_pool(py, options, move |options| {
+        sbfc::train_with_vectors(&inputs, &what, vectors.read(options)?.as_ref(), options)
+    })?;
+    vector_warning(&trained.model).map_or(Ok(()), |message| warn(py, message))?;
     warn_skipped(py, &trained.summary)?;
     label_warning(&trained.model).map_or(Ok(()), |message| warn(py, message))?;
     Ok(Model::new(py, trained.model))

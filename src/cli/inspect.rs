@@ -56,6 +56,7 @@ fn text(model: &Description, strongest: &[Vec<String>]) -> String {
             choice.features, choice.gain
         )
     }));
+    lines.extend(model.vectors.map(|vectors| format!("vectors     {vectors}")));
     lines.extend(model.cut.map(|cut| format!("multi-label with a cut at {cut}")));
     lines.extend(
         (model.method == crate::Method::Knn)
@@ -88,6 +89,7 @@ fn senses_text(model: &SenseModel) -> String {
         format!("file        {}, all checksums match", DecimalBytes(model.file_len() as u64)),
     ];
     lines.extend(about.held_out_accuracy.map(held_out));
+    lines.extend(about.vectors.map(|vectors| format!("vectors     {vectors}")));
     lines.join("\n")
 }
 

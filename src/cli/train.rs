@@ -19,6 +19,8 @@ pub struct Args {
     #[command(flatten)]
     training: MethodArgs,
     #[command(flatten)]
+    vectors: VectorArgs,
+    #[command(flatten)]
     pub run: RunArgs,
 }
 
@@ -35,6 +37,25 @@ pub struct MethodArgs {
 impl MethodArgs {
     pub fn options(&self) -> TrainOptions {
         self.training.options(self.method)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training")]
+pub struct VectorArgs {
+    /// Word vectors to learn from, in the text format of word2vec, GloVe or fastText. The model does not need them afterwards
+    #[arg(long, value_name = "FILE")]
+    vectors: Option<PathBuf>,
+}
+
+impl VectorArgs {
+    /// The file that it names, which no output may replace.
+    pub fn input(&self) -> Option<crate::Input> {
+        self.vectors.as_ref().map(crate::Input::from_argument)
+    }
+
+    pub fn read(&self, run: &crate::RunOptions) -> Result<Option<crate::WordVectors>> {
+        self.input().map(|input| crate::WordVectors::read(&input, run)).transpose()
     }
 }
 
@@ -92,11 +113,18 @@ fn chosen(choices: &[Choice]) -> Option<String> {
     (!lists.is_empty()).then(|| lists.join("; "))
 }
 
+/// What to say if word vectors were given and not used.
+pub fn vector_warning(model: &Model) -> Option<String> {
+    let unused = model.describe().vectors.filter(|vectors| vectors.words == 0)?;
+    Some(format!("the word vectors were {unused}"))
+}
+
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
     let inputs = args.input.inputs()?;
-    let output = output(Some(&args.output), &inputs)?;
-    let trained = crate::train(&inputs, &args.training.options(), &options)?;
+    let output = output(Some(&args.output), &[&inputs, args.vectors.input().as_slice()].concat())?;
+    let (what, vectors) = (args.training.options(), args.vectors.read(&options)?);
+    let trained = crate::train_with_vectors(&inputs, &what, vectors.as_ref(), &options)?;
     trained.model.write(output)?;
 
     let model = trained.model.describe();
@@ -121,6 +149,9 @@ pub fn run(args: Args) -> Result<()> {
         .or_else(|| Some(format!("held-out {}", target?.held_out?)));
     let remarks = chosen(&model.choices).into_iter().chain(estimate);
     status.finish_with(what, &trained.summary, remarks.reduce(|all, next| all + "; " + &next));
+    if let Some(warning) = vector_warning(&trained.model) {
+        crate::cli::status::say(format_args!("sbfc: {warning}"));
+    }
     if let Some(warning) = label_warning(&trained.model) {
         crate::cli::status::say(format_args!("sbfc: {warning}"));
     }

@@ -16,6 +16,7 @@ mod sample;
 pub(crate) mod tag;
 pub(crate) mod task;
 pub(crate) mod train;
+mod vectors;
 
 pub use collect::Collector;
 pub use compare::{Comparison, compare};
@@ -25,4 +26,4 @@ pub use options::{OnError, Progress, RunOptions, Summary};
 pub use pack::pack;
 pub use profile::{Profile, ProfileRun, StageTimes, Workload, profile};
 pub use sample::{SampleOptions, sample};
-pub use train::{TrainOptions, Trained, count, train};
+pub use train::{TrainOptions, Trained, count, train, train_with_vectors};

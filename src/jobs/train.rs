@@ -170,9 +170,21 @@ fn counts_to_fit(
 
 /// Trains a model on labelled records, counts files, or both.
 pub fn train(inputs: &[Input], what: &TrainOptions, options: &RunOptions) -> Result<Trained> {
+    train_with_vectors(inputs, what, None, options)
+}
+
+/// Like [`train`]. If there are `vectors`, the model also gets weights for words that the records
+/// lack, as far as held-out records bear them out.
+pub fn train_with_vectors(
+    inputs: &[Input],
+    what: &TrainOptions,
+    vectors: Option<&crate::WordVectors>,
+    options: &RunOptions,
+) -> Result<Trained> {
+    vectors.map_or(Ok(()), |_| crate::learn::vectors::check_options(&what.fit))?;
     let (counts, summary) = counts_to_fit(inputs, what, options)?;
     options.in_pool(Stage::Fit, move || {
-        let model = counts.fit(&what.fit)?;
+        let model = counts.fit_with_vectors(&what.fit, vectors)?;
         let kept = model.labels().len() + usize::from(model.negatives() > 0);
         let dropped_labels = if model.is_numeric() { 0 } else { counts.labels().len() - kept };
         Ok(Trained { dropped_labels, model, summary })

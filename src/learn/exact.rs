@@ -43,7 +43,13 @@ fn held_out(
         rule.score(class, sums[class], known) + bias.get(class).map_or(0.0, |&bias| f64::from(bias))
     };
     let best = (0..sums.len()).rev().max_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or(0);
-    vec![Candidate { class: best as u16, score: 0.0, truth: record.share_of(best), weight: 1.0 }]
+    vec![Candidate {
+        record: at as u32,
+        class: best as u16,
+        score: 0.0,
+        truth: record.share_of(best),
+        weight: 1.0,
+    }]
 }
 
 /// The paper's rules drop the labels that occur once, if `drops_single`.

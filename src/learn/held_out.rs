@@ -7,6 +7,8 @@ use crate::vector::slices::Lists;
 /// One class of one held-out record.
 #[derive(Clone, Copy)]
 pub struct Candidate {
+    /// The position of its record among the sampled ones, under `tuned`.
+    pub record: u32,
     pub class: u16,
     pub score: f32,
     /// The share of the record's copies that have this label.

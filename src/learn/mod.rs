@@ -16,7 +16,9 @@ mod selection;
 mod spelling;
 mod statistics;
 mod svm;
+pub(crate) mod together;
 mod tuned;
+pub(crate) mod vectors;
 
 pub use options::FitOptions;
 use rayon::prelude::*;
@@ -72,6 +74,7 @@ impl Fitting<'_> {
             link: Link::Softmax,
             target: None,
             coverage: None,
+            vectors: None,
             held_out_accuracy: None,
             bias: log_sizes(self.counts.labels()),
             costs: Vec::new(),
@@ -212,24 +215,5 @@ impl<'a> Learner<'a> {
             Method::Baseline => (fitting.baseline(), HeldOutScores::default()),
         });
         familiarity::learn(fitting, weights)
-    }
-
-    /// Fits many small problems of one kind. Each has too few records to tune on, so under `tuned`
-    /// they share their coefficients. One whose labels all occur once keeps them.
-    pub fn fit_together(learners: &[Self]) -> Result<Vec<Weights>> {
-        let fittings = learners.iter().map(|learner| learner.fitting(None));
-        let fittings = fittings.collect::<Result<Vec<_>>>()?;
-        if fittings.first().is_some_and(|first| first.options.method == Method::Tuned) {
-            let fitted = tuned::fit_together(&fittings)?;
-            return Ok(fittings.iter().zip(fitted).map(|(it, fitted)| it.finish(fitted)).collect());
-        }
-        let alone = |(learner, fitting): (&Self, &Fitting)| {
-            let has_repeats = learner.counts.labels().iter().any(|label| label.records > 1);
-            if learner.options.method.gives_probabilities() || has_repeats {
-                return learner.fit(None);
-            }
-            Ok(fitting.finish(exact::fit(fitting, false)?))
-        };
-        learners.par_iter().zip(&fittings).map(alone).collect()
     }
 }

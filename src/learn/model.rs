@@ -1,26 +1,39 @@
 //! From counts to a model, within a limit on its size.
 
-use rayon::prelude::*;
-
 use super::counts::{Counts, WindowCounts};
 use super::statistics::GroupStatistics;
-use super::{FitOptions, Learner, Prior, numeric};
+use super::vectors::{TokenVectors, WordVectors};
+use super::{FitOptions, Learner, numeric};
 use crate::model::weights::Weights;
 use crate::{Error, Model, Result};
 
 impl Counts {
     /// Fits a model. It is the one that training on the counted records gives.
     pub fn fit(&self, options: &FitOptions) -> Result<Model> {
+        self.fit_with_vectors(options, None)
+    }
+
+    /// Like [`fit`](Self::fit), for [`train_with_vectors`](crate::train_with_vectors).
+    pub fn fit_with_vectors(
+        &self,
+        options: &FitOptions,
+        vectors: Option<&WordVectors>,
+    ) -> Result<Model> {
         let Some(counts) = self.as_low_and_high()? else {
             numeric::check_labels(self, options)?;
             super::label_checks::check(self, options)?;
-            return self.fit_labels(options);
+            return self.fit_labels(options, vectors);
         };
         numeric::check_options(options)?;
-        counts.fit_labels(options)
+        counts.fit_labels(options, vectors)
     }
 
-    fn fit_labels(&self, options: &FitOptions) -> Result<Model> {
+    fn fit_labels(&self, options: &FitOptions, vectors: Option<&WordVectors>) -> Result<Model> {
+        let vectors = vectors.map(|it| TokenVectors::new(it, self, options)).transpose()?;
+        let fit = |learner: &Learner, most| match &vectors {
+            Some(vectors) => vectors.fit(learner, most),
+            None => learner.fit(most),
+        };
         let fingerprint = self.fingerprint()?;
         let finish = |weights: Weights| -> Result<Model> {
             Ok(Model::from_weights(weights.in_final_order()?)?.with_fingerprint(fingerprint))
@@ -32,7 +45,7 @@ impl Counts {
         let subwords = windows(learner.wanted.subwords, WindowCounts::Occurrences)?;
         learner.spellings = spellings.as_ref().map(|it| GroupStatistics::new(it, 0)).transpose()?;
         learner.subwords = subwords.as_ref().map(|it| GroupStatistics::new(it, 0)).transpose()?;
-        let Some(limit) = options.max_size else { return finish(learner.fit(None)?) };
+        let Some(limit) = options.max_size else { return finish(fit(&learner, None)?) };
         let size = |model: &Model| model.sections().file_len() as u64;
         let mut choices = Vec::new();
         // A feature takes at least 16 bytes in a whole model, and 10 in a compact one.
@@ -40,7 +53,7 @@ impl Counts {
             || options.min_count.is_some()
             || self.features() as u64 <= limit / 16
         {
-            let whole = learner.fit(None)?;
+            let whole = fit(&learner, None)?;
             choices.clone_from(&whole.choices);
             let whole = finish(whole)?;
             if size(&whole) <= limit {
@@ -51,7 +64,7 @@ impl Counts {
         // Rows and names add to that, so the number that fits is found by trial.
         let (mut fitting, mut most, mut too_many) = (None::<(u64, Model)>, limit / 10, u64::MAX);
         for trial in 0.. {
-            let model = finish(Weights { choices: choices.clone(), ..learner.fit(Some(most))? })?;
+            let model = finish(Weights { choices: choices.clone(), ..fit(&learner, Some(most))? })?;
             let (size, features) = (size(&model), model.describe().features as u64);
             if size > limit && features == 0 {
                 return Err(Error::Options(format!(
@@ -72,17 +85,5 @@ impl Counts {
             };
         }
         Ok(fitting.expect("the trials end only once a model fits").1)
-    }
-
-    /// A model for each of many small sets of counts with the same settings. Under `tuned`, all
-    /// get the same coefficients.
-    pub(crate) fn fit_together(
-        all: &[Self],
-        options: &FitOptions,
-        prior: &Prior,
-    ) -> Result<Vec<Model>> {
-        let learners = all.par_iter().map(|counts| Learner::new(counts, options, Some(prior)));
-        let weights = Learner::fit_together(&learners.collect::<Result<Vec<_>>>()?)?;
-        weights.into_par_iter().map(Model::from_weights).collect()
     }
 }

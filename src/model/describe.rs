@@ -27,6 +27,9 @@ pub struct Description {
     pub records: u64,
     /// Its accuracy on training records that it was fitted without.
     pub held_out_accuracy: Option<f32>,
+    /// What word vectors gave it, if it was trained with any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vectors: Option<super::VectorUse>,
     /// Whether each label has a probability of its own.
     pub multi_label: bool,
     /// See [`Model::cut`].
@@ -83,6 +86,7 @@ impl Model {
             settings: header.features,
             records: header.records,
             held_out_accuracy: header.held_out_accuracy,
+            vectors: header.vectors,
             multi_label: self.cut().is_some(),
             cut: self.cut(),
             target: self.target().copied(),

@@ -21,6 +21,8 @@ pub struct Header {
     pub target: Option<super::Target>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coverage: Option<super::coverage::CoverageCurve>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vectors: Option<super::VectorUse>,
     pub held_out_accuracy: Option<f32>,
     pub labels: Vec<Label>,
     pub groups: Vec<GroupHeader>,
@@ -40,6 +42,7 @@ impl Header {
             link,
             target: None,
             coverage: None,
+            vectors: None,
             held_out_accuracy: None,
             labels,
             groups: Vec::new(),

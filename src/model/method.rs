@@ -32,7 +32,7 @@ pub enum Method {
     Nb,
     /// Nearest neighbours, as in TiMBL; the model holds every training record's features
     Knn,
-    /// The SBFC paper's rule: sbfc1 times sbfc2
+    /// Selected Binary Feature Combination (Mourisse and others): sbfc1 times sbfc2
     Sbfc,
     /// How many of a record's features a label has been seen with
     Sbfc1,

@@ -28,6 +28,7 @@ mod spelling;
 pub(crate) mod table;
 mod target;
 mod text_scorer;
+mod vector_use;
 pub(crate) mod weights;
 mod write;
 
@@ -49,6 +50,7 @@ pub(crate) use scorer::Scorer;
 pub use scores::Scores;
 pub(crate) use target::Number;
 pub use target::{HeldOutError, Target};
+pub use vector_use::VectorUse;
 
 use self::counts::{CountRules, MAX_LABELS};
 use self::engine::Engine;

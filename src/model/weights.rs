@@ -25,6 +25,7 @@ pub struct Weights {
     pub link: Link,
     pub target: Option<super::Target>,
     pub coverage: Option<super::coverage::CoverageCurve>,
+    pub vectors: Option<super::VectorUse>,
     pub held_out_accuracy: Option<f64>,
     /// By class: the score that a record starts from. Empty under the paper's rules.
     pub bias: Vec<f32>,

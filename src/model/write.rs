@@ -63,6 +63,7 @@ impl Model {
             link: weights.link,
             target: weights.target,
             coverage: weights.coverage,
+            vectors: weights.vectors,
             held_out_accuracy: weights.held_out_accuracy.map(|accuracy| accuracy as f32),
             labels: weights.labels,
             groups,

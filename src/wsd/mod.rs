@@ -1,5 +1,13 @@
 //! Word senses: one classifier for each ambiguous word, chosen by its context.
 //!
+//! It follows two papers:
+//!
+//! - the SBFC paper, for Selected Binary Feature Combination: "SBFC: An Efficient Feature
+//!   Frequency-Based Approach to Tackle Cross-Lingual Word Sense Disambiguation", by Dieter Mourisse,
+//!   Els Lefever, Nele Verbiest, Yvan Saeys, Martine De Cock and Chris Cornelis;
+//! - the Maryland paper: "The University of Maryland SENSEVAL-3 System Descriptions", by Clara
+//!   Cabezas, Indrajit Bhattacharya and Philip Resnik.
+//!
 //! ```
 //! use sbfc::wsd::{Corpus, SenseModel, SenseOptions, SenseTagOptions, Sources};
 //! use sbfc::{Input, Output, RunOptions};
@@ -22,6 +30,7 @@
 //! ```
 
 mod answer;
+mod batches;
 mod content;
 mod context;
 mod corpus;
@@ -42,6 +51,7 @@ mod syntax;
 mod tag;
 mod train;
 mod validate;
+mod vectors;
 mod wordnet;
 
 pub use answer::{Answer, AnswerStyle, Answers};

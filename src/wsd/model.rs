@@ -16,7 +16,7 @@ use crate::features::{FeatureKind, FeatureSettings};
 use crate::input::stored::{is_of_kind, read_sections};
 use crate::model::table::Bucket;
 use crate::output::stored::write_pieces;
-use crate::spill::Area;
+use crate::spill::{Area, Budget, Parked};
 use crate::{Error, Input, Method, Model, Output, Result};
 
 /// Classifiers start on cache lines.
@@ -42,6 +42,9 @@ pub struct About {
     pub languages: Vec<String>,
     /// The language of the senses, where they are translations.
     pub target_language: Option<String>,
+    /// What word vectors gave it, if it was trained with any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vectors: Option<crate::VectorUse>,
     /// A bit for each group of features that it has.
     pub(crate) groups: u8,
     /// How far the wide context reaches in running text, in tokens on each side.
@@ -58,6 +61,11 @@ impl About {
         FeatureSettings::verbatim(FeatureKind::Context(ContextGroup::Places.bit()), 0)
     }
 
+    /// The place of a group among those that it has.
+    pub(crate) fn position(&self, group: ContextGroup) -> Option<usize> {
+        self.has(group).then(|| (self.groups & (group.bit() - 1)).count_ones() as usize)
+    }
+
     pub(crate) fn has(&self, group: ContextGroup) -> bool {
         self.groups & group.bit() != 0
     }
@@ -68,6 +76,21 @@ pub(crate) enum Rule {
     /// The one sense that it is given, and that sense's score.
     Fixed(String, f32),
     Classifier(Box<Model>),
+}
+
+/// A rule that has yet to be laid out in a file.
+pub(crate) enum NewRule {
+    Fixed(String, f32),
+    /// A classifier's file.
+    Classifier(Parked<Vec<u8>>, usize),
+}
+
+impl NewRule {
+    pub fn of(model: &Model, budget: &Budget) -> Result<Self> {
+        let bytes = model.sections().pieces(MODEL).concat();
+        let len = bytes.len();
+        Ok(Self::Classifier(budget.park(bytes)?, len))
+    }
 }
 
 /// A word's place in the sections `names` and `rules`.
@@ -115,41 +138,41 @@ impl SenseModel {
     }
 
     /// Lays out `words`, which are in the order of the entries.
-    pub(crate) fn new(about: &About, words: Vec<(&str, Rule)>, forms: Area) -> Result<Self> {
-        let (mut entries, mut names, mut pieces, mut end) =
-            (Vec::new(), Vec::new(), Vec::new(), 0usize);
-        for (item, rule) in words {
-            let (mut bytes, score, start) = match rule {
-                Rule::Fixed(sense, score) => (vec![sense.into()], score, end),
-                Rule::Classifier(model) => {
-                    (model.sections().pieces(MODEL), 0.0, end.next_multiple_of(ALIGNMENT))
-                }
+    pub(crate) fn new(
+        about: &About,
+        words: Vec<(&str, NewRule)>,
+        forms: Area,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let (mut entries, mut names, mut ends) = (Vec::new(), Vec::new(), vec![0usize]);
+        for (item, rule) in &words {
+            let end = ends[entries.len()];
+            let (start, len, score) = match rule {
+                NewRule::Fixed(sense, score) => (end, sense.len(), *score),
+                NewRule::Classifier(_, len) => (end.next_multiple_of(ALIGNMENT), *len, 0.0),
             };
-            let rule_len: usize = bytes.iter().map(Bytes::len).sum();
             let (name, name_len) = (names.len() as u64, item.len() as u32);
-            entries.push(Entry {
-                rule: start as u64,
-                rule_len: rule_len as u64,
-                name,
-                name_len,
-                score,
-            });
+            entries.push(Entry { rule: start as u64, rule_len: len as u64, name, name_len, score });
             names.extend_from_slice(item.as_bytes());
-            pieces.push(Bytes::from_static(&[0; ALIGNMENT][..start - end]));
-            pieces.append(&mut bytes);
-            end = start + rule_len;
+            ends.push(start + len);
         }
+        let mut rules = Area::new::<u8>(budget, ends[entries.len()].next_multiple_of(ALIGNMENT))?;
+        rules.fill(&ends, 0, |word, room: &mut [u8]| {
+            match &words[word].1 {
+                NewRule::Fixed(sense, _) => room.copy_from_slice(sense.as_bytes()),
+                NewRule::Classifier(bytes, len) => {
+                    let padding = room.len() - len;
+                    room[padding..].copy_from_slice(&bytes.get()?);
+                }
+            }
+            Ok(())
+        })?;
         let mut sections = Sections::default();
         sections.push("header", serde_json::to_vec(about).expect("the header is plain data"));
         sections.push("entries", entries);
         sections.push("names", names);
         sections.push_area("forms", forms);
-        let mut rules = vec![crate::model::linear::rows::Line::zeroed(); end.div_ceil(ALIGNMENT)];
-        let mut room: &mut [u8] = bytemuck::cast_slice_mut(&mut rules);
-        for piece in pieces {
-            room.split_off_mut(..piece.len()).expect("room was made").copy_from_slice(&piece);
-        }
-        sections.push("rules", rules);
+        sections.push_area("rules", rules);
         Self::from_sections("the sense model".into(), sections)
     }
 

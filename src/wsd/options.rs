@@ -60,4 +60,6 @@ pub struct SenseOptions<'a> {
     pub features: FeatureSet,
     /// Answers for the words that the training data lacks.
     pub first_senses: Option<&'a FirstSenses>,
+    /// Word vectors to learn from, under `tuned`. The model does not need them afterwards.
+    pub vectors: Option<&'a crate::WordVectors>,
 }

@@ -63,5 +63,6 @@ pub fn prior(settings: FeatureSettings) -> Prior {
         extra_ridge: EXTRA_RIDGE,
         // A word's senses often have two or three records each.
         has_tiny_classes: true,
+        is_final: false,
     }
 }

@@ -6,6 +6,7 @@ use super::corpus::Corpus;
 use super::model::SenseModel;
 use super::options::SenseOptions;
 use crate::run::timing::Stage;
+use crate::spill::Budget;
 use crate::{Error, Method, Progress, Result, RunOptions, Summary};
 
 /// The shares of a corpus's instances that are got right when they are held out.
@@ -34,7 +35,12 @@ impl Corpus {
         }
     }
 
-    fn right_when_held_out(&self, options: &SenseOptions, folds: usize) -> Result<usize> {
+    fn right_when_held_out(
+        &self,
+        options: &SenseOptions,
+        folds: usize,
+        budget: &Budget,
+    ) -> Result<usize> {
         let mut right = 0;
         for fold in 0..folds {
             let part = |is_held: bool| -> Vec<_> {
@@ -44,7 +50,7 @@ impl Corpus {
             };
             let held = part(true);
             let answers =
-                SenseModel::fit(self, &part(false), options)?.answer_passages(&held, 1)?;
+                SenseModel::fit(self, &part(false), options, budget)?.answer_passages(&held, 1)?;
             let pairs = held.iter().flat_map(|passage| &passage.targets).zip(answers);
             right += pairs
                 .filter(|(target, it)| it.senses.iter().any(|it| target.senses.contains(&it.0)))
@@ -67,14 +73,16 @@ impl Corpus {
                 "--folds must be from 2 to the number of contexts, {most}"
             )));
         }
+        let budget = self.budget(run)?;
         run.report(Progress::Fitting);
         let instances = (summary.records - summary.skipped) as usize;
         let share = |options: &SenseOptions| {
-            let right = run.in_pool(Stage::Fit, || self.right_when_held_out(options, folds))?;
+            let right =
+                run.in_pool(Stage::Fit, || self.right_when_held_out(options, folds, &budget))?;
             Ok::<_, Error>(right as f64 / instances as f64)
         };
         let (recall, baseline) =
-            (share(options)?, SenseOptions { method: Method::Baseline, ..*options });
+            (share(options)?, SenseOptions { method: Method::Baseline, vectors: None, ..*options });
         Ok(Validation { recall, most_frequent: share(&baseline)?, instances, summary })
     }
 }

@@ -24,5 +24,6 @@ mod real_pages;
 mod stored_files;
 mod streams;
 mod tables;
+mod vectors;
 mod weights;
 mod wet;

@@ -15,6 +15,7 @@ mod scorer;
 mod stored;
 mod streams;
 mod training;
+mod vectors;
 
 use scratch::Scratch;
 

@@ -67,8 +67,12 @@ fn the_lexical_samples_pass_maryland_and_the_winners() {
         [("senseval3", three, [0.730, 0.660, 0.709]), ("senseval2", two, [0.655, 0.568, 0.643])]
     {
         let [train, test, key, map] = files.map(|name| format!("{task}/{name}"));
-        let maryland =
-            SenseOptions { method: Method::Svm, features: FeatureSet::Umd, first_senses: None };
+        let maryland = SenseOptions {
+            method: Method::Svm,
+            features: FeatureSet::Umd,
+            first_senses: None,
+            vectors: None,
+        };
         let (train, test) = (corpus(&[&train]), corpus(&[&test]));
         let [default, maryland] =
             [SenseOptions::default(), maryland].map(|it| answers(&train, &test, &it));

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..options import Options
 from ..report import Table
+from ..word_vectors import english_vectors
 from .tasks import (
     ALL_WORDS,
     SENSEVAL_2,
@@ -22,7 +23,9 @@ from .tasks import (
 
 _RUNS = [
     "",
+    "--vectors",
     "--parses",
+    "--vectors --parses",
     "--method svm --features umd",
     "--method svm --features umd-gram --parses",
     "--method svm --features umd-docexp --collection",
@@ -37,14 +40,17 @@ def _context(option: str, sample: str) -> list[str | Path]:
     return [argument for file in files for argument in (option, file)]
 
 
-def _recalls(task: Task, options: list[str]) -> list[float]:
+def _recalls(task: Task, given: list[str]) -> list[float]:
     """Fine and coarse."""
     model, answers = scratch("sample.senses"), scratch("answers.txt")
     train: list[str | Path] = []
     test: list[str | Path] = []
+    options = [option for option in given if option != "--vectors"]
     if options and options[-1].startswith("--"):
         *options, last = options
         train, test = _context(last, task.train), _context(last, task.test)
+    if "--vectors" in given:
+        train += ["--vectors", english_vectors()]
     run("train", data(task.train), *options, *train, "-o", model)
     run("tag", model, data(task.test), *test, "-o", answers)
     score: list[str | Path] = ["score", answers, data(task.key), "--sensemap", data(task.sensemap)]
@@ -55,10 +61,10 @@ def tables(_: Options) -> Iterator[Table]:
     """The lexical samples, Catalan and all words."""
     tasks, has_spacy = (SENSEVAL_3, SENSEVAL_2), "SBFC_SPACY" in os.environ
     columns = {f"{task.name} {grain}": "{:.1f}" for task in tasks for grain in ("fine", "coarse")}
-    lack = "" if has_spacy else " Rows with parses need micromamba, or SBFC_SPACY."
+    lack = "" if has_spacy else " Rows with parses or vectors need micromamba, or SBFC_SPACY."
     table = Table("English lexical samples", "Recall on the test sets." + lack, columns)
     for options in _RUNS:
-        if has_spacy or "--parses" not in options:
+        if has_spacy or not {"--parses", "--vectors"} & {*options.split()}:
             recalls = [recall for task in tasks for recall in _recalls(task, options.split())]
             table.add(f"`{options}`" if options else "The default", *recalls)
     yield table

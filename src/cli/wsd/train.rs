@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use crate::wsd::{Corpus, FeatureSet, FirstSenses, SenseModel, SenseOptions, Sources};
-use crate::{Method, Result};
+use crate::{Method, Result, WordVectors};
 use indicatif::{DecimalBytes, HumanCount};
 
 use super::corpus::ContextArgs;
 use crate::cli::args::{InputArgs, RunArgs, output};
 use crate::cli::status::{counted, say};
+use crate::cli::train::VectorArgs;
 
 /// Train a classifier for each word of lexical samples, all-words XML, SemCor or CoNLL-U
 ///
@@ -44,6 +45,8 @@ pub struct TrainingArgs {
     /// Leave the words that training lacks without an answer
     #[arg(long, conflicts_with = "wordnet")]
     no_wordnet: bool,
+    #[command(flatten)]
+    pub vectors: VectorArgs,
 }
 
 impl TrainingArgs {
@@ -55,19 +58,30 @@ impl TrainingArgs {
         }
     }
 
-    pub fn options<'a>(&self, first_senses: Option<&'a FirstSenses>) -> SenseOptions<'a> {
-        SenseOptions { method: self.method, features: self.features, first_senses }
+    pub fn options<'a>(
+        &self,
+        first_senses: Option<&'a FirstSenses>,
+        vectors: Option<&'a WordVectors>,
+    ) -> SenseOptions<'a> {
+        SenseOptions { method: self.method, features: self.features, first_senses, vectors }
     }
 }
 
 pub fn run(args: Args) -> Result<()> {
     let (options, status) = args.run.start();
     let inputs = args.input.inputs()?;
-    let output = output(Some(&args.output), &[&inputs[..], &args.context.inputs()?].concat())?;
+    let output = output(
+        Some(&args.output),
+        &[&inputs[..], &args.context.inputs()?, args.training.vectors.input().as_slice()].concat(),
+    )?;
     let corpus = args.context.read(Sources::open(&inputs, &options)?, &options, &status)?;
     let first_senses = args.training.first_senses(&corpus)?;
-    let trained =
-        SenseModel::train(&corpus, &args.training.options(first_senses.as_ref()), &options)?;
+    let vectors = args.training.vectors.read(&options)?;
+    let trained = SenseModel::train(
+        &corpus,
+        &args.training.options(first_senses.as_ref(), vectors.as_ref()),
+        &options,
+    )?;
     trained.model.write(output)?;
 
     let about = trained.model.about();
@@ -84,6 +98,9 @@ pub fn run(args: Args) -> Result<()> {
     let estimate =
         about.held_out_accuracy.map(|it| format!("held-out accuracy {:.1}%", 100.0 * it));
     status.finish_with(what, &trained.summary, estimate);
+    if let Some(unused) = about.vectors.filter(|vectors| vectors.words == 0) {
+        say(format_args!("sbfc: the word vectors were {unused}"));
+    }
     if about.method == Method::Knn {
         say(
             "A knn model holds the features of every training instance. Keep it as private as they are.",

@@ -32,8 +32,9 @@ pub fn run(args: Args) -> Result<()> {
     let sources = Sources::open(&args.input.inputs()?, &options)?;
     let corpus = args.context.read(sources, &options, &status)?;
     let first_senses = args.training.first_senses(&corpus)?;
+    let vectors = args.training.vectors.read(&options)?;
     let found = corpus.cross_validate(
-        &args.training.options(first_senses.as_ref()),
+        &args.training.options(first_senses.as_ref(), vectors.as_ref()),
         args.folds,
         &options,
     )?;

@@ -80,7 +80,13 @@ pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     let leave_out = |search: &mut Search, (at, record): (usize, &SampleRecord)| {
         search.query = path(at);
         let class = search.classify(trie, fitting.counts.labels().len(), 1);
-        [Candidate { class: class as u16, score: 0.0, truth: record.share_of(class), weight: 1.0 }]
+        [Candidate {
+            record: 0,
+            class: class as u16,
+            score: 0.0,
+            truth: record.share_of(class),
+            weight: 1.0,
+        }]
     };
     let tried = (ESTIMATE_STEPS / trie.nodes.len()).clamp(200, 10_000).min(records.len());
     let answers: Vec<_> =

@@ -180,8 +180,14 @@ pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
         let score = link.log_odds(parts.map_or(0.0, |parts| dot(&mix, &parts))) as f32;
         let truth = problem.share(record) as f32;
         held_out.push(&[
-            Candidate { class: 0, score: 0.0, truth: 1.0 - truth, weight: 1.0 },
-            Candidate { class: 1, score, truth, weight: 1.0 },
+            Candidate {
+                record: record as u32,
+                class: 0,
+                score: 0.0,
+                truth: 1.0 - truth,
+                weight: 1.0,
+            },
+            Candidate { record: record as u32, class: 1, score, truth, weight: 1.0 },
         ]);
     }
     Ok((weights, held_out))

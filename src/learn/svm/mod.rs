@@ -167,7 +167,7 @@ pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     for (at, record) in records[..held.scored].iter().enumerate() {
         held_out.items.extend(machines.iter().zip(0..).map(|(machine, class)| {
             let truth = record.share_of(usize::from(class));
-            Candidate { class, score: machine.held_out[at], truth, weight: 1.0 }
+            Candidate { record: at as u32, class, score: machine.held_out[at], truth, weight: 1.0 }
         }));
         held_out.close();
     }

@@ -57,7 +57,7 @@ fn inclusion_chances(scores: &[f32], chances: &mut Vec<f32>) {
 impl Examples {
     /// Adds a record. A sampled rival stands for one over its chance of its like.
     #[inline(always)]
-    fn push(&mut self, record: &SampleRecord, terms: &[f32], chances: &[f32]) {
+    fn push(&mut self, (at, record): (usize, &SampleRecord), terms: &[f32], chances: &[f32]) {
         let width = terms.len() / chances.len();
         let labels = class_cells(&record.row);
         let total: u64 = labels.iter().map(|cell| cell.count()).sum();
@@ -73,6 +73,7 @@ impl Examples {
                 let weight = if truth.is_some() { 1.0 } else { 1.0 / chance };
                 self.offsets.push(ln(weight));
                 self.candidates.push(Candidate {
+                    record: at as u32,
                     class: class as u16,
                     score: 0.0,
                     truth: record.share_of(class),
@@ -161,11 +162,11 @@ pub fn examples<'a>(
                         *score = dot(terms, guess);
                     }
                     inclusion_chances(&scores, &mut chances);
-                    examples.push(record, &terms, &chances);
+                    examples.push((at, record), &terms, &chances);
                     examples.importances.push(importances[at]);
                 } else {
                     let truth = if learnable { record.share_of(0) } else { 0.0 };
-                    examples.left_out.push(Candidate { class: 0, score: 0.0, truth, weight: 1.0 });
+                    examples.left_out.push(Candidate { record: at as u32, class: 0, score: 0.0, truth, weight: 1.0 });
                 }
             }
             examples

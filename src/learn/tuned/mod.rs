@@ -173,7 +173,9 @@ fn regress(problems: &mut [Problem]) -> (Fit, Vec<Choice>) {
     let (all_groups, prior) = (problems[0].groups.len(), problems[0].prior.clone());
     let mut fit = Fit::of(&prior, problems[0].alternatives.usual(), all_groups);
     // Rivals are sampled by how they score, so first fits on parts of the sample find the real ones.
-    let has_many = problems.iter().any(|it| it.fitting.counts.labels().len() > examples::RIVALS);
+    let is_final = problems[0].fitting.prior.is_final;
+    let has_many =
+        !is_final && problems.iter().any(|it| it.fitting.counts.labels().len() > examples::RIVALS);
     let all: usize = problems.iter().map(|it| it.fitting.distinct.len().min(EXAMPLES)).sum();
     let mut choices = Vec::new();
     for share in [16, 4, 1].into_iter().filter(|&share| has_many || share == 1) {
@@ -191,6 +193,9 @@ fn regress(problems: &mut [Problem]) -> (Fit, Vec<Choice>) {
                 );
             },
         );
+        if is_final {
+            break;
+        }
         let runs: Vec<_> = problems.iter().flat_map(|problem| &problem.examples).collect();
         let Problem { fitting, groups, alternatives, .. } = &problems[0];
         let strength = ridge_strength(runs.iter().map(|run| run.ends.len()).sum());
@@ -215,9 +220,10 @@ pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
 }
 
 /// Fits one or more problems with the same coefficients. They are too small to be refined.
-pub fn fit_together(fittings: &[Fitting]) -> Result<Vec<(Weights, HeldOutScores)>> {
+pub fn fit_together(fittings: &[Fitting]) -> Result<(Vec<(Weights, HeldOutScores)>, Prior)> {
     let problems = fittings.par_iter().map(|fitting| Problem::new(fitting, None, None));
     let mut problems = problems.collect::<Result<Vec<_>>>()?;
     let (fit, _) = regress(&mut problems);
-    problems.into_par_iter().map(|problem| problem.weights(&fit, false)).collect()
+    let fitted = problems.into_par_iter().map(|problem| problem.weights(&fit, false));
+    Ok((fitted.collect::<Result<_>>()?, fittings[0].prior.made_final(&fit.coefficients)))
 }

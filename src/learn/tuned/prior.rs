@@ -36,9 +36,17 @@ pub struct Prior {
     /// three records kept theirs, a feature that all records share would fall short of one class's
     /// size alone, and the fit would learn to look for that.
     pub has_tiny_classes: bool,
+    /// Whether these coefficients have been fitted already, and are used as they are.
+    pub is_final: bool,
 }
 
 impl Prior {
+    /// The same with fitted coefficients: those of each group, and then that of `ln N`.
+    pub(super) fn made_final(&self, coefficients: &[f32]) -> Self {
+        let (groups, rest) = coefficients.split_at(self.groups.len() * TERMS);
+        Self { groups: groups.as_chunks().0.to_vec(), log_size: rest[0], is_final: true, ..*self }
+    }
+
     /// The prior for documents, and for rows of features.
     pub fn new(settings: FeatureSettings) -> Self {
         let of_group = |group| match group {
@@ -47,7 +55,13 @@ impl Prior {
             _ => minor(),
         };
         let groups = settings.groups().map(of_group).collect();
-        Self { groups, log_size: LOG_SIZE, extra_ridge: 0.0, has_tiny_classes: false }
+        Self {
+            groups,
+            log_size: LOG_SIZE,
+            extra_ridge: 0.0,
+            has_tiny_classes: false,
+            is_final: false,
+        }
     }
 }
 

@@ -151,7 +151,7 @@ pub fn shortlists<'a>(
         let is_settled = classes.len() == 1 && record.share_of(classes[0]) == 1.0;
         for &class in &classes {
             let (score, truth) = (std::mem::replace(&mut scores[class], f32::MIN), record.share_of(class));
-            out.candidates.items.push(Candidate { class: class as u16, score, truth, weight: 1.0 });
+            out.candidates.items.push(Candidate { record: at as u32, class: class as u16, score, truth, weight: 1.0 });
             for ((group, firsts), features) in groups.iter().zip(corrected.iter()) {
                 for &HeldOutFeature { number, row, withheld } in features.iter().filter(|_| !is_settled) {
                     // A cell that only this record fills would give its label away.
@@ -167,7 +167,7 @@ pub fn shortlists<'a>(
             let others = class_cells(&record.row).iter().filter(|cell| !classes.contains(&cell.class()));
             let truth = others.map(|cell| record.share_of(cell.class())).sum();
             let score = best + ln(sum_exp(scores, best) / weight);
-            out.candidates.items.push(Candidate { class: Candidate::OTHERS, score, truth, weight });
+            out.candidates.items.push(Candidate { record: at as u32, class: Candidate::OTHERS, score, truth, weight });
             groups.iter().for_each(|_| out.corrections.close());
         }
         out.candidates.close();

@@ -170,6 +170,9 @@ impl<'a> Reader<'a> {
                 _ => {}
             }
         }
+        // Spare room would be a third of an all-words corpus's memory.
+        passage.words.shrink_to_fit();
+        passage.targets.shrink_to_fit();
         self.corpus.passages.push(passage);
         Ok(())
     }
