@@ -116,3 +116,29 @@ fn inspect_describes_an_induced_model() {
     let about = crate::folder().json("inspect v1.induced.zst --json");
     assert_eq!(about, serde_json::json!({"method": "induced", "words": 4, "translations": 3}));
 }
+
+#[test]
+fn the_given_links_decide_the_pairs() {
+    let scratch = folder();
+    // These link each noun to the article before its translation.
+    scratch.write("links", "1-0\n".repeat(12));
+    scratch.ok(&format!("{INDUCE} --links links -o m"));
+    let model = String::from_utf8_lossy(&scratch.read("m")).into_owned();
+    assert!(model.contains("la\nles\n") && !model.contains("banque") && !model.contains("jumps"));
+}
+
+#[test]
+fn one_model_learns_from_several_languages() {
+    let scratch = folder();
+    let text = |name| String::from_utf8(scratch.read(name)).unwrap();
+    let german = |text: String| text.replace("banque", "geldhaus").replace("rive ", "ufer ");
+    scratch.write("both.en", text("banks.en").repeat(2));
+    scratch.write("both.xx", text("banks.fr") + &german(text("banks.fr")));
+    scratch.write("all-words.de", german(text("all-words.fr")));
+    scratch.write("blank", "\n\n");
+    scratch.ok("wsd induce --source both.en --target both.xx --wordnet wordnet -o m");
+    for french in ["all-words.fr", "blank"] {
+        let given = format!("--translation fr={french} --translation de=all-words.de");
+        assert_eq!(scratch.ok(&format!("wsd tag m all-words.xml {given}")), ANSWERS);
+    }
+}

@@ -62,6 +62,8 @@ def tables(options: Options) -> Iterator[Table]:
 
         translated = filtered(APERTIUM, subprocess.check_output(command("contexts", "-q", test)))
         mixed = _shuffled(translated, "shuffled-test.es")
+        blank = work_path("blank.es")
+        blank.write_bytes(b"\n" * contents(mixed).count(b"\n"))
         for name, model, translation, fallback in (
             ("The default", real, translated, "first-sense"),
             ("`--fallback none`", real, translated, "none"),
@@ -69,6 +71,7 @@ def tables(options: Options) -> Iterator[Table]:
             ("`none`, tagging with shuffled translations", real, mixed, "none"),
             ("`--fallback likeliest`", real, translated, "likeliest"),
             ("`likeliest`, tagging with shuffled translations", real, mixed, "likeliest"),
+            ("`likeliest`, tagging with empty translations", real, blank, "likeliest"),
         ):
             flags = [f"--translation=es={translation}", f"--fallback={fallback}"]
             run("tag", model, test, *flags, "-o", answers)

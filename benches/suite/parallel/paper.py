@@ -125,31 +125,35 @@ def tables(options: Options) -> Iterator[Table]:
 
     with_lemmas = ["--lemmas", lemmas] if lemmas else []
     examples = make_examples("examples.xml", *with_lemmas)
-    runs: dict[str, tuple[Path, list[str]]] = {"English features": (examples, [])}
-    if translators:
-        training, testing = [], []
-        for name, translator in translators.items():
-            aligned = given.translation.get(name) or filtered(translator, contents(source))
-            training.append(f"--translation={name}={aligned}")
-            testing.append(f"--translation={name}={filtered(translator, _contexts(_tests()))}")
-        translated = make_examples("translated.xml", *with_lemmas, *training)
-        runs[f"with translations into {', '.join(translators)}"] = (translated, testing)
+    training, tested = [], []
+    for name, translator in translators.items():
+        aligned = given.translation.get(name) or filtered(translator, contents(source))
+        training.append(f"--translation={name}={aligned}")
+        tested.append(f"--translation={name}={filtered(translator, _contexts(_tests()))}")
+    runs: dict[str, tuple[Path, list[str]]] = {}
+    # The paper drops only the labels that occur once, which its rules do by themselves.
+    for labels, more in (("common labels", []), ("all labels", ["--rare-labels"])):
+        english = make_examples(f"{labels}.xml", *with_lemmas, *more) if more else examples
+        runs[f"{labels}, English features"] = (english, [])
+        if translators:
+            translated = make_examples(f"{labels}, translated.xml", *with_lemmas, *more, *training)
+            runs[f"{labels}, translations into {', '.join(translators)}"] = (translated, tested)
 
     columns = {"Paper": "{:.0f}", "Accuracy, 19": "{:.1f}", "Accuracy": "{:.1f}"}
     columns |= {"Best": "{:.2f}", "Out of five": "{:.2f}"}
     column = list(LANGUAGES).index(language)
-    parses = _parses([examples]), _parses(_tests())
-    note = f"From {source.name}. The paper's features have {'' if parses[0] else 'no '}parses."
     for title, (sample, testing) in runs.items():
+        parses = _parses([sample]), _parses(_tests())
+        note = f"From {source.name}, with{'' if parses[0] else 'out'} parses."
         table = Table(f"SemEval-2010, {language}: {title}", note, columns)
         for name, (method, features, published) in _SYSTEMS.items():
             if testing and (method == "baseline" or features == "umd"):
                 continue
-            own, test = parses if features == "paper" else ([], [])
+            own, test = parses
             rule = ["--method", method, "--features", features]
             _train_and_tag([sample, *own, *rule], [*_tests(), *test, *testing])
             table.add(name, published[column], *_scores(language))
-        if not testing:
+        if sample == examples:
             if lemmas:
                 _train_and_tag([make_examples("grouped.xml")], _tests())
                 table.add("The default, without `--lemmas`", None, *_scores(language))

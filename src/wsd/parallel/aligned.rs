@@ -75,7 +75,7 @@ impl<'a> AlignedPair<'a> {
 }
 
 /// `exécution` for `(l'exécution),`
-fn longest_word<'a>(text: &'a str, splitter: &mut Splitter) -> Option<&'a str> {
+pub fn longest_word<'a>(text: &'a str, splitter: &mut Splitter) -> Option<&'a str> {
     if text.chars().all(char::is_alphabetic) {
         return Some(text);
     }

@@ -1,4 +1,4 @@
-//! A trained aligner, for sentences that it has not seen and as sections of a file.
+//! The trained aligner that an induced model of version 1 holds, for the sentences that it tags.
 
 use bytemuck::Pod;
 
@@ -8,7 +8,7 @@ use super::sentence::{Evidence, Workspace};
 use super::{Aligner, Link};
 use crate::container::{Array, Sections};
 use crate::wsd::parallel::aligned::Sentence;
-use crate::wsd::parallel::bitext::{Bitext, MAX_TOKENS, Vocabulary};
+use crate::wsd::parallel::bitext::{MAX_TOKENS, Vocabulary};
 
 const SIDES: [&str; 2] = ["source", "target"];
 
@@ -25,21 +25,6 @@ pub fn text_section<'a>(sections: &'a Sections, name: &str) -> Result<&'a str, S
 
 fn copy<T: Pod>(sections: &Sections, name: &str) -> Result<Vec<T>, String> {
     Ok(Array::<T>::new(sections, name)?.to_vec())
-}
-
-impl Aligner {
-    /// Adds what was learnt from `bitext` to a file's sections.
-    pub(in crate::wsd::parallel) fn store(self, bitext: &Bitext, sections: &mut Sections) {
-        for ((name, language), side) in SIDES.iter().zip(self.languages).zip(&bitext.sides) {
-            let words = side.vocabulary.words.iter().flat_map(|word| [word, "\n"]);
-            sections.push(format_args!("{name} text"), words.collect::<String>().into_bytes());
-            sections.push(format_args!("{name} words"), language.words);
-            sections.push(format_args!("{name} jumps"), language.jumps);
-            sections.push(format_args!("{name} stems"), vec![language.stems]);
-        }
-        sections.push("pair rows", self.rows);
-        sections.push("pairs", self.pairs.buckets);
-    }
 }
 
 impl KeptAligner {

@@ -1,4 +1,5 @@
-//! The sense model of Bhattacharya, Getoor and Bengio (2004), as Maryland used it in Senseval-3.
+//! The sense model of Bhattacharya, Getoor and Bengio (2004), as section 2 of "The University of
+//! Maryland SENSEVAL-3 System Descriptions" (Cabezas, Bhattacharya and Resnik 2004) has it.
 //!
 //! A hidden sense `t` generates both words of a translation pair:
 //! `P(e, f) = Σ P(t) · P(e | t) · P(f | t)`, over the synsets of `e`. So `f` can take only the senses
@@ -19,16 +20,16 @@ pub struct Pair<'a> {
     pub synsets: &'a [u32],
 }
 
-/// Expected counts, whose ratios are the model's probabilities.
-#[derive(Default)]
 pub struct Estimate {
-    pub synsets: BTreeMap<u32, f64>,
-    /// By word and synset.
-    pub words: BTreeMap<[u32; 2], f64>,
-    /// By translation and synset.
-    pub translations: BTreeMap<[u32; 2], f64>,
+    /// By pair: the probability of each of its senses.
+    pub posteriors: Vec<Vec<f64>>,
     /// The mean log-likelihood of a pair, at each iteration.
     pub log_likelihoods: Vec<f64>,
+}
+
+/// `P(t) · P(e | t) · P(f | t)` times the number of pairs, given the places of its expected counts.
+fn joint(counts: &[f64], &[t, e, f]: &[usize; 3]) -> f64 {
+    counts[e] * counts[f] / counts[t].max(f64::MIN_POSITIVE)
 }
 
 /// Gives each distinct key a place in one vector of counts.
@@ -55,8 +56,7 @@ pub fn estimate(pairs: &[Pair], weights: &[Vec<f64>]) -> Estimate {
     let total: f64 = choices.iter().map(|(count, _)| count).sum();
 
     let step = |counts: &[f64]| {
-        let joint =
-            |&[t, e, f]: &[usize; 3]| counts[e] * counts[f] / counts[t].max(f64::MIN_POSITIVE);
+        let joint = |places| joint(counts, places);
         let (mut next, mut log_likelihood) = (vec![0.0; counts.len()], 0.0);
         for (count, senses) in &choices {
             let sum: f64 = senses.iter().map(joint).sum();
@@ -82,16 +82,12 @@ pub fn estimate(pairs: &[Pair], weights: &[Vec<f64>]) -> Estimate {
         (counts, log_likelihood) = step(&counts);
         log_likelihoods.push(log_likelihood);
     }
-    Estimate {
-        synsets: read(synsets, &counts),
-        words: read(words, &counts),
-        translations: read(translations, &counts),
-        log_likelihoods,
-    }
-}
-
-fn read<K: Ord>(places: BTreeMap<K, usize>, counts: &[f64]) -> BTreeMap<K, f64> {
-    places.into_iter().map(|(key, place)| (key, counts[place])).collect()
+    let posterior = |(_, senses): &(f64, Vec<[usize; 3]>)| {
+        let joints = senses.iter().map(|places| joint(&counts, places));
+        let sum: f64 = joints.clone().sum();
+        joints.map(|joint| joint / sum).collect()
+    };
+    Estimate { posteriors: choices.iter().map(posterior).collect(), log_likelihoods }
 }
 
 #[cfg(test)]
@@ -120,8 +116,7 @@ mod tests {
                 .unzip();
             let found = estimate(&pairs, &weights);
             prop_assert!(found.log_likelihoods.is_sorted_by(|a, b| *a <= b + 1e-12 && *b <= 1e-12));
-            let total: u64 = pairs.iter().map(|pair| pair.count).sum();
-            prop_assert!((found.synsets.values().sum::<f64>() - total as f64).abs() < 1e-6);
+            prop_assert!(found.posteriors.iter().all(|it| (it.iter().sum::<f64>() - 1.0).abs() < 1e-9));
         }
     }
 }

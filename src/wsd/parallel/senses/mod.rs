@@ -1,22 +1,28 @@
 //! WordNet senses for nouns, learnt from translations alone.
 
+mod count;
+mod dictionary;
 mod em;
+mod glosses;
 mod model;
 mod start;
 mod tag;
+mod version_1;
 mod wordnet;
-
-use std::collections::BTreeMap;
 
 pub use model::InducedModel;
 pub use tag::{Fallback, InducedAnswers};
 pub use wordnet::WordNet;
 
+use self::glosses::Glosses;
 use super::align::{Aligner, Links};
-use super::aligned::{AlignedPair, find_in_pairs};
-use super::bitext::{Bitext, Splitter};
-use crate::features::normalise;
+use super::bitext::Bitext;
 use crate::{Error, Result, RunOptions, Stage};
+
+/// EM is sure of too much, so its probabilities are softened and weighed with those that it
+/// started from.
+const EM_FLOOR: f64 = 0.05;
+const EM_POWER: f64 = 0.3;
 
 /// A model, and how it was learnt.
 #[non_exhaustive]
@@ -31,54 +37,29 @@ pub struct Induced {
     pub log_likelihoods: Vec<f64>,
 }
 
-/// Each token that can be a noun, with its translation. CoNLL-U tells which really are.
-fn noun_pairs(
-    wordnet: &WordNet,
-    pair: &AlignedPair,
-    splitter: &mut Splitter,
-    out: &mut Vec<(u32, String)>,
-) {
-    for (at, span) in pair.source.spans.iter().enumerate() {
-        let note = pair.source.notes.get(at);
-        let lemma = note.map(|note| note.lemma).filter(|lemma| !lemma.is_empty());
-        let form = pair.source.text[span.clone()].trim_matches(|c: char| c.is_ascii_punctuation());
-        if note.is_none_or(|note| ".n".ends_with(note.suffix))
-            && let Some(noun) = wordnet.noun(&normalise(lemma.unwrap_or(form)))
-            && let Some(translated) = pair.translation(span, splitter)
-        {
-            out.push((noun, normalise(translated.word)));
-        }
-    }
-}
-
-/// Learns the senses of the nouns in a text whose source is English.
+/// Learns the senses of the nouns in a text whose source is English. The target may have sentences
+/// in several languages.
 ///
-/// The translation pairs come from `links`, or else from [`Aligner`]. One is trained either way,
-/// because the model keeps it for the sentences that it will tag.
+/// This is the unsupervised model of "The University of Maryland SENSEVAL-3 System Descriptions",
+/// by Clara Cabezas, Indrajit Bhattacharya and Philip Resnik. The translation pairs come from
+/// `links`. Only if there are none is an [`Aligner`] trained.
 pub fn induce(
     bitext: &Bitext,
     links: Option<&Links>,
     wordnet: &WordNet,
     run: &RunOptions,
 ) -> Result<Induced> {
-    let (aligner, own_links) = Aligner::train(bitext, run)?;
-    let mut counts = BTreeMap::<String, BTreeMap<u32, u64>>::new();
-    run.in_pool(Stage::Count, || {
-        let find = |pair: &AlignedPair, splitter: &mut _, out: &mut _| {
-            noun_pairs(wordnet, pair, splitter, out)
-        };
-        find_in_pairs(bitext, links.unwrap_or(&own_links), find, |found| {
-            for (noun, translation) in found {
-                *counts.entry(translation).or_default().entry(noun).or_default() += 1;
-            }
-        })
-    })?;
-    let mut pairs = Vec::new();
-    for (nouns, translation) in counts.values().zip(0..) {
-        pairs.extend(nouns.iter().map(|(&word, &count)| em::Pair {
+    let Some(links) = links else {
+        return induce(bitext, Some(&Aligner::train(bitext, run)?.1), wordnet, run);
+    };
+    let glosses = run.in_pool(Stage::Features, || Ok(Glosses::new(wordnet)))?;
+    let foreign = run.in_pool(Stage::Count, || count::count(bitext, links, wordnet, &glosses))?;
+    let (words, mut pairs) = (Vec::from_iter(foreign.values()), Vec::new());
+    for (word, translation) in words.iter().zip(0..) {
+        pairs.extend(word.nouns.iter().map(|(&word, occurrences)| em::Pair {
             word,
             translation,
-            count,
+            count: occurrences.count,
             synsets: &wordnet.items[word as usize].synsets,
         }));
     }
@@ -87,15 +68,22 @@ pub fn induce(
         return Err(Error::file(&bitext.sides[0].name, problem));
     }
 
-    let weights = run.in_pool(Stage::Fit, || Ok(start::first_weights(wordnet, &pairs)))?;
-    let estimate = em::estimate(&pairs, &weights);
-    let mut sections = model::sections(wordnet, counts.keys(), &estimate);
-    aligner.store(bitext, &mut sections);
-    let nouns: roaring::RoaringBitmap = pairs.iter().map(|pair| pair.word).collect();
-    Ok(Induced {
-        model: InducedModel::from_sections("the induced model", sections)?,
-        pairs: pairs.iter().map(|pair| pair.count).sum(),
-        nouns: nouns.len(),
-        log_likelihoods: estimate.log_likelihoods,
+    run.in_pool(Stage::Fit, || {
+        let mut weights = start::first_weights(wordnet, &glosses, &words, &pairs);
+        let estimate = em::estimate(&pairs, &weights);
+        for (weight, posterior) in
+            weights.iter_mut().flatten().zip(estimate.posteriors.iter().flatten())
+        {
+            *weight *= libm::pow(EM_FLOOR + posterior, EM_POWER);
+        }
+        let mut sections = model::inventory(wordnet, foreign.keys());
+        dictionary::store((wordnet, &glosses), &words, (&pairs, &weights), &mut sections);
+        let nouns: roaring::RoaringBitmap = pairs.iter().map(|pair| pair.word).collect();
+        Ok(Induced {
+            model: InducedModel::from_sections("the induced model", sections)?,
+            pairs: pairs.iter().map(|pair| pair.count).sum(),
+            nouns: nouns.len(),
+            log_likelihoods: estimate.log_likelihoods,
+        })
     })
 }

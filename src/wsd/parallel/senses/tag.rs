@@ -1,19 +1,21 @@
-//! Tagging with an induced model: align a sentence with its translation, then weigh each noun's senses.
+//! Tagging with an induced model: find each noun in its sentence's translation, and weigh its senses.
 
 use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 
 use super::InducedModel;
-use super::model::Sense;
-use crate::features::normalise;
+use super::model::Learnt;
 use crate::wsd::parallel::align::Workspace;
-use crate::wsd::parallel::aligned::{AlignedPair, Sentence};
-use crate::wsd::parallel::bitext::{Splitter, Splitting};
+use crate::wsd::parallel::bitext::Splitter;
 use crate::wsd::{Answer, Corpus, Passage, Target};
 use crate::{Error, Result, RunOptions, Stage};
 
-/// Added to a word's count in each of its synsets, so that its synonyms can speak for it.
-const SMOOTHING: f64 = 0.1;
+/// A weight for each sense of a marked word.
+pub struct Weighed {
+    pub weights: Vec<f64>,
+    /// Whether the model knows its translation. If not, they are those of its likeliest senses.
+    pub is_translated: bool,
+}
 
 /// What answers for a word whose translation the model does not know. With any but the first sense,
 /// only nouns are answered, and the order of WordNet's senses plays no part.
@@ -49,7 +51,7 @@ pub struct InducedAnswers {
     pub answers: Vec<Answer>,
     /// The targets that are nouns.
     pub nouns: u64,
-    /// Those whose aligned translation the model knows for one of their senses.
+    /// Those whose translation the model found in their sentence's.
     pub translated: u64,
 }
 
@@ -58,33 +60,31 @@ impl InducedModel {
     fn rank(
         &self,
         target: &Target,
-        foreign: Option<&str>,
+        weighed: Option<Weighed>,
         fallback: Fallback,
     ) -> (Vec<(String, f64)>, bool) {
-        let (mut senses, is_noun) = (self.senses(&target.item), target.item.ends_with(".n"));
+        let (keys, is_noun) =
+            (self.senses(&target.item).map(|it| it.0), target.item.ends_with(".n"));
+        let Some((keys, Weighed { weights, is_translated })) = keys.zip(weighed) else {
+            return (Vec::new(), false);
+        };
+        let (mut senses, is_translated) =
+            (Vec::from_iter(keys.split(' ').zip(weights)), is_translated && is_noun);
         if fallback != Fallback::FirstSense {
             senses.retain(|_| is_noun);
             senses.sort_by_key(|(key, _)| {
                 XxHash3_64::oneshot(format!("{} {key}", target.id).as_bytes())
             });
         }
-        // P(t) · P(e | t) · P(f | t), but for a factor that all senses share.
-        let of_word = |sense: &Sense| f64::from(sense.word_count) + SMOOTHING;
-        let of_pair = |sense: &Sense| {
-            let count = foreign.map_or(0.0, |word| self.translation_count(word, sense.synset));
-            of_word(sense) * f64::from(count) / (f64::from(sense.synset_count) + SMOOTHING)
-        };
-        let is_translated = is_noun && senses.iter().any(|(_, sense)| of_pair(sense) > 0.0);
-        let weight = |sense| match fallback {
-            _ if is_translated => of_pair(sense),
-            Fallback::Likeliest => of_word(sense),
-            Fallback::FirstSense | Fallback::None => 1.0,
-        };
-        let total: f64 = senses.iter().map(|(_, sense)| weight(sense)).sum();
-        let scored = senses.iter().map(|&(key, sense)| (key.to_owned(), weight(sense) / total));
-        let mut scored: Vec<_> = scored.collect();
-        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-        (scored, is_translated)
+        if !is_translated && fallback != Fallback::Likeliest {
+            senses.iter_mut().for_each(|(_, weight)| *weight = 1.0);
+        }
+        let total: f64 = senses.iter().map(|(_, weight)| weight).sum();
+        senses.sort_by(|a, b| b.1.total_cmp(&a.1));
+        (
+            senses.into_iter().map(|(key, weight)| (key.to_owned(), weight / total)).collect(),
+            is_translated,
+        )
     }
 
     fn answer_passage(
@@ -93,26 +93,28 @@ impl InducedModel {
         passage: &Passage,
         fallback: Fallback,
     ) -> Result<Vec<(Answer, bool)>> {
-        let [translation] = &passage.translations[..] else {
-            return Err(Error::Options(format!(
-                "an induced model needs one translation of each sentence, into the language that it \
-                 learnt from, and {} are given. Use --translate LANG=COMMAND or --translation LANG=FILE",
-                passage.translations.len()
-            )));
+        let weighed = match (&self.learnt, &passage.translations[..]) {
+            (Learnt::Version1(learnt), [translation]) => {
+                learnt.weigh(self, passage, translation, (splitter, work))
+            }
+            (Learnt::Dictionary(learnt), [_, ..]) => learnt.weigh(self, passage, splitter),
+            (_, translations) => {
+                return Err(Error::Options(format!(
+                    "an induced model needs one translation of each sentence, into a language that it \
+                     learnt from, and {} are given. Use --translate LANG=COMMAND or --translation LANG=FILE",
+                    translations.len()
+                )));
+            }
         };
-        let [source, target] = [&passage.text, &translation.text]
-            .map(|text| Sentence::new(text, Splitting::Tokens, splitter));
-        let links = self.aligner.align([&source, &target], work);
-        let pair = AlignedPair { line: 0, source, target, links: &links };
-        let answer = |target: &Target| {
-            let foreign = pair.translation(&target.span, splitter).map(|it| normalise(it.word));
-            let (senses, is_translated) = self.rank(target, foreign.as_deref(), fallback);
+        let answer = |(target, weighed)| {
+            let (senses, is_translated) = self.rank(target, weighed, fallback);
             (Answer::new(passage, target, senses), is_translated)
         };
-        Ok(passage.targets.iter().map(answer).collect())
+        Ok(passage.targets.iter().zip(weighed).map(answer).collect())
     }
 
-    /// The senses of every marked word. Each passage must have one translation.
+    /// The senses of every marked word. Each passage must have a translation, and may have one
+    /// for each language that the model learnt from.
     pub fn answer(
         &self,
         corpus: &Corpus,

@@ -37,15 +37,58 @@ pub struct WordNet {
     /// Numbers of items, by lemma and by irregular plural.
     nouns: FxHashMap<String, u32>,
     irregular: FxHashMap<String, u32>,
-    /// By a noun's synset.
-    hypernyms: FxHashMap<u32, Vec<u32>>,
+    /// By offset.
+    pub(super) synsets: BTreeMap<u32, Synset>,
 }
 
-/// A synset and those above it, from a line of `data.noun`. The licence's lines give nothing.
-fn parse_hypernyms(line: &str) -> Option<(u32, Vec<u32>)> {
-    let fields: Vec<&str> = line.split_once('|')?.0.split_whitespace().collect();
-    let pointers = fields.windows(2).filter(|pair| matches!(pair[0], "@" | "@i"));
-    Some((fields.first()?.parse().ok()?, pointers.filter_map(|it| it[1].parse().ok()).collect()))
+/// A noun's synset.
+pub struct Synset {
+    /// Both in lower case. The words have spaces between them.
+    pub words: String,
+    pub gloss: String,
+    pub hypernyms: Vec<u32>,
+    /// All the nouns' synsets that it points to.
+    pub related: Vec<u32>,
+    /// How many pointers it has, to any part of speech.
+    pub pointers: usize,
+}
+
+/// A synset with its offset, from a line of `data.noun`. The licence's lines give nothing.
+fn parse_synset(line: &str) -> Option<(u32, Synset)> {
+    let (fields, gloss) = line.split_once('|')?;
+    let fields: Vec<&str> = fields.split_whitespace().collect();
+    let [offset, _, _, count, rest @ ..] = &fields[..] else { return None };
+    let (words, rest) =
+        rest.split_at_checked(2 * usize::from(u8::from_str_radix(count, 16).ok()?))?;
+    let pointers = rest.get(1..)?.as_chunks().0;
+    let targets = |kind: &str| {
+        let of_kind =
+            pointers.iter().filter(|[own, _, part, _]| own.starts_with(kind) && *part == "n");
+        of_kind.filter_map(|[_, target, ..]| target.parse().ok()).collect()
+    };
+    let synset = Synset {
+        words: Vec::from_iter(words.iter().step_by(2).copied()).join(" ").to_lowercase(),
+        gloss: gloss.to_lowercase(),
+        hypernyms: targets("@"),
+        related: targets(""),
+        pointers: pointers.len(),
+    };
+    Some((offset.parse().ok()?, synset))
+}
+
+impl Item {
+    pub fn is_noun(&self) -> bool {
+        self.name.ends_with(".n")
+    }
+
+    /// A model has all the senses of a noun, and the first of any other word.
+    pub fn stored_senses(&self) -> usize {
+        if self.is_noun() { self.keys.len() } else { 1 }
+    }
+
+    pub fn lemma(&self) -> &str {
+        crate::wsd::syntax::lemma_of(&self.name)
+    }
 }
 
 impl WordNet {
@@ -82,18 +125,18 @@ impl WordNet {
                 Ok(())
             })
         };
-        let (mut irregular, mut hypernyms) = (FxHashMap::default(), FxHashMap::default());
+        let (mut irregular, mut synsets) = (FxHashMap::default(), BTreeMap::new());
         for_each_line("noun.exc", &mut |line| {
             let mut words = line.split_whitespace();
             let (form, noun) = (words.next(), words.find_map(|lemma| nouns.get(lemma)));
             irregular.extend(form.map(str::to_owned).zip(noun.copied()));
         })?;
-        for_each_line("data.noun", &mut |line| hypernyms.extend(parse_hypernyms(line)))?;
-        Ok(Self { items, nouns, irregular, hypernyms })
+        for_each_line("data.noun", &mut |line| synsets.extend(parse_synset(line)))?;
+        Ok(Self { items, nouns, irregular, synsets })
     }
 
     pub(super) fn hypernyms(&self, synset: u32) -> &[u32] {
-        self.hypernyms.get(&synset).map_or(&[], |above| above)
+        self.synsets.get(&synset).map_or(&[], |it| &it.hypernyms)
     }
 
     /// The noun that a form in lower case most likely is: `years` is listed, but `year` is commoner.
