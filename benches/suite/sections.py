@@ -9,6 +9,8 @@ from .report import Table
 SECTIONS = {
     "accuracy": "accuracy.tables",
     "pages": "pages.tables",
+    "numbers": "targets.numbers",
+    "mistakes": "targets.mistakes",
     "classifying": "predict.tables",
     "training": "train.tables",
     "tagging": "tag.tables",

@@ -67,6 +67,7 @@ class _TrainOptions(_CountOptions, total=False):
     multi_label: bool | None
     balance: bool | None
     vectors: _Path | None
+    spelling: bool | None
 
 VERSION: str
 

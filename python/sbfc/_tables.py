@@ -22,9 +22,8 @@ def is_instance(data: object, library: str, *kinds: str) -> bool:
 def is_table(data: object) -> bool:
     """Whether it has named columns, as data frames and dicts of lists do."""
     # Asking an object for its columns can start a query, so its class is asked.
-    return isinstance(data, Mapping) or any(
-        hasattr(type(data), name) for name in ("columns", "column_names")
-    )
+    kind = type(data)
+    return isinstance(data, Mapping) or hasattr(kind, "columns") or hasattr(kind, "column_names")
 
 
 class Table:

@@ -1,5 +1,7 @@
 //! Integer tallies of a model's answers. They add up in any order, and ratios are taken last.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::curve::CurveMeter;
@@ -43,12 +45,18 @@ impl Bin {
 /// The start of the text, the true labels and the predicted class.
 pub(super) type Mistake = (String, Vec<String>, usize);
 
+/// Records give `1.0` as `1`, and a model from elsewhere may have the longer name.
+pub(super) fn classes_by_name(model: &Model) -> FxHashMap<Cow<'_, str>, usize> {
+    let names = || model.labels().iter().map(|label| &label.name[..]);
+    names().map(plain_number).zip(0..).chain(names().map(Cow::from).zip(0..)).collect()
+}
+
 /// One thread's tallies.
 pub struct Meter<'m> {
     pub(super) model: &'m Model,
     /// The model's labels, and after them any others that the records have.
     pub(super) names: Vec<String>,
-    classes: FxHashMap<String, usize>,
+    classes: FxHashMap<Cow<'m, str>, usize>,
     pub(super) tallies: Vec<Tally>,
     pub(super) bins: [Bin; BINS],
     /// By place: records whose best-placed true label is there.
@@ -66,11 +74,9 @@ impl<'m> Meter<'m> {
     pub fn new(model: &'m Model) -> Self {
         let names: Vec<_> = model.labels().iter().map(|label| label.name.clone()).collect();
         let curves = if model.method().gives_probabilities() { names.len() } else { 0 };
-        // Records give `1.0` as `1`, and a model from elsewhere may have the longer name.
-        let plain = names.iter().map(|name| plain_number(name).into_owned()).zip(0..);
         Self {
             model,
-            classes: plain.chain(names.iter().cloned().zip(0..)).collect(),
+            classes: classes_by_name(model),
             tallies: vec![Tally::default(); names.len()],
             names,
             bins: [Bin::default(); BINS],
@@ -86,7 +92,7 @@ impl<'m> Meter<'m> {
 
     fn class(&mut self, name: &str) -> usize {
         self.classes.get(name).copied().unwrap_or_else(|| {
-            self.classes.insert(name.to_owned(), self.names.len());
+            self.classes.insert(name.to_owned().into(), self.names.len());
             self.names.push(name.to_owned());
             self.tallies.push(Tally::default());
             self.names.len() - 1

@@ -1,10 +1,12 @@
 //! Records whose labels or targets may be wrong.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::meter::classes_by_name;
 use crate::record::{Batch, NO_LABEL};
 use crate::{Model, Scores};
 
@@ -71,15 +73,15 @@ pub enum Disagreement {
 }
 
 /// Compares records' labels with one model's scores.
-pub struct LabelChecker<'m>(FxHashMap<&'m str, usize>);
+pub struct LabelChecker<'m>(FxHashMap<Cow<'m, str>, usize>);
 
 impl<'m> LabelChecker<'m> {
     pub fn new(model: &'m Model) -> Self {
-        Self(model.labels().iter().map(|label| &label.name[..]).zip(0..).collect())
+        Self(classes_by_name(model))
     }
 
-    pub fn knows(&self, label: &str) -> bool {
-        self.0.contains_key(label)
+    pub fn class(&self, label: &str) -> Option<usize> {
+        self.0.get(label).copied()
     }
 
     /// How doubtful a good record is, if the model disagrees with it: by the size of a number's
@@ -98,12 +100,16 @@ impl<'m> LabelChecker<'m> {
             let disagreement = Disagreement::Number { target, predicted };
             return (target != predicted).then(|| ((predicted - target).abs(), disagreement));
         }
-        if batch.labels(record).any(|label| label == scores.label()) {
+        let agrees = |label: &str| match scores.answer() {
+            None => label == NO_LABEL,
+            class => self.class(label) == class,
+        };
+        if batch.labels(record).any(agrees) {
             return None;
         }
         let best = scores.best();
-        let rated = batch.labels(record).map(|label| match self.0.get(label) {
-            Some(&class) => (scores.log_odds(class), scores.score(class), label),
+        let rated = batch.labels(record).map(|label| match self.class(label) {
+            Some(class) => (scores.log_odds(class), scores.score(class), label),
             None if label == NO_LABEL => (-scores.log_odds(best), 1.0 - scores.score(best), label),
             None => (f64::NEG_INFINITY, 0.0, label),
         });

@@ -69,6 +69,15 @@ pub fn obvious_label(present: &[String]) -> Option<&String> {
     obvious(present, LABEL_NAMES)
 }
 
+/// The columns, and the name of any struct among them that reads like that of a label field.
+#[cfg(feature = "parquet")]
+pub fn with_label_structs(columns: &[String]) -> Vec<String> {
+    let parents = columns.iter().filter_map(|column| Some(column.split_once('.')?.0));
+    let parents = parents.filter(|parent| is_named(parent, "label") || is_named(parent, "labels"));
+    let parents = std::collections::BTreeSet::from_iter(parents);
+    columns.iter().cloned().chain(parents.into_iter().map(Into::into)).collect()
+}
+
 /// The fields, quoted and cut short, for a message.
 pub fn listed(present: &[String]) -> String {
     let shown = |field: &String| format!("{:?}", field.chars().take(40).collect::<String>());

@@ -108,8 +108,8 @@ struct Check<'m> {
     is_id_required: bool,
 }
 
-/// How many labelled records there were, and how many had each label.
-type LabelSizes = (u64, FxHashMap<String, u64>);
+/// How many labelled records there were, and how many had each class.
+type LabelSizes = (u64, FxHashMap<usize, u64>);
 
 impl Check<'_> {
     fn suspect(&self, batch: &Batch, record: usize, scores: &Scores) -> Option<(f64, Suspect)> {
@@ -151,8 +151,8 @@ impl<'m> Task for Check<'m> {
                 return;
             }
             *records += u64::from(batch.labels(record).next().is_some());
-            for label in batch.labels(record).filter(|label| self.checker.knows(label)) {
-                *sizes.entry(label.into()).or_default() += 1;
+            for class in batch.labels(record).filter_map(|label| self.checker.class(label)) {
+                *sizes.entry(class).or_default() += 1;
             }
             found.extend(self.suspect(batch, record, scores));
         });
@@ -214,7 +214,7 @@ impl Search<'_> {
                 all.0 += records;
                 sizes
                     .into_iter()
-                    .for_each(|(label, size)| *all.1.entry(label).or_default() += size);
+                    .for_each(|(class, size)| *all.1.entry(class).or_default() += size);
             }
         }
         Ok((all, summary))
@@ -226,7 +226,8 @@ impl Search<'_> {
         let fit = FitOptions { multi_label: Some(model.cut().is_some()), ..Default::default() };
         for fold in (0..FOLDS).map(Some) {
             let counts = count_others(self.inputs, fold, self.options)?;
-            if counts.records() > 0 {
+            // Of a handful of records, a fold may leave too few to learn from.
+            if counts.labels().len() > 1 || counts.is_numeric() {
                 self.check(&self.options.in_pool(Stage::Fit, move || counts.fit(&fit))?, fold)?;
             }
         }
@@ -238,7 +239,10 @@ impl Search<'_> {
             // Older models and fastText's hold only their labels' sizes. Equal sizes prove nothing,
             // since a balanced test set can have them too.
             let labels = model.labels();
-            return Ok(labels.iter().all(|label| sizes.get(&label.name) == Some(&label.records))
+            return Ok(labels
+                .iter()
+                .zip(0..)
+                .all(|(label, class)| sizes.get(&class) == Some(&label.records))
                 && labels.iter().any(|label| label.records != labels[0].records));
         };
         Ok(records == model.describe().records

@@ -98,8 +98,6 @@ pub(super) fn start_counting(
     let settings = features.over(base_settings(inputs, &streams)?)?;
     streams.require(settings)?;
     let is_numeric = is_numeric(inputs, &streams)?;
-    // Fitting numbers needs the text of every word.
-    let purpose = if is_numeric { Purpose::Store } else { purpose };
     let mut counter = Counter::new(settings, purpose, Budget::new(options.max_memory));
     counter.is_numeric = is_numeric;
     if *features != FeatureOptions::default() {

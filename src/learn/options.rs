@@ -65,14 +65,15 @@ impl FitOptions {
         if self.spelling == Some(true) && counts.is_numeric() {
             return Err(Error::Options("--spelling does not go with numeric targets".into()));
         }
-        let chooses = is_text && self.method == Method::Tuned && !counts.is_numeric();
+        let chooses = is_text && self.method == Method::Tuned;
         let is_open = chooses && !counts.is_fixed() && settings == FeatureSettings::default();
+        let may_spell = is_open && !counts.is_numeric();
         // A limit on size leaves out rare features by itself, and has no room for subwords.
         let is_count_open = chooses && self.min_count.is_none() && self.max_size.is_none();
         Ok(Wanted {
             pairs: (!is_open).then_some(true),
-            spelling: self.spelling.or((!is_open).then_some(false)),
-            subwords: (!is_open || self.spelling == Some(false) || self.max_size.is_some())
+            spelling: self.spelling.or((!may_spell).then_some(false)),
+            subwords: (!may_spell || self.spelling == Some(false) || self.max_size.is_some())
                 .then_some(false),
             rare_pairs: (!is_count_open).then_some(true),
         })

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use super::number::{push_score, push_value};
+use super::number::push_score;
 use crate::model::Model;
 use crate::model::Scores;
 use crate::{Error, Result};
@@ -89,7 +89,7 @@ impl<'m> LineWriter<'m> {
 
     fn push_in_full(&self, scores: &Scores, classes: &mut Vec<usize>, out: &mut Vec<u8>) {
         if let Some(value) = scores.value().filter(|_| scores.is_known()) {
-            push_value(out, value);
+            push_score(out, value);
             return out.push(b'\n');
         }
         self.options.choose(self.model, scores, classes);

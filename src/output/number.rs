@@ -1,14 +1,5 @@
 //! Scores as text.
 
-/// Appends a numeric model's number: with six decimals, or more if they would hide its digits.
-#[inline]
-pub fn push_value(out: &mut Vec<u8>, value: f64) {
-    if value != 0.0 && value.abs() < 0.001 {
-        return out.extend_from_slice((value as f32).to_string().as_bytes());
-    }
-    push_score(out, value);
-}
-
 /// A score as it is written.
 #[inline]
 pub fn rounded(score: f64) -> f64 {

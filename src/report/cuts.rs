@@ -9,20 +9,18 @@ use crate::{Error, LabelCut, LabelMetrics, Metrics, Result};
 /// The page plots the labels with the most records, up to this many.
 const MOST_PLOTTED: usize = 200;
 
-impl LabelMetrics {
-    /// The threshold with the best F1: of equally good ones, the nearest to 0.5.
-    pub(super) fn best_cut(&self) -> Option<&LabelCut> {
-        let rating = |cut: &LabelCut| (cut.f1, -(cut.threshold - 0.5).abs());
-        self.thresholds
-            .iter()
-            .reduce(|best, cut| if rating(cut) > rating(best) { cut } else { best })
-    }
+/// The threshold with the best F1: of equally good ones, the nearest to 0.5.
+pub fn best_cut(cuts: &[LabelCut]) -> Option<&LabelCut> {
+    let rating = |cut: &LabelCut| (cut.f1, -(cut.threshold - 0.5).abs());
+    cuts.iter().reduce(|best, cut| if rating(cut) > rating(best) { cut } else { best })
+}
 
-    /// Leaves out each threshold that keeps just what the next one does.
+impl LabelMetrics {
+    /// Thresholds that keep the same records share a row.
     fn cut_table(&self) -> Table {
         let mut table = Table::new(["threshold", "records", "precision", "recall", "F1"], &[]);
         let runs = self.thresholds.chunk_by(|a, b| a.records == b.records);
-        for cut in runs.filter_map(<[LabelCut]>::last) {
+        for cut in runs.filter_map(best_cut) {
             table.push([
                 cut.threshold.to_string(),
                 thousands(cut.records),
@@ -86,7 +84,7 @@ impl Metrics {
             return;
         }
         page.heading("Choosing a cut");
-        page.paragraph("What a threshold on one label's probability keeps, whichever label is best. The points are the table's thresholds, and the dashed line passes through all.");
+        page.paragraph("What a threshold on one label's probability keeps, whichever label is best. The points are the table's thresholds, and the dashed line has those between them.");
         let plotted = &labels[..labels.len().min(MOST_PLOTTED)];
         for (at, (name, label)) in plotted.iter().enumerate() {
             let open = if plotted.len() <= 4 || at + 1 == plotted.len() { " open" } else { "" };

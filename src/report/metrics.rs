@@ -74,7 +74,8 @@ impl Metrics {
                 shown(label.recall),
                 shown(label.f1),
                 shown(label.average_precision),
-                label.best_cut().map_or("-".into(), |cut| cut.threshold.to_string()),
+                super::cuts::best_cut(&label.thresholds)
+                    .map_or("-".into(), |cut| cut.threshold.to_string()),
                 name.clone(),
             ]);
         }

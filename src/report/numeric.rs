@@ -71,9 +71,12 @@ impl NumericMetrics {
         page.figures(&self.headline());
         page.heading("Predictions and targets");
         let spread = if self.jitter() > 0.0 { ", and are spread sideways" } else { "" };
+        let which = match self.plotted.len() as u64 {
+            all if all == self.records => "the records".into(),
+            some => format!("a sample of {} records", thousands(some)),
+        };
         page.paragraph(&format!(
-            "The points are {} of the records{spread}. A perfect model would put them on the dashed line. The table has the records whose prediction reaches each threshold.",
-            thousands(self.plotted.len() as u64)
+            "The points are {which}{spread}. A perfect model would put them on the dashed line. The table has the records whose prediction reaches each threshold."
         ));
         page.markup("<div class=\"beside\">");
         page.markup(&self.scatter_plot());

@@ -6,8 +6,10 @@ mod common;
 mod commands;
 #[cfg(unix)]
 mod docs;
+mod eval;
 mod fasttext;
 mod no_label;
+mod numbers;
 mod outputs;
 mod pages;
 mod percentiles;

@@ -59,3 +59,15 @@ fn many_labels_and_several_to_a_record_are_ranked_well() {
         assert!(accuracy >= floor, "{set} with {rule}: {accuracy}");
     }
 }
+
+#[test]
+#[ignore = "needs SBFC_DATA"]
+fn numbers_are_ranked_better_than_by_ridge_regression() {
+    let data = std::env::var("SBFC_DATA").expect("SBFC_DATA names the data folder");
+    let file = |part: &str| [Input::Path(format!("{data}/as-published/sst5_{part}.jsonl").into())];
+    let mut options = threads(2);
+    options.read.target_field = Some("label".into());
+    let model = sbfc::train(&file("train"), &TrainOptions::default(), &options).unwrap().model;
+    let metrics = model.evaluate_numeric(&file("test"), &options).unwrap().0;
+    assert!(metrics.spearman >= Some(0.685) && metrics.mae <= 0.816, "{metrics}");
+}

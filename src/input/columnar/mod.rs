@@ -16,7 +16,7 @@ pub use self::rows::{Cells, EachBytes, Rows, Run};
 pub use self::source::{Advance, Joiner, Pieces, Source, check_room};
 use super::blocks::{BLOCK_BYTES, Blocks};
 use super::chunks::Part;
-use super::fields::{Fields, column};
+use super::fields::{Fields, column, with_label_structs};
 use super::ipc::{self, IpcFile};
 use super::parquet::ParquetFile;
 use super::{Format, Input, Layout, Origin, Reading, Stream, bitmap};
@@ -110,11 +110,11 @@ impl Columnar {
             return Err("records are read from --text-field or --bitmap-field, not both".into());
         }
         reading.options.text_fields.extend(reading.options.bitmap_field.clone());
-        let fields = Fields::choose(&reading, &names)?;
+        let mut fields = Fields::choose(&reading, &with_label_structs(&names))?;
         let find = |wanted: &[String]| -> Result<Vec<_>, _> {
             wanted.iter().map(|name| column(&names, name)).collect()
         };
-        let (text, labels) = (find(&fields.text)?, find(&fields.labels.names)?);
+        let (text, labels) = (find(&fields.text)?, find(&fields.labels.expand_struct(&names))?);
         let weight = find(fields.weight.as_slice())?.pop();
         let columns = text.iter().chain(&labels).chain(&weight).copied().collect();
         let wanted = Mutex::new(Wanted { columns, carry: Carry::Nothing });

@@ -8,7 +8,8 @@ use crate::error::excerpt;
 use crate::input::text::LABEL_PREFIX;
 use crate::record::{Batch, is_space};
 
-/// The fields that hold labels. Where there are several, each is 0 or 1 for the label of its name.
+/// The fields that hold labels. Where there are several, each is the probability of the label of its
+/// name, which is mostly 0 or 1.
 #[derive(Clone, Debug, Default)]
 pub struct LabelFields {
     pub names: Vec<String>,
@@ -110,30 +111,45 @@ impl LabelFields {
         batch: &mut Batch,
         mut read: impl FnMut(usize, &mut dyn FnMut(&str)) -> Result<bool, Fault>,
     ) -> Result<(), Fault> {
-        let (mut has_value, mut has_label, mut fault) = (false, false, None);
+        let (mut has_value, mut labels, mut fault) = (false, Vec::new(), None);
         for (field, name) in self.names.iter().enumerate() {
             read(field, &mut |value| {
                 let value = value.trim_matches(is_space);
                 has_value |= !value.is_empty();
-                match flag(value) {
-                    Some(true) => {
-                        batch.add_label(&plain_label(name));
-                        has_label = true;
-                    }
-                    None if !value.is_empty() => {
+                let number = || value.replacen(',', ".", 1).parse().ok();
+                match flag(value).map(f64::from).or_else(number) {
+                    Some(0.0) => {}
+                    Some(share @ 0.0..=1.0) => labels.push((plain_label(name), share)),
+                    _ if value.is_empty() => {}
+                    _ => {
                         fault = Some(Fault::Malformed(format!(
-                            "the field {name:?} is {}, and each of several label fields must be 0 or 1",
+                            "the field {name:?} is {}, and each of several label fields must be 0 or 1, or a probability",
                             excerpt(value)
                         )));
                     }
-                    _ => {}
                 }
             })?;
         }
-        if has_value && !has_label {
-            batch.add_label(crate::record::NO_LABEL);
+        match fault {
+            None if has_value => batch.add_soft_labels(labels),
+            _ => fault.map_or(Ok(()), Err),
         }
-        fault.map_or(Ok(()), Err)
+    }
+
+    /// The fields as columns of a file that lists a struct by its members, with dots. One field
+    /// that is such a struct becomes a label for each member.
+    #[cfg(feature = "parquet")]
+    pub fn expand_struct(&mut self, columns: &[String]) -> Vec<String> {
+        let [name] = &self.names[..] else { return self.names.clone() };
+        let member = |column: &String| {
+            Some((column.clone(), column.strip_prefix(name)?.strip_prefix('.')?.to_owned()))
+        };
+        let (paths, members): (Vec<_>, Vec<_>) = columns.iter().filter_map(member).unzip();
+        if paths.len() < 2 || columns.contains(name) {
+            return self.names.clone();
+        }
+        self.names = members;
+        paths
     }
 
     /// How a record gives its label, for the message about one that does not.

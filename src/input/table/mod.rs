@@ -27,6 +27,7 @@ pub struct Table {
     /// The title and the header, as they were written.
     pub preamble: Bytes,
     splitter: RowSplitter,
+    has_targets: bool,
 }
 
 impl Table {
@@ -43,7 +44,8 @@ impl Table {
             return Err(io::Error::other(format!("the table has more than {MAX_COLUMNS} columns")));
         }
         blocks.consume(head.len);
-        Ok(Some(Self { preamble: bytes.slice(..head.len), head, splitter: RowSplitter::default() }))
+        let (preamble, has_targets) = (bytes.slice(..head.len), reading.options.has_targets);
+        Ok(Some(Self { preamble, head, splitter: RowSplitter::default(), has_targets }))
     }
 
     /// Builds a row's record, and says whether the row was one.
@@ -74,7 +76,8 @@ impl Table {
             batch.add_text(&cell(column)?);
         }
         self.head.fields.labels.add(batch, |field, each| {
-            each(&cell(self.head.label_columns[field])?);
+            let value = cell(self.head.label_columns[field])?;
+            each(&if self.has_targets { self.with_decimal_point(&value)?.into() } else { value });
             Ok(false)
         })?;
         if let Some(column) = self.head.weight_column {
@@ -92,7 +95,7 @@ impl Table {
             && matches!((whole.as_bytes(), rest.len()), ([b'1'..=b'9', ..], 3))
         {
             return Err(Fault::Malformed(format!(
-                "the weight {} could have a decimal point or a thousands point (write it with a decimal comma, or with no point)",
+                "the number {} could have a decimal point or a thousands point (write it with a decimal comma, or with no point)",
                 crate::error::excerpt(number)
             )));
         }

@@ -15,13 +15,12 @@ use super::sample::Sample;
 use super::{Block, Counts, SampleRecord};
 use crate::model::counts::{Cell, ONE, row_records};
 use crate::model::{Label, Target};
-use crate::vector::slices::Lists;
-use crate::{Error, Result};
+use crate::{Error, FeatureKind, Result};
 
 /// The low bits of a float's mantissa, which are zero in a knot.
 const BETWEEN_KNOTS: u64 = (1 << 49) - 1;
 /// The knot next to zero.
-const SMALLEST_KNOT: f64 = 1.0 / (1u64 << 40) as f64;
+const SMALLEST_KNOT: f64 = 1.0 / (1u64 << 20) as f64;
 /// `low` and `high` lie this share of the range beyond the targets, so that a finite score can
 /// reach either end.
 const MARGIN: f64 = 0.125;
@@ -30,6 +29,8 @@ const OUTLIERS: f64 = 10.0;
 const OUTLIER_SHARE: f64 = 0.005;
 /// The range of the targets must be this many times the finest difference that counts hold.
 const FEWEST_STEPS: f64 = 50.0;
+/// It must also show in the decimals that predictions are written with.
+const LEAST_RANGE: f64 = 0.001;
 
 /// The smallest and the largest target. It is stored as bits, since JSON's numbers may be rounded.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -124,20 +125,23 @@ struct Collapse {
 
 impl Collapse {
     fn new(counts: &Counts, range: TargetRange) -> Result<Self> {
-        let knot = |label: &Label| {
-            label
-                .number()
-                .ok_or_else(|| Error::Data("these counts of numeric targets are damaged".into()))
-        };
+        let damaged = || Error::Data("these counts of numeric targets are damaged".into());
+        let knot = |label: &Label| label.number().ok_or_else(damaged);
         let knots = counts.labels.iter().map(knot).collect::<Result<Vec<_>>>()?;
         let weighted = knots.iter().copied().zip(counts.labels.iter().map(Label::weight));
         let [floor, ceiling] = fences(weighted.collect(), counts.records());
         let [min, max] = range.ends().map(|end| end.clamp(floor, ceiling));
+        if min.partial_cmp(&max).is_none_or(|order| order.is_gt()) || !(max - min).is_finite() {
+            return Err(damaged());
+        }
         let [inner, outer] = knots_around(min.abs().max(max.abs()));
-        if !(min == max || max - min >= FEWEST_STEPS * (outer - inner) / ONE as f64) {
-            return Err(Error::Data(format!(
-                "the targets run from {min} to {max}, and counts hold only four digits of each. Subtract a constant from them, or scale them up"
-            )));
+        let refuse =
+            |why| Err(Error::Data(format!("the targets run from {min} to {max}, and {why}")));
+        if min != max && max - min < FEWEST_STEPS * (outer - inner) / ONE as f64 {
+            return refuse("counts hold only four digits of each. Subtract a constant from them");
+        }
+        if min != max && max - min < LEAST_RANGE {
+            return refuse("predictions are written with six decimals. Scale them up");
         }
         let lightness = ONE.saturating_mul(counts.records()) / counts.totals.weight.max(1);
         Ok(Self {
@@ -175,15 +179,22 @@ impl Counts {
     pub(crate) fn as_low_and_high(&self) -> Result<Option<Self>> {
         let Some(range) = self.totals.targets else { return Ok(None) };
         let collapse = Collapse::new(self, range)?;
-        let blocks = self.budget.map_pieces(&self.blocks, |_, block| {
-            let mut rows = Lists::default();
+        let blocks = self.budget.map_pieces(&self.blocks, |at, block| {
+            let mut collapsed = Block { keys: block.keys.clone(), ..Default::default() };
             for row in block.rows.iter() {
-                rows.items.extend(collapse.cells(row));
-                rows.close();
+                collapsed.rows.items.extend(collapse.cells(row));
+                collapsed.rows.close();
             }
-            let (keys, named, names) =
-                (block.keys.clone(), block.named.clone(), block.names.clone());
-            self.budget.park(Block { keys, rows, named, names })
+            // Stored counts name every feature. Only the names that all counts have can be kept.
+            let are_words = self.settings.kind == FeatureKind::Text && at < self.blocks(0).len();
+            for (&feature, name) in block.named.iter().zip(block.names.iter()) {
+                let row = block.rows.get(feature as usize);
+                if are_words || row.iter().any(|cell| cell.count() >= self.named_count()) {
+                    collapsed.named.push(feature);
+                    collapsed.names.push(name);
+                }
+            }
+            self.budget.park(collapsed)
         })?;
         let records = self.sample.records.par_iter().map(|record| SampleRecord {
             hash: record.hash,
@@ -242,7 +253,7 @@ mod tests {
             target_row((target, ONE), id, &mut String::new(), &mut row)?;
             let mean: f64 = row.iter().map(|cell| cell.amount() * knots[cell.class()]).sum();
             prop_assert_eq!(row_records(&row), ONE);
-            prop_assert!((mean - target).abs() <= 1e-4 * target.abs() + 1e-15);
+            prop_assert!((mean - target).abs() <= 1e-4 * target.abs() + 1e-9);
         }
     }
 }

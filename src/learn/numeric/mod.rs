@@ -7,6 +7,7 @@
 //!
 //! Targets are standardised throughout: their mean is 0 and their variance 1.
 
+mod choice;
 mod labels;
 mod least_squares;
 mod moments;
@@ -41,23 +42,27 @@ type Stacked = [f64; 4];
 /// Where the stacking starts, and stays with few records.
 const USUAL_MIX: Stacked = [0.0, 0.6, 0.6, -0.15];
 
-/// Each record's part in `Stacked`, by models that have not seen it. `None` if they would know none
-/// of its features.
+/// Each distinct record's part in `Stacked`, by models that have not seen it. `None` if they would
+/// know none of its features. `scores` are the rule's for those records.
 fn cross_validate(
     problem: &Problem,
     (tables, rule): (&Tables, &Rule),
     scores: &[Option<f32>],
 ) -> Vec<(usize, Option<Stacked>)> {
-    let records = problem.targets.len();
+    let records = scores.len();
+    // Near copies share a fold.
+    let fold_of = |record: usize| problem.fitting.roots[record] as usize % FOLDS;
     let of_fold = |fold: usize| {
-        let (held_out, rest): (Vec<_>, Vec<_>) = (0..records).partition(|at| at % FOLDS == fold);
-        let tables = tables.without(problem, &held_out);
+        let in_fold = (0..problem.targets.len()).filter(|&record| fold_of(record) == fold);
+        let tables = tables.without(problem, &Vec::from_iter(in_fold));
+        let rest = Vec::from_iter(problem.distinct().filter(|&record| fold_of(record) != fold));
         let ridge = Ridge::fit(problem, &tables, &rest, &rule.held_out(problem, &tables, &rest));
-        let stacked = |record: usize| {
+        let stacked = |(record, score): (usize, &Option<f32>)| {
             let [of_targets, of_rule] = ridge.scores(problem, record).map(f64::from);
-            (record, scores[record].map(|score| [1.0, score.into(), of_targets, of_rule]))
+            (record, score.map(|score| [1.0, score.into(), of_targets, of_rule]))
         };
-        held_out.into_iter().map(stacked).collect::<Vec<_>>()
+        let held_out = problem.distinct().zip(scores).filter(|it| fold_of(it.0) == fold);
+        held_out.map(stacked).collect::<Vec<_>>()
     };
     let folds = (STACKED_RECORDS * FOLDS).div_ceil(records.max(1)).min(FOLDS);
     (0..folds).into_par_iter().flat_map_iter(of_fold).collect()
@@ -113,7 +118,8 @@ fn group_weights(
     (tables, rule, ridge): (&Tables, &Rule, &Ridge),
     [_, of_rule, ridge_mix @ ..]: [f32; 4],
 ) -> Result<GroupWeights> {
-    let Fitting { counts, selection, groups, sampled, .. } = *problem.fitting;
+    let Fitting { counts, groups, sampled, .. } = *problem.fitting;
+    let selection = problem.selections[group];
     let (statistics, members) = (&groups[group], &sampled[group].members);
     let push = |run: &mut LinearRun, weight| {
         run.push([Weight { class: Target::HIGH as u32, weight }], [0.0; 2])
@@ -159,9 +165,9 @@ fn group_weights(
 }
 
 pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
-    let problem = Problem::new(fitting)?;
-    let (tables, all) = (Tables::new(&problem), Vec::from_iter(0..fitting.records.len()));
-    let rule = Rule::fit(&problem, &tables);
+    let mut problem = Problem::new(fitting)?;
+    let (tables, all) = (Tables::new(&problem), Vec::from_iter(problem.distinct()));
+    let (rule, choices) = choice::choose(&mut problem, &tables)?;
     let scores = rule.held_out(&problem, &tables, &all);
     let (stacked, ridge) = rayon::join(
         || cross_validate(&problem, (&tables, &rule), &scores),
@@ -169,9 +175,12 @@ pub(super) fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
     );
     let (link, mix) = (Logistic::new(&problem), stack(&problem, &stacked));
 
-    let mut weights = fitting.baseline();
+    let mut weights = Weights { choices, ..fitting.baseline() };
+    if problem.selections.len() < fitting.groups.len() {
+        weights.settings.ngrams = 1;
+    }
     weights.bias = vec![0.0, link.log_odds(mix[0]) as f32];
-    for group in 0..fitting.groups.len() {
+    for group in 0..problem.selections.len() {
         let scaled = mix.map(|weight| (weight * link.slope) as f32);
         weights.groups.push(group_weights(&problem, group, (&tables, &rule, &ridge), scaled)?);
     }

@@ -6,6 +6,7 @@ use super::stems::Stems;
 use crate::Result;
 use crate::learn::Fitting;
 use crate::learn::rows::Row;
+use crate::learn::selection::Selection;
 use crate::learn::tuned::importances;
 use crate::model::Target;
 use crate::model::counts::{Cell, amount, row_records};
@@ -62,6 +63,8 @@ pub struct Problem<'a> {
     /// By record, standardised.
     pub targets: Vec<f32>,
     pub importances: Vec<f32>,
+    /// For each group that is used: which of its features are.
+    pub selections: Vec<Selection>,
     /// Unless the features are not text.
     pub stems: Option<Stems>,
 }
@@ -70,6 +73,7 @@ impl<'a> Problem<'a> {
     pub fn new(fitting: &'a Fitting<'a>) -> Result<Self> {
         let Fitting { counts, records, .. } = *fitting;
         let mean = counts.labels()[Target::HIGH].weight() / counts.weight();
+        let groups = if fitting.wanted.pairs == Some(false) { 1 } else { fitting.groups.len() };
         let own: Vec<_> = records.iter().map(|record| Moments::of(&record.row)).collect();
         let importances = importances(records);
         let centred = || own.iter().map(|own| own.high as f64 / own.weight as f64 - mean);
@@ -79,6 +83,7 @@ impl<'a> Problem<'a> {
             targets: centred().map(|it| (it / deviation) as f32).collect(),
             per_record: amount(1) * counts.records() as f64 / counts.weight(),
             stems: Stems::new(fitting)?,
+            selections: vec![fitting.selection; groups],
             fitting,
             mean,
             deviation,
@@ -105,10 +110,23 @@ impl<'a> Problem<'a> {
         self.fitting.sampled[group].of_record.get(record)
     }
 
+    /// The same, each with what leaves its counts when the record and its near copies are held out.
+    #[inline]
+    pub fn withheld(&self, group: usize, record: usize) -> impl Iterator<Item = (u32, Moments)> {
+        let features = self.fitting.sampled[group].held_out(record, &self.fitting.records[record]);
+        features.map(|feature| (feature.number, Moments::of(feature.withheld)))
+    }
+
+    /// The records to learn from: one of each family of near copies.
+    pub fn distinct(&self) -> impl Iterator<Item = usize> {
+        self.fitting.distinct.iter().map(|&record| record as usize)
+    }
+
     /// Whether the model would keep a feature with these moments.
     #[inline]
     pub fn keeps(&self, group: usize, Moments { weight, high }: Moments) -> bool {
-        let Fitting { selection, groups, is_compact, .. } = *self.fitting;
+        let (Fitting { groups, is_compact, .. }, selection) =
+            (*self.fitting, self.selections[group]);
         let cells = [Cell::new(0, weight - high), Cell::new(1, high)];
         selection.is_enough(amount(weight))
             && (!is_compact

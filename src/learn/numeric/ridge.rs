@@ -48,7 +48,9 @@ impl Ridge {
             };
             table.iter().map(feature).collect()
         };
-        let mut ridge = Self(tables.features.iter().enumerate().map(of_group).collect());
+        let mut ridge = Self(
+            tables.features[..problem.selections.len()].iter().enumerate().map(of_group).collect(),
+        );
 
         let groups = ridge.0.len();
         let norms: Vec<f32> =

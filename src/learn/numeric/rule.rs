@@ -64,7 +64,7 @@ fn dot(terms: &[f32], coefficients: &[f32]) -> f32 {
 struct HeldOut<'a> {
     problem: &'a Problem<'a>,
     tables: &'a Tables,
-    /// By stem: what the record has added to it.
+    /// By stem: what the record and its near copies have added to it.
     own_stems: Vec<Moments>,
 }
 
@@ -76,14 +76,16 @@ impl<'a> HeldOut<'a> {
     /// Those of the stems, and then each group's. `None` if no feature would be known.
     fn terms(&mut self, record: usize) -> Option<Vec<f32>> {
         let Self { problem, tables, ref mut own_stems } = *self;
-        let (own, mut all, mut is_known) = (problem.own[record], Vec::new(), false);
-        let record_stems =
-            || problem.stems.iter().flat_map(|it| it.of_words(problem.features(0, record)));
-        record_stems().for_each(|stem| own_stems[stem] += own);
-        for (group, table) in tables.features.iter().enumerate() {
+        let (mut all, mut is_known) = (Vec::new(), false);
+        if let Some(stems) = &problem.stems {
+            for (word, withheld) in problem.withheld(0, record) {
+                stems.of_words(&[word]).for_each(|stem| own_stems[stem] += withheld);
+            }
+        }
+        for (group, table) in tables.features[..problem.selections.len()].iter().enumerate() {
             let (mut sums, mut stem_sums, mut known) = ([0.0; TERMS], [0.0; STEM_TERMS], 0);
-            for &feature in problem.features(group, record) {
-                let left = table[feature as usize] - own;
+            for (feature, withheld) in problem.withheld(group, record) {
+                let left = table[feature as usize] - withheld;
                 if !problem.keeps(group, left) {
                     continue;
                 }
@@ -100,7 +102,8 @@ impl<'a> HeldOut<'a> {
             all.extend(stem_sums.iter().filter(|_| group == 0).chain(&sums).map(|sum| sum * norm));
             is_known |= known > 0;
         }
-        record_stems().for_each(|stem| own_stems[stem] = Moments::default());
+        let stems = problem.stems.iter().flat_map(|it| it.of_words(problem.features(0, record)));
+        stems.for_each(|stem| own_stems[stem] = Moments::default());
         is_known.then_some(all)
     }
 }
@@ -117,24 +120,40 @@ fn map_terms<T: Send>(
     records.map_init(|| HeldOut::new(problem, tables), of_record).collect()
 }
 
-/// A coefficient for each term.
-pub struct Rule(Vec<f32>);
+pub struct Rule {
+    /// One for each term.
+    coefficients: Vec<f32>,
+    /// The records that it was fitted on, and the sum of its squared errors on them.
+    pub records: usize,
+    pub squared_error: f64,
+}
 
 impl Rule {
     pub fn fit(problem: &Problem, tables: &Tables) -> Self {
-        let others = (1..tables.features.len()).flat_map(|_| USUAL_OTHERS);
+        let others = (1..problem.selections.len()).flat_map(|_| USUAL_OTHERS);
         // The last term is a constant, which the stacking finds again.
         let usual: Vec<f64> =
             USUAL_STEMS.into_iter().chain(USUAL_TOKENS).chain(others).chain([0.0]).collect();
-        let records = Vec::from_iter(0..problem.targets.len().min(MOST_RECORDS));
+        let records = Vec::from_iter(problem.distinct().take(MOST_RECORDS));
         let widen = |terms: Vec<f32>| Vec::from_iter(terms.into_iter().chain([1.0]).map(f64::from));
+        let all_terms = map_terms(problem, tables, &records, widen);
+        let examples = records.iter().zip(&all_terms).map(|(&record, terms)| {
+            (terms, f64::from(problem.targets[record]), f64::from(problem.importances[record]))
+        });
         let mut sums = LeastSquares::new(usual.len());
-        for (record, terms) in map_terms(problem, tables, &records, widen).iter().enumerate() {
-            if let Some(terms) = terms {
-                sums.add(terms, problem.targets[record].into(), problem.importances[record].into());
-            }
+        for (terms, target, weight) in examples.clone() {
+            terms.iter().for_each(|terms| sums.add(terms, target, weight));
         }
-        Self(sums.solve(&usual).into_iter().map(|it| it as f32).collect())
+        let coefficients = sums.solve(&usual);
+        let errors = examples.map(|(terms, target, weight)| {
+            let score: f64 = terms.iter().flatten().zip(&coefficients).map(|(a, b)| a * b).sum();
+            weight * (target - score) * (target - score)
+        });
+        Self {
+            records: records.len(),
+            squared_error: errors.sum::<f64>().max(1e-9),
+            coefficients: coefficients.into_iter().map(|it| it as f32).collect(),
+        }
     }
 
     /// The score of each of some records, which `tables` have counted, were it taken out of them.
@@ -144,11 +163,11 @@ impl Rule {
         tables: &Tables,
         records: &[usize],
     ) -> Vec<Option<f32>> {
-        map_terms(problem, tables, records, |terms| dot(&terms, &self.0))
+        map_terms(problem, tables, records, |terms| dot(&terms, &self.coefficients))
     }
 
     pub fn weight(&self, group: usize, feature: Standardised) -> f32 {
-        dot(&terms(feature), &self.0[STEM_TERMS + group * TERMS..])
+        dot(&terms(feature), &self.coefficients[STEM_TERMS + group * TERMS..])
     }
 
     /// What a word's weight gains from its stems.
@@ -159,6 +178,8 @@ impl Rule {
         stems: impl Iterator<Item = Moments>,
     ) -> f32 {
         let records = problem.standardised(word).records;
-        stems.map(|stem| dot(&stem_terms(records, problem.standardised(stem)), &self.0)).sum()
+        stems
+            .map(|stem| dot(&stem_terms(records, problem.standardised(stem)), &self.coefficients))
+            .sum()
     }
 }

@@ -17,6 +17,7 @@ mod terms;
 use rayon::prelude::*;
 
 use self::choice::Alternatives;
+pub(super) use self::choice::has_many_rare;
 use self::examples::Examples;
 pub(super) use self::examples::importances;
 use self::fold::Fitted;
