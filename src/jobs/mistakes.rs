@@ -18,7 +18,8 @@ use crate::{Classifier, Counts, Error, FeatureOptions, FitOptions, Input, Model,
 
 /// The most records that are listed.
 const MOST_LISTED: usize = 100_000;
-const FOLDS: u64 = 5;
+/// Each model sees nine tenths of the records, which finds a few more wrong labels than four fifths.
+const FOLDS: u64 = 10;
 
 /// How to look for wrong labels.
 #[derive(Clone, Debug, Default)]
