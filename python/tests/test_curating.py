@@ -37,7 +37,7 @@ def test_python_and_spark_write_what_the_command_does(spark, model_path, command
     words = ["--spans=line", "--drop-spans=topic==food", "-k2", "--logits", f"--keep={rule}"]
     words += ["-o", here / "command", "--report", here / "command.html", "--json"]
     expected = json.loads(command("tag", "-m", model_path, shards, *words))
-    assert 70 <= expected["kept"] <= 76
+    assert abs(expected["kept"] - expected["cuts"][0]["sample_size"] / 4) < 2
 
     def on_spark(*arguments, **options):
         return sbfc.spark.tag_files(spark, *arguments, **options)

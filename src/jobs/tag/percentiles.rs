@@ -26,6 +26,9 @@ use crate::{Error, OnError, Result, RunOptions};
 const SHARDS_READ: u64 = 64;
 const BYTES_READ: u64 = 2 << 30;
 
+/// An input of web pages with fewer stored bytes is mostly in the sample.
+const SMALL_BYTES: u64 = 512 << 20;
+
 /// The sample is large enough to have this many values beyond the cut, within these limits.
 const BEYOND_CUT: f64 = 2000.0;
 const SAMPLE_SIZES: (f64, f64) = (100_000.0, 2_000_000.0);
@@ -158,12 +161,19 @@ impl Job<'_> {
         };
         let samples = Mutex::new(percentiles.iter().map(reservoir).collect::<Vec<_>>());
         let bound = AtomicU64::new(u64::MAX);
-        let shards =
-            choose_shards(&self.plan.shards.iter().map(Shard::stored_len).collect::<Vec<_>>());
+        let lens: Vec<_> = self.plan.shards.iter().map(Shard::stored_len).collect();
+        let shards = choose_shards(&lens);
         let lanes = options.thread_count().min(shards.len()).max(1);
-        // Passing over most records saves more than a few threads would.
-        let threads = NonZeroUsize::new(options.thread_count() / lanes)
-            .filter(|it| of_spans || it.get() >= 4);
+        // In a large input, passing over most records saves more than a few threads would.
+        let least = if of_spans {
+            1
+        } else if lens.iter().sum::<u64>() < SMALL_BYTES {
+            2
+        } else {
+            4
+        };
+        let threads =
+            NonZeroUsize::new(options.thread_count() / lanes).filter(|it| it.get() >= least);
         let options = &RunOptions {
             threads: threads.or(Some(NonZeroUsize::MIN)),
             on_error: OnError::Skip,
