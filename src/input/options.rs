@@ -152,6 +152,8 @@ pub struct Reading {
     pub threads: usize,
     /// Whether the records may be one shard of a data set, to be joined with the others later.
     pub is_shard: bool,
+    /// Whether the job only scores text, and never asks for a record as it would be written.
+    pub is_text_only: bool,
     /// What the path of the input that is being opened says of its records.
     pub folder: super::labels::Folders,
 }

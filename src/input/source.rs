@@ -15,7 +15,7 @@ use crate::storage::compression::Compression;
 use crate::storage::decompress::{self, decompressed};
 use crate::storage::guard::STDIN;
 use crate::storage::progress::ReadProgress;
-use crate::storage::{self, Contents, Stat, location, whole};
+use crate::storage::{self, Contents, Stat, location, members, whole};
 use crate::{Error, Result};
 
 /// A source of records, compressed or not.
@@ -128,6 +128,10 @@ impl Input {
             _ => (None, None),
         };
         let progress = ReadProgress::new(consumed, map, threads);
+        let members = |file| members::decompress_members(file, threads, progress.clone());
+        if let Some(blocks) = whole.clone().and_then(members) {
+            return Ok((blocks, Some(Compression::Gzip)));
+        }
         match whole.and_then(|it| decompress::decompress_frames(it, threads, progress.clone())) {
             Some(blocks) => Ok((blocks, Some(Compression::Zstd))),
             None => {

@@ -65,17 +65,19 @@ fn take_record<'a>(bytes: &mut &'a [u8]) -> io::Result<Option<WarcRecord<'a>>> {
         }
         let (name, value) = line.split_at(memchr::memchr(b':', line).unwrap_or(line.len()));
         let value = value.get(1..).unwrap_or_default().trim_ascii();
-        match name {
-            _ if name.eq_ignore_ascii_case(b"WARC-Type") => record.kind = value,
-            _ if name.eq_ignore_ascii_case(b"WARC-Record-ID") => record.values[1] = value,
-            _ if name.eq_ignore_ascii_case(b"WARC-Target-URI") => {
+        // Most headers are none of these, which their lengths show.
+        let is = |known: &[u8]| name.len() == known.len() && name.eq_ignore_ascii_case(known);
+        match () {
+            () if is(b"WARC-Type") => record.kind = value,
+            () if is(b"WARC-Record-ID") => record.values[1] = value,
+            () if is(b"WARC-Target-URI") => {
                 // WARC 1.0 put it in angle brackets by mistake, and Wget does.
                 let bare = value.strip_prefix(b"<").and_then(|rest| rest.strip_suffix(b">"));
                 record.values[2] = bare.unwrap_or(value);
             }
-            _ if name.eq_ignore_ascii_case(b"WARC-Date") => record.values[3] = value,
-            _ if name.eq_ignore_ascii_case(b"Content-Type") => record.content_type = value,
-            _ if name.eq_ignore_ascii_case(b"Content-Length") => {
+            () if is(b"WARC-Date") => record.values[3] = value,
+            () if is(b"Content-Type") => record.content_type = value,
+            () if is(b"Content-Length") => {
                 len = str::from_utf8(value).ok().and_then(|digits| digits.parse().ok());
             }
             _ => {}
@@ -154,6 +156,7 @@ pub struct WetParser {
     /// Positions in `FIELDS`.
     texts: Vec<usize>,
     labels: Vec<usize>,
+    writes_json: bool,
 }
 
 impl WetParser {
@@ -184,7 +187,7 @@ impl WetParser {
         };
         let (texts, labels) = (find(&fields.text)?, find(&fields.labels.names)?);
         fields.text = texts.iter().map(|&at| names[at].clone()).collect();
-        Ok(Self { fields, texts, labels })
+        Ok(Self { fields, texts, labels, writes_json: !reading.is_text_only })
     }
 
     fn add_record(&self, record: &WarcRecord, batch: &mut Batch) -> Result<(), Fault> {
@@ -207,26 +210,22 @@ impl WetParser {
 
 impl Parser for WetParser {
     fn parse(&self, cursor: &mut Cursor, budget: usize, batch: &mut Batch) -> io::Result<()> {
-        let (mut records, mut json) = (Vec::new(), Vec::with_capacity(budget + budget / 2));
-        while json.len() < budget && !cursor.rest.is_empty() {
-            let mut rest = cursor.rest;
-            match take_record(&mut rest).and_then(|record| match record {
-                Some(record) => Ok(record.has_text()?.then_some(record)),
-                None => Err(io::Error::other("the WET file is cut short")),
-            }) {
-                Ok(Some(record)) => {
+        let (mut records, leave) = (Vec::new(), cursor.rest.len().saturating_sub(budget));
+        let mut json = Vec::with_capacity(if self.writes_json { budget + budget / 2 } else { 0 });
+        while cursor.rest.len() > leave {
+            match take_record(&mut cursor.rest)? {
+                Some(record) if record.has_text()? => {
                     let start = json.len();
-                    record.push_json(&mut json);
+                    if self.writes_json {
+                        record.push_json(&mut json);
+                    }
                     records.push((record, start..json.len()));
                 }
-                Ok(None) => {}
+                Some(_) => {}
                 // Line ends follow each record.
-                Err(_) if rest.trim_ascii().is_empty() && cursor.rest.trim_ascii().is_empty() => {
-                    rest = &[]
-                }
-                Err(error) => return Err(error),
+                None if cursor.rest.trim_ascii().is_empty() => cursor.rest = &[],
+                None => return Err(io::Error::other("the WET file is cut short")),
             }
-            cursor.rest = rest;
         }
         let json = Bytes::from(json);
         batch.start(json.clone());

@@ -51,8 +51,9 @@ impl Model {
         collector: &C,
         options: &RunOptions,
     ) -> Result<(Vec<C::Run>, Summary)> {
-        let streams =
-            Streams::open(inputs, options.reading(Labels::Ignored, Some(self.settings())))?;
+        let mut reading = options.reading(Labels::Ignored, Some(self.settings()));
+        reading.is_text_only = true;
+        let streams = Streams::open(inputs, reading)?;
         let mut runs = Vec::new();
         let (summary, _) = run(&Collect(self, collector), streams, options, |one| {
             runs.push(one);

@@ -93,6 +93,7 @@ impl RunOptions {
             features,
             threads: self.thread_count(),
             is_shard: labels == Labels::Optional,
+            is_text_only: false,
             folder: Default::default(),
         }
     }

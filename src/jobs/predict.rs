@@ -91,8 +91,9 @@ impl Model {
     ) -> Result<Summary> {
         let (lines, budget) = (LineWriter::new(self, *what)?, Budget::new(Some(0)));
         let task = Predict { model: self, lines, budget };
-        let streams =
-            Streams::open(inputs, options.reading(Labels::Ignored, Some(self.settings())))?;
+        let mut reading = options.reading(Labels::Ignored, Some(self.settings()));
+        reading.is_text_only = true;
+        let streams = Streams::open(inputs, reading)?;
         output.use_threads(options.thread_count());
         let mut unknown = 0;
         let (summary, _) = run(&task, streams, options, |lines| {

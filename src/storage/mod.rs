@@ -10,6 +10,7 @@ pub mod guard;
 mod local;
 pub mod location;
 pub mod mapping;
+pub mod members;
 pub mod progress;
 #[cfg(feature = "cloud")]
 mod remote;

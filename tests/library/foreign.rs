@@ -30,6 +30,32 @@ fn zeros_after_a_member_are_padding_and_other_bytes_are_damage() {
 }
 
 #[test]
+fn members_that_are_decoded_in_parallel_give_what_one_stream_gives() {
+    // Stored members keep the file large, and show any bytes in them as they are.
+    let stored = |text: &[u8]| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+        encoder.write_all(text).unwrap();
+        encoder.finish().unwrap()
+    };
+    let padding = " ".repeat(100_000);
+    let line = |at: usize, odd: &[u8]| [format!("{{\"text\":\"w{at}\"{padding}}}\n").as_bytes(), odd].concat();
+    // The second file has the start of a member inside each of its later ones.
+    for odd in [&b""[..], b"\x1F\x8B\x08\n"] {
+        let lines: Vec<_> = (0..24).map(|at| line(at, if at > 8 { odd } else { b"" })).collect();
+        let file: Vec<u8> = lines.iter().flat_map(|line| stored(line)).collect();
+        let read = |bytes: &[u8]| {
+            let summary = classified(&one(bytes), Default::default(), OnError::Skip);
+            summary.map(|it| (it.records, it.bytes, it.first_skipped.map(|error| error.to_string())))
+        };
+        assert_eq!(read(&file).unwrap(), read(&lines.concat()).unwrap());
+        assert!(message(read(&file[..file.len() - 5])).contains("cut short"));
+        let mut damaged = file;
+        damaged[700_000] ^= 1;
+        assert!(message(read(&damaged)).contains("damaged"));
+    }
+}
+
+#[test]
 fn a_stream_that_needs_a_dictionary_says_so() {
     let lines = corpus(1, 600, 3);
     // A trained dictionary has an id, which its frames name. Any text can serve as one too.
