@@ -35,6 +35,11 @@ pub const TARGETS: &[Target] = &[
             )
         },
     },
+    Target {
+        name: "vectors",
+        run: |bytes| _ = sbfc::WordVectors::read(&input(bytes), &options()),
+        seeds: || ["2 3\nrain 0.1 -2e-1 3 \ngoal 1 0 0\n", "é 1 2\r\n. . 0 1\r\n"].map(Vec::from).into(),
+    },
     Target { name: "senses", run: use_sense_model, seeds: || sections::seeds(&STORED) },
 ];
 
@@ -49,7 +54,7 @@ fn bitext() -> Bitext {
 }
 
 static MODEL: LazyLock<SenseModel> = LazyLock::new(|| {
-    let trained = SenseModel::train(&corpus("wsd/train.conllu"), &Default::default(), &options());
+    let trained = SenseModel::train(&corpus("wsd/train.xml"), &Default::default(), &options());
     trained.expect("the fixture is good").model
 });
 

@@ -37,7 +37,11 @@ fn decode(piece: Bytes) -> Option<Vec<Bytes>> {
 }
 
 /// The contents of a gzip file that seems to have many members, or `None` for any other file.
-pub fn decompress_members(file: Bytes, threads: usize, progress: Arc<ReadProgress>) -> Option<Blocks> {
+pub fn decompress_members(
+    file: Bytes,
+    threads: usize,
+    progress: Arc<ReadProgress>,
+) -> Option<Blocks> {
     (threads > 1 && file.starts_with(MEMBER_START)).then(|| piece_len(&file))??;
     let (mut jobs, mut unqueued, mut rest) = (Ahead::new(threads), file.clone(), Some(file));
     let pieces = std::iter::from_fn(move || {

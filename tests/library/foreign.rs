@@ -38,14 +38,17 @@ fn members_that_are_decoded_in_parallel_give_what_one_stream_gives() {
         encoder.finish().unwrap()
     };
     let padding = " ".repeat(100_000);
-    let line = |at: usize, odd: &[u8]| [format!("{{\"text\":\"w{at}\"{padding}}}\n").as_bytes(), odd].concat();
+    let line = |at: usize, odd: &[u8]| {
+        [format!("{{\"text\":\"w{at}\"{padding}}}\n").as_bytes(), odd].concat()
+    };
     // The second file has the start of a member inside each of its later ones.
     for odd in [&b""[..], b"\x1F\x8B\x08\n"] {
         let lines: Vec<_> = (0..24).map(|at| line(at, if at > 8 { odd } else { b"" })).collect();
         let file: Vec<u8> = lines.iter().flat_map(|line| stored(line)).collect();
         let read = |bytes: &[u8]| {
             let summary = classified(&one(bytes), Default::default(), OnError::Skip);
-            summary.map(|it| (it.records, it.bytes, it.first_skipped.map(|error| error.to_string())))
+            summary
+                .map(|it| (it.records, it.bytes, it.first_skipped.map(|error| error.to_string())))
         };
         assert_eq!(read(&file).unwrap(), read(&lines.concat()).unwrap());
         assert!(message(read(&file[..file.len() - 5])).contains("cut short"));
