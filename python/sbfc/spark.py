@@ -222,8 +222,7 @@ def tag(
 
 def _cores(spark: SparkSession) -> int:
     """The default parallelism, which is how many partitions a range has."""
-    partitions = spark.range(1 << 16).select(F.count_distinct(F.spark_partition_id()))
-    return int(partitions.collect()[0][0])
+    return spark.range(1 << 16).select(F.spark_partition_id()).distinct().count()
 
 
 def tag_files(
