@@ -7,6 +7,7 @@ use arrow_buffer::{NullBuffer, NullBufferBuilder};
 use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyList, PyString};
 use pyo3_arrow::input::AnyArray;
 use sbfc::{Columns, Input, RunOptions};
@@ -60,16 +61,35 @@ fn nulls_of(chunks: &[ArrayRef]) -> Option<NullBuffer> {
     all.finish()
 }
 
+type Found = (Columns, Option<NullBuffer>);
+
+/// The records, if they are serialised bitmaps.
+fn bitmaps(data: &Bound<'_, PyAny>, field: Option<&str>) -> PyResult<Option<Found>> {
+    let found = data.py().import("sbfc._bitmaps")?.call_method1("bitmaps", (data, field))?;
+    Ok(found.extract::<Option<Vec<Option<PyBackedBytes>>>>()?.map(|bitmaps| {
+        let nulls = bitmaps.iter().map(Option::is_some).collect();
+        (Columns::bitmaps(bitmaps), Some(nulls))
+    }))
+}
+
 /// Records in memory, and which of them are null.
-pub fn columns(
-    data: &Bound<'_, PyAny>,
-    options: &RunOptions,
-) -> PyResult<(Columns, Option<NullBuffer>)> {
+pub fn columns(data: &Bound<'_, PyAny>, options: &RunOptions) -> PyResult<Found> {
+    if let Some(field) = &options.read.bitmap_field
+        && let Some(found) = bitmaps(data, Some(field))?
+    {
+        return Ok(found);
+    }
     let data = match data.is_instance_of::<PyList>() {
         true => data.clone(),
         false => helper(data.py(), "texts", (data, &options.read.text_fields))?,
     };
     if let Ok(list) = data.cast::<PyList>() {
+        let first = list.iter().find(|item| !item.is_none());
+        if first.is_some_and(|first| !first.is_instance_of::<PyString>())
+            && let Some(found) = bitmaps(list, None)?
+        {
+            return Ok(found);
+        }
         let values = Values::new(list, Role::Text)?;
         let nulls = values.nulls();
         return Ok((Columns::text(values), nulls));
@@ -79,6 +99,11 @@ pub fn columns(
     }
     let chunks = arrow_chunks(&data)?;
     let kind = chunks[0].data_type();
+    if kind.is_binary()
+        && let Some(found) = bitmaps(&data, None)?
+    {
+        return Ok(found);
+    }
     if kind.is_list() {
         return Err(PyTypeError::new_err(LIST_AS_TEXT));
     }

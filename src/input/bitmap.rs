@@ -28,7 +28,7 @@ pub fn each_feature(mut bytes: &[u8], each: &mut dyn FnMut(&str)) -> Result<(), 
     Ok(())
 }
 
-struct Bitmaps<B>(Vec<B>);
+struct Bitmaps<B>(Vec<Option<B>>);
 
 impl<B: AsRef<[u8]> + Send + Sync> Column for Bitmaps<B> {
     fn rows(&self) -> usize {
@@ -36,14 +36,14 @@ impl<B: AsRef<[u8]> + Send + Sync> Column for Bitmaps<B> {
     }
 
     fn each(&self, row: usize, each: &mut dyn FnMut(&str)) -> Result<(), Fault> {
-        each_feature(self.0[row].as_ref(), each)
+        self.0[row].as_ref().map_or(Ok(()), |bytes| each_feature(bytes.as_ref(), each))
     }
 }
 
 impl Columns {
     /// Records that are roaring bitmaps in the portable format. A set bit is the feature that has
-    /// that index in LIBSVM's format.
-    pub fn bitmaps(bitmaps: Vec<impl AsRef<[u8]> + Send + Sync + 'static>) -> Self {
+    /// that index in LIBSVM's format, and `None` has no features.
+    pub fn bitmaps(bitmaps: Vec<Option<impl AsRef<[u8]> + Send + Sync + 'static>>) -> Self {
         Self::sparse(Bitmaps(bitmaps))
     }
 }

@@ -156,4 +156,7 @@ pub struct Reading {
     pub is_text_only: bool,
     /// What the path of the input that is being opened says of its records.
     pub folder: super::labels::Folders,
+    /// The field that has the records' ids if they have it, where a job with labels reads those.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    pub id_field: Option<String>,
 }

@@ -175,6 +175,14 @@ pub fn open(
             ));
         }
         Format::Wet if head.is_empty() => Arc::new(TextParser::new()),
+        Format::Parquet if head.starts_with(b"PARE") => {
+            return Err(io::Error::other("the Parquet file is encrypted. Decrypt it first"));
+        }
+        Format::Arrow if head.starts_with(b"FEA1") => {
+            return Err(io::Error::other(
+                "this is version 1 of Feather. Save it again as version 2",
+            ));
+        }
         Format::Parquet | Format::Arrow | Format::Packed | Format::Wet => {
             return Err(io::Error::other(format!(
                 "this is not in the {format} format, or it is cut short"

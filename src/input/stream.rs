@@ -88,7 +88,7 @@ impl Records {
                 }
                 #[cfg(feature = "parquet")]
                 (Part::Rows(rows), _, origin::Layout::Columnar(file)) => {
-                    let parser = file.parser(rows);
+                    let parser = super::columnar::RowParser::new(file, rows);
                     while goes_on && (lines as usize) < rows.len() {
                         batch.start(Bytes::new());
                         parser.parse(lines as usize, budget, batch);

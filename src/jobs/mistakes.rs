@@ -188,7 +188,8 @@ impl Search<'_> {
         let (checker, mut all) = (&LabelChecker::new(model), LabelSizes::default());
         // Each input has its own columns, and they must be chosen before its rows are read.
         for input in self.inputs.chunks(1) {
-            let reading = self.options.reading(Labels::Required, Some(model.settings()));
+            let mut reading = self.options.reading(Labels::Required, Some(model.settings()));
+            reading.id_field = Some(self.id_field.unwrap_or("id").into());
             let (streams, file) = (Streams::open(input, reading)?, input[0].to_string());
             let mut id = Field::Absent;
             if let Some(Stream::Records { origin, .. }) = streams.first() {

@@ -95,6 +95,7 @@ impl RunOptions {
             is_shard: labels == Labels::Optional,
             is_text_only: false,
             folder: Default::default(),
+            id_field: None,
         }
     }
 

@@ -9,27 +9,27 @@ import arrow_types
 import polars as pl
 import pyarrow as pa
 import pytest
-from layouts import SPORT, TEXTS, Sbfc, cycled, outputs
+from layouts import SPORT, TEXTS, cycled, outputs
 from polars.testing import assert_frame_equal
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 import datasets
 
 
-def write(table: pa.Table, layout: str, compression: str | None = None, rows: int = 3) -> bytes:
+def write(table, layout, compression=None, rows=3):
     sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression=compression)
     with getattr(pa.ipc, f"new_{layout}")(sink, table.schema, options=options) as writer:
         writer.write_table(table, rows)
     return bytes(sink.getvalue())
 
 
-def read(source: str | bytes, layout: str) -> pa.Table:
+def read(source, layout):
     return getattr(pa.ipc, f"open_{layout}")(source).read_all()
 
 
 @pytest.mark.parametrize("compression", [None, "lz4", "zstd"])
 @pytest.mark.parametrize("layout", ["file", "stream"])
-def test_every_type_comes_back(sbfc: Sbfc, layout: str, compression: str | None) -> None:
+def test_every_type_comes_back(sbfc, layout, compression):
     original = arrow_types.table(for_parquet=False)
     Path("in.arrow").write_bytes(write(original, layout, compression))
     magic = {"lz4": b"\x04\x22\x4d\x18", "zstd": b"\x28\xb5\x2f\xfd", None: b"a test"}[compression]
@@ -41,7 +41,7 @@ def test_every_type_comes_back(sbfc: Sbfc, layout: str, compression: str | None)
 
 
 @pytest.mark.parametrize("layout", ["file", "stream"])
-def test_pipes_and_compression(sbfc: Sbfc, layout: str) -> None:
+def test_pipes_and_compression(sbfc, layout):
     stored = write(pa.table({"text": TEXTS}), layout)
     Path("in.arrow").write_bytes(stored)
     sbfc("tag", "-m", "topic.sbfc", "in.arrow", "-o", "out.arrow")
@@ -50,7 +50,7 @@ def test_pipes_and_compression(sbfc: Sbfc, layout: str) -> None:
         assert subprocess.check_output(command, input=piped) == Path("out.arrow").read_bytes()
 
 
-def test_dictionaries_that_change_along_a_stream(sbfc: Sbfc) -> None:
+def test_dictionaries_that_change_along_a_stream(sbfc):
     kind = pa.dictionary(pa.int8(), pa.string())
     names = [[f"{batch}-{row}" for row in range(100)] for batch in range(3)]
     batches = [pa.table({"text": ["goal", "soup"] * 50, "x": pa.array(it, kind)}) for it in names]
@@ -62,7 +62,7 @@ def test_dictionaries_that_change_along_a_stream(sbfc: Sbfc) -> None:
     assert result["x"].to_pylist() == [name for batch in names for name in batch[::2]] * 2
 
 
-def test_polars_views_hold_nothing_of_dropped_rows(sbfc: Sbfc) -> None:
+def test_polars_views_hold_nothing_of_dropped_rows(sbfc):
     notes = [f"the note of row {row}, which is long" for row in range(len(TEXTS))]
     original = pl.DataFrame({"text": TEXTS, "notes": [[{"note": note}] for note in notes]})
     original = original.with_columns(level=pl.Series(cycled("b", "a"), dtype=pl.Enum(["b", "a"])))
@@ -74,7 +74,7 @@ def test_polars_views_hold_nothing_of_dropped_rows(sbfc: Sbfc) -> None:
 
 
 @pytest.mark.parametrize("kind", ["arrow", "parquet"])
-def test_a_saved_dataset(sbfc: Sbfc, kind: str) -> None:
+def test_a_saved_dataset(sbfc, kind):
     names = datasets.ClassLabel(names=["no", "yes"])
     features = {"text": datasets.Value("string"), "meta": {"z": names, "a": datasets.List(names)}}
     rows = {"text": TEXTS, "meta": cycled({"z": 1, "a": [0]}, {"z": 0, "a": []})}

@@ -5,7 +5,6 @@ Each reads its own, since one program can repair on reading what another would m
 
 import os
 import sys
-from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -18,7 +17,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from layouts import TEXTS, Sbfc, cycled, outputs
+from layouts import TEXTS, cycled, outputs
 from polars.testing import assert_frame_equal
 from pyspark.ml.linalg import Matrices, Vectors
 from pyspark.sql import SparkSession
@@ -45,7 +44,7 @@ _ENCODINGS = {
     ],
     ids=lambda options: ",".join(f"{key}={str(value)[:8]}" for key, value in options.items()),
 )
-def test_pyarrow(sbfc: Sbfc, options: dict[str, object]) -> None:
+def test_pyarrow(sbfc, options):
     pq.write_table(arrow_types.table(for_parquet=True), "in.parquet", **options)
     original = pq.ParquetFile("in.parquet")
     for path, rows, labels in outputs(sbfc, "in.parquet"):
@@ -100,7 +99,7 @@ _DUCKDB = {
 @pytest.mark.parametrize(
     "options", ["", ", PARQUET_VERSION V2, COMPRESSION zstd, FIELD_IDS 'auto'"]
 )
-def test_duckdb(sbfc: Sbfc, options: str) -> None:
+def test_duckdb(sbfc, options):
     database = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
     columns = [
         f"(CASE row % 3 WHEN 0 THEN '{one}' WHEN 1 THEN '{other}' END)::{kind} AS c{number}"
@@ -109,8 +108,8 @@ def test_duckdb(sbfc: Sbfc, options: str) -> None:
     query = f"SELECT row, $1[row + 1] AS text, {', '.join(columns)} FROM range(7) AS rows(row)"
     database.execute(f"COPY ({query}) TO 'in.parquet' (FORMAT parquet{options})", [TEXTS])
 
-    def fetch(query: str) -> list[tuple[object, ...]]:
-        return list(database.sql(query).fetchall())
+    def fetch(query):
+        return database.sql(query).fetchall()
 
     schema, types = fetch("FROM parquet_schema('in.parquet')"), fetch("DESCRIBE 'in.parquet'")
     original = fetch("SELECT COLUMNS(*)::VARCHAR FROM 'in.parquet'")
@@ -134,10 +133,10 @@ def test_duckdb(sbfc: Sbfc, options: str) -> None:
                 assert found == [row for row in wanted if row[0] in rows], kind
 
 
-def polars_frame() -> pl.DataFrame:
-    moment = datetime(9999, 12, 31)  # noqa: DTZ001
+def polars_frame():
+    moment = datetime(9999, 12, 31)
     integers = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
-    kinds: list[tuple[object, list[object]]] = [
+    kinds = [
         *((kind, [0, 127]) for kind in integers),
         (pl.Int128, [-(2**127), 2**127 - 1]),
         (pl.UInt128, [2**128 - 1, 1]),
@@ -160,14 +159,14 @@ def polars_frame() -> pl.DataFrame:
         (pl.Struct({"a": pl.String, "b": pl.List(pl.Int8)}), [{"a": "é", "b": [1]}, {"b": None}]),
     ]
     columns = [
-        pl.Series(f"c{number}", cycled(*values, None), kind)  # type: ignore[arg-type]
+        pl.Series(f"c{number}", cycled(*values, None), kind)
         for number, (kind, values) in enumerate(kinds)
     ]
     return pl.DataFrame([pl.Series("text", TEXTS), *columns])
 
 
 @pytest.mark.parametrize("row_group_size", [None, 2])
-def test_polars(sbfc: Sbfc, row_group_size: int | None) -> None:
+def test_polars(sbfc, row_group_size):
     original = polars_frame()
     original.write_parquet("in.parquet", row_group_size=row_group_size, metadata={"by": "a test"})
     for path, rows, labels in outputs(sbfc, "in.parquet", "--all-scores"):
@@ -180,7 +179,7 @@ def test_polars(sbfc: Sbfc, row_group_size: int | None) -> None:
         )
 
 
-def pandas_frame() -> pd.DataFrame:
+def pandas_frame():
     levels = ["low", "unused", "mid", "high"]
     masked = ["Int8", "Int64", "UInt16", "UInt64", "Float32", "Float64", "boolean"]
     plain = ["int8", "int64", "uint8", "uint64", "float16", "float32", "float64", "bool"]
@@ -222,7 +221,7 @@ _INDEXES = {
 
 @pytest.mark.parametrize("index", _INDEXES)
 @pytest.mark.parametrize("kind", ["parquet", "feather"])
-def test_pandas(sbfc: Sbfc, index: str, kind: str) -> None:
+def test_pandas(sbfc, index, kind):
     frame = pandas_frame() if index == "none" else pandas_frame().set_axis(_INDEXES[index])
     getattr(frame, f"to_{kind}")(f"in.{kind}")
     read = getattr(pd, f"read_{kind}")
@@ -240,7 +239,7 @@ def test_pandas(sbfc: Sbfc, index: str, kind: str) -> None:
     [[0, 1], pd.MultiIndex.from_tuples([("a", "x"), ("a", "y")])],
     ids=["numbers", "levels"],
 )
-def test_pandas_headings_that_are_not_strings(sbfc: Sbfc, headings: object) -> None:
+def test_pandas_headings_that_are_not_strings(sbfc, headings):
     pd.DataFrame(zip(range(7), TEXTS, strict=True), columns=headings).to_parquet("in.parquet")
     for path, rows, labels in outputs(sbfc, "in.parquet", "--text-field", "2"):
         result = pd.read_parquet(path)
@@ -249,7 +248,7 @@ def test_pandas_headings_that_are_not_strings(sbfc: Sbfc, headings: object) -> N
 
 
 @pytest.fixture(scope="module")
-def spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSession]:
+def spark(tmp_path_factory):
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     settings = {
         "spark.master": "local[1]",
@@ -292,7 +291,7 @@ _SPARK = [
 
 
 @pytest.mark.parametrize("is_legacy", [False, True], ids=["today's", "legacy"])
-def test_spark(sbfc: Sbfc, spark: SparkSession, is_legacy: bool) -> None:
+def test_spark(sbfc, spark, is_legacy):
     # The old calendar is noted only in the footer's metadata, and shifts early dates by days.
     for setting in ("datetimeRebaseModeInWrite", "int96RebaseModeInWrite"):
         spark.conf.set(f"spark.sql.parquet.{setting}", "LEGACY" if is_legacy else "CORRECTED")
@@ -308,7 +307,7 @@ def test_spark(sbfc: Sbfc, spark: SparkSession, is_legacy: bool) -> None:
     writer.option("parquet.bloom.filter.enabled#text", "true").parquet(str(Path("in").absolute()))
     [shard] = Path("in").glob("*.parquet")
 
-    def read(path: str | Path) -> tuple[list[object], list[list[str]], list[int]]:
+    def read(path):
         frame = spark.read.parquet(str(Path(path).absolute()))
         shown = [f"CAST({name} AS STRING)" for name in frame.columns if name != "topic"]
         shown += ["topic.label"] * ("topic" in frame.columns)

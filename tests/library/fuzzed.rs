@@ -393,3 +393,44 @@ fn a_packed_bitmap_of_every_id_is_refused() {
     let said = message(predictions(&text_model(), &[Input::bytes(zstd(block))], &options));
     assert!(said.contains("a block is inconsistent"), "{said}");
 }
+
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_and_arrow() {
+    use std::sync::Arc;
+
+    use arrow_array::types::{Int8Type, Int32Type};
+    use arrow_array::{ArrayRef, DictionaryArray, ListArray, RecordBatch, StringArray};
+    use arrow_ipc::writer::{FileWriter, StreamWriter};
+
+    let lists = [Some(vec![Some(1), None]), None, Some(vec![])];
+    let columns: [(_, ArrayRef); _] = [
+        ("text", Arc::new(StringArray::from(vec![Some("w1 w2"), None, Some("Topic7 w3")]))),
+        ("id", Arc::new(DictionaryArray::<Int8Type>::from_iter(["b", "a", "b"]))),
+        ("lists", Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>(lists))),
+    ];
+    let rows = RecordBatch::try_from_iter(columns).unwrap();
+    let mut pages = parquet::arrow::ArrowWriter::try_new(Vec::new(), rows.schema(), None).unwrap();
+    let mut file = FileWriter::try_new(Vec::new(), &rows.schema()).unwrap();
+    let mut stream = StreamWriter::try_new(Vec::new(), &rows.schema()).unwrap();
+    pages.write(&rows).unwrap();
+    file.write(&rows).and(stream.write(&rows)).unwrap();
+    let seeds =
+        [pages.into_inner().unwrap(), file.into_inner().unwrap(), stream.into_inner().unwrap()];
+
+    let (model, options) = (text_model(), skipping(ReadOptions::default()));
+    let count = |bytes: &[u8]| predictions(&model, &[Input::bytes(bytes.to_vec())], &options).ok();
+    fuzz(&seeds, |random, bytes| {
+        let what = match random.below(3) {
+            0 => TagOptions::default(),
+            1 => TagOptions { drop: vec!["id==c".into()], ..Default::default() },
+            _ => TagOptions { sidecar: Some(Sidecar::Ids), ..Default::default() },
+        };
+        let is_columnar = seeds.iter().any(|seed| bytes.starts_with(&seed[..4]));
+        let copy = tagged(bytes, &model, &what, &options).filter(|_| is_columnar);
+        if let Some(copy) = copy.filter(|it| what.sidecar.is_none() && it.starts_with(&bytes[..4]))
+        {
+            assert!(!what.drop.is_empty() || count(&copy) == count(bytes));
+        }
+    });
+}

@@ -2,6 +2,7 @@
 
 mod bounded;
 pub mod display;
+mod parser;
 mod rows;
 mod source;
 
@@ -12,6 +13,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 pub use self::bounded::Bounded;
+pub use self::parser::RowParser;
 pub use self::rows::{Cells, EachBytes, Rows, Run};
 pub use self::source::{Advance, Joiner, Pieces, Source, check_room};
 use super::blocks::{BLOCK_BYTES, Blocks};
@@ -19,10 +21,9 @@ use super::chunks::Part;
 use super::fields::{Fields, column, with_label_structs};
 use super::ipc::{self, IpcFile};
 use super::parquet::ParquetFile;
-use super::{Format, Input, Layout, Origin, Reading, Stream, bitmap};
-use crate::record::{Batch, MAX_RECORD_BYTES};
+use super::{Format, Input, Layout, Origin, Reading, Stream};
 use crate::run::timing::{Stage, within};
-use crate::{Fault, FeatureKind, FeatureSettings};
+use crate::{FeatureKind, FeatureSettings};
 
 pub enum File {
     Parquet(Arc<ParquetFile>),
@@ -44,6 +45,7 @@ pub enum Carry {
 struct Wanted {
     columns: BTreeSet<usize>,
     carry: Carry,
+    is_settled: bool,
 }
 
 /// An open file, and how to read its rows as records.
@@ -116,8 +118,9 @@ impl Columnar {
         };
         let (text, labels) = (find(&fields.text)?, find(&fields.labels.expand_struct(&names))?);
         let weight = find(fields.weight.as_slice())?.pop();
-        let columns = text.iter().chain(&labels).chain(&weight).copied().collect();
-        let wanted = Mutex::new(Wanted { columns, carry: Carry::Nothing });
+        let id = reading.id_field.and_then(|name| column(&names, &name).ok());
+        let columns = text.iter().chain(&labels).chain(&weight).chain(&id).copied().collect();
+        let wanted = Mutex::new(Wanted { columns, ..Wanted::default() });
         Ok(Self { name, file, fields, names, text, has_bitmaps, labels, weight, wanted })
     }
 
@@ -136,7 +139,8 @@ impl Columnar {
     /// Finds a column, for [`Rows::cells`], and has it decoded. It must come before any reading.
     pub fn select(&self, name: &str) -> Result<usize, String> {
         let column = column(&self.names, name)?;
-        self.wanted().columns.insert(column);
+        let mut wanted = self.wanted();
+        assert!(!wanted.columns.insert(column) || !wanted.is_settled, "rows have been read");
         Ok(column)
     }
 
@@ -153,7 +157,8 @@ impl Columnar {
         advance: Advance,
     ) -> impl Iterator<Item = io::Result<Rows>> + Send {
         std::iter::once(advance).flat_map(move |advance| {
-            let Wanted { columns, carry } = self.wanted().clone();
+            self.wanted().is_settled = true;
+            let Wanted { columns, carry, .. } = self.wanted().clone();
             let mut next: Box<dyn FnMut() -> io::Result<Option<Run>> + Send> = match &self.file {
                 File::Parquet(file) => {
                     let mut runs = file.clone().runs(&columns, &self.text, carry, threads, advance);
@@ -170,76 +175,5 @@ impl Columnar {
                 run.map(|run| run.map(Rows::new)).transpose()
             })
         })
-    }
-
-    /// A parser for one run.
-    pub fn parser<'a>(&'a self, rows: &'a Rows) -> RowParser<'a> {
-        let cells = |&column: &usize| rows.cells(column).checked();
-        RowParser {
-            file: self,
-            rows,
-            text: self.text.iter().map(cells).collect(),
-            labels: self.labels.iter().map(cells).collect(),
-            weight: self.weight.as_ref().map(cells),
-        }
-    }
-}
-
-/// Turns a run's rows into records.
-pub struct RowParser<'a> {
-    file: &'a Columnar,
-    rows: &'a Rows,
-    text: Vec<Cells<'a>>,
-    labels: Vec<Cells<'a>>,
-    weight: Option<Cells<'a>>,
-}
-
-impl RowParser<'_> {
-    #[inline]
-    fn add(&self, row: usize, batch: &mut Batch) -> Result<(), Fault> {
-        let (mut len, has_bitmaps) = (0, self.file.has_bitmaps);
-        let mut add = |piece: &str| {
-            let is_first = len == 0;
-            len += piece.len() + 1;
-            if len <= MAX_RECORD_BYTES + 1 {
-                if !is_first {
-                    batch.add_text(if has_bitmaps { "\n" } else { " " });
-                }
-                batch.add_text(piece);
-            }
-        };
-        for column in &self.text {
-            if has_bitmaps {
-                column.each_bytes(row, &mut |bytes| bitmap::each_feature(bytes, &mut add))?;
-            } else {
-                column.each(row, &mut add)?;
-            }
-        }
-        if len > MAX_RECORD_BYTES + 1 {
-            return Err(Fault::TooLong);
-        }
-        self.file.fields.labels.add(batch, |field, each| {
-            self.labels[field].each(row, each).map(|()| self.labels[field].is_list(row))
-        })?;
-        if let Some(column) = &self.weight {
-            let mut outcome = None;
-            column.each(row, &mut |value| outcome = Some(batch.parse_weight(value)))?;
-            outcome.ok_or_else(|| Fault::Malformed("the weight is missing".into()))??;
-        }
-        Ok(())
-    }
-
-    /// Adds about `budget` bytes of rows to an empty batch, from row `first` on.
-    pub fn parse(&self, first: usize, budget: usize, batch: &mut Batch) {
-        for row in first..self.rows.len() {
-            match self.add(row, batch) {
-                Ok(()) => batch.end_record(row as u32, &[]),
-                Err(fault) => batch.end_bad_record(row as u32, &[], fault),
-            }
-            if batch.text().len() >= budget {
-                break;
-            }
-        }
-        batch.rows = Some(Box::new(self.rows.skip(first)));
     }
 }

@@ -126,19 +126,19 @@ impl Cells<'_> {
         }
     }
 
-    /// A row's value as one text, unless it is null. Items are joined by commas, and bytes that are
-    /// not UTF-8 are given in hexadecimal.
+    /// A row's value as one text, unless it is null. Items are joined by commas, and a value that has
+    /// no text is given in hexadecimal.
     pub fn text(&self, row: usize) -> Result<Option<String>, Fault> {
         let mut items = Vec::new();
         match self.each(row, &mut |item| items.push(item.to_owned())) {
-            Err(Fault::NotUtf8) => {
+            Err(_) => {
                 items.clear();
                 self.each_bytes(row, &mut |bytes| {
                     items.push(display::hexadecimal(bytes));
                     Ok(())
                 })?;
             }
-            outcome => outcome?,
+            Ok(()) => {}
         }
         Ok(items.into_iter().reduce(|all, item| all + "," + &item))
     }
