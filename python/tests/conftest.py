@@ -105,6 +105,7 @@ def spark(tmp_path_factory):
     """A master and two workers on loopback, each with an executor process of its own.
 
     With SBFC_SPARK_CONNECT set, they are behind a Spark Connect server in another process.
+    SBFC_SPARK_MASTER can name a lighter cluster, such as `local[2,2]`.
     """
     import pyspark
     from pyspark.sql import SparkSession
@@ -120,7 +121,7 @@ def spark(tmp_path_factory):
     # These runs are too short for the optimising compiler to pay.
     java = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
     settings = {
-        "spark.master": "local-cluster[2,1,1024]",
+        "spark.master": os.environ.get("SBFC_SPARK_MASTER", "local-cluster[2,1,1024]"),
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": "false",

@@ -1,4 +1,4 @@
-"""Arrow files and streams are tagged in their own layout, and pyarrow, Polars and `datasets` read them."""
+"""Arrow files and streams keep their layout, and pyarrow, Polars and `datasets` read them."""
 
 import gzip
 import os
