@@ -26,7 +26,6 @@ def tables(options: Options) -> Table:
     source, sbfc = layouts.as_parquet(text), Sbfc()
     table = Table(
         "Tagging Parquet",
-        "Cores",
         f"MB/s of {megabytes(text):.0f} MB of {CORPUS_SET}'s text, in one file with snappy pages. "
         "The whole process is timed, and it syncs its output.",
         dict.fromkeys(_OUTPUTS, "{:,.0f}") | {"Copy / sidecar": "{:.2f}"},
@@ -43,5 +42,5 @@ def tables(options: Options) -> Table:
         if pyarrow.parquet.read_metadata(copy).num_rows != count_lines(text):
             raise SystemExit(f"benches: {copy} does not have a row for each record")
         rates = [megabytes(text) / seconds for seconds in took.values()]
-        table.add(str(cores), *rates, took["Sidecar"] / took["Copy"])
+        table.add(f"{cores} core{'s' if cores > 1 else ''}", *rates, took["Sidecar"] / took["Copy"])
     return table

@@ -45,7 +45,7 @@ def _sum(parts: Iterable[Counts]) -> Counts | None:
 
 def _as_row(counts: Counts | None) -> Iterator[pa.RecordBatch]:
     if counts is not None:
-        yield pa.record_batch({"counts": [counts.to_bytes()]})
+        yield pa.RecordBatch.from_pydict({"counts": [counts.to_bytes()]})
 
 
 def _add_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -81,8 +81,9 @@ def count(
     options = {"threads": _threads(frame.sparkSession), **options}
 
     def count_slab(slab: pa.Table) -> Counts:
-        texts, labels, *weights = slab.columns
-        sample_weight = weights[0].to_numpy() if weights else None
+        # Before pyarrow 16, only a single array can be handed to other libraries.
+        texts, labels, *weights = (column.combine_chunks() for column in slab.columns)
+        sample_weight = weights[0].to_numpy(zero_copy_only=False) if weights else None
         return _native.count(texts, labels, sample_weight=sample_weight, **options)
 
     def count_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -255,7 +256,7 @@ def tag_files(
         own = SpreadJob([(name, _shipped(file)) for name, file in files], *paths, **options)
         # The shards come largest first, so dealing them out in turn gives even shares.
         for first in (first for batch in batches for first in batch.column("id").to_pylist()):
-            yield pa.record_batch({"part": [own.tag(shards[first::count])]})
+            yield pa.RecordBatch.from_pydict({"part": [own.tag(shards[first::count])]})
 
     parts = spark.range(0, count, 1, count).mapInArrow(tag_shares, "part string").collect()
     return checked(job.summary([row.part for row in parts]))
