@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.pandas import functions as udfs
 from pyspark.sql.pandas.types import from_arrow_type
 
 from . import _native
@@ -165,8 +166,8 @@ def _udf(function: Callable[[pa.Array], pa.Array], kind: pa.DataType) -> Callabl
         return pa.RecordBatch.from_struct_array(function(pa.Array.from_pandas(values))).to_pandas()
 
     # Before Spark 4.1, batches reach Python only through pandas.
-    has_arrow = hasattr(F, "arrow_udf")
-    wrap: Callable[..., Callable[..., Column]] = F.arrow_udf if has_arrow else F.pandas_udf
+    has_arrow = hasattr(udfs, "arrow_udf")
+    wrap: Callable[..., Callable[..., Column]] = udfs.arrow_udf if has_arrow else udfs.pandas_udf
     return wrap(function if has_arrow else sbfc_tag, from_arrow_type(kind))
 
 

@@ -130,15 +130,12 @@ impl Cells<'_> {
     /// no text is given in hexadecimal.
     pub fn text(&self, row: usize) -> Result<Option<String>, Fault> {
         let mut items = Vec::new();
-        match self.each(row, &mut |item| items.push(item.to_owned())) {
-            Err(_) => {
-                items.clear();
-                self.each_bytes(row, &mut |bytes| {
-                    items.push(display::hexadecimal(bytes));
-                    Ok(())
-                })?;
-            }
-            Ok(()) => {}
+        if self.each(row, &mut |item| items.push(item.to_owned())).is_err() {
+            items.clear();
+            self.each_bytes(row, &mut |bytes| {
+                items.push(display::hexadecimal(bytes));
+                Ok(())
+            })?;
         }
         Ok(items.into_iter().reduce(|all, item| all + "," + &item))
     }

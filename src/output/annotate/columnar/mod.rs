@@ -124,7 +124,9 @@ impl ColumnarCopy {
     /// Starts a file, with helpers for a run of this many threads.
     pub fn encoder(&self, threads: usize) -> Encoder {
         match &self.format {
-            Format::Parquet(copy) => Encoder::Parquet(parquet::Encoder::new(copy.clone(), threads)),
+            Format::Parquet(copy) => {
+                Encoder::Parquet(parquet::Encoder::new(copy.clone(), threads).into())
+            }
             Format::Arrow(copy) => Encoder::Arrow(ipc::Encoder::new(copy.clone())),
         }
     }
@@ -167,7 +169,7 @@ impl Annotator for ColumnarCopy {
 
 /// Encodes one file, strictly from its start to its end.
 pub enum Encoder {
-    Parquet(parquet::Encoder),
+    Parquet(Box<parquet::Encoder>),
     Arrow(ipc::Encoder),
 }
 
