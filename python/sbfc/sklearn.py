@@ -209,6 +209,7 @@ class SbfcRegressor(RegressorMixin, _Estimator):
         chars: int | None = None,
         min_count: int | None = None,
         max_size: int | str | None = None,
+        vectors: str | os.PathLike[str] | None = None,
         ignore_values: bool | None = None,
         max_memory: int | str | None = None,
         threads: int | None = None,
@@ -217,6 +218,7 @@ class SbfcRegressor(RegressorMixin, _Estimator):
         self.chars = chars
         self.min_count = min_count
         self.max_size = max_size
+        self.vectors = vectors
         self.ignore_values = ignore_values
         self.max_memory = max_memory
         self.threads = threads
