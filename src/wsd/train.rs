@@ -28,7 +28,7 @@ use crate::{
 /// About how many features a context has besides its words.
 const LOCAL_FEATURES: usize = 40;
 /// What fitting a batch takes at most, and the size below which a corpus is never too large.
-const BATCH_BYTES: usize = 256 << 20;
+const BATCH_BYTES: usize = 320 << 20;
 const SMALL_CORPUS_BYTES: usize = 64 << 20;
 
 /// The bounds of the wide context in running text, in tokens on each side.

@@ -25,7 +25,7 @@ pub struct InducedModel {
 }
 
 pub(super) enum Learnt {
-    Dictionary(Dictionary),
+    Dictionary(Box<Dictionary>),
     Version1(Box<Version1>),
 }
 
@@ -71,11 +71,9 @@ impl InducedModel {
             let translations = text_section(&sections, "foreign words")?.lines();
             let learnt = match sections.get("foreign counts") {
                 Ok(_) => Learnt::Version1(Version1::open(&sections, place)?.into()),
-                Err(_) => Learnt::Dictionary(Dictionary::open(
-                    &sections,
-                    place,
-                    translations.clone().count(),
-                )?),
+                Err(_) => Learnt::Dictionary(
+                    Dictionary::open(&sections, place, translations.clone().count())?.into(),
+                ),
             };
             let translations = translations.map(Into::into).zip(0..).collect();
             Ok(Self { items, translations, learnt, sections: sections.clone() })
