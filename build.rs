@@ -98,7 +98,9 @@ fn folding_tables(classes: &[u8]) -> (Vec<u8>, Vec<[u8; 4]>) {
         }
         flags[c as usize] |= class::CHANGES;
     }
+    // What becomes of these depends on what they follow.
     flags[fold::DOT_ABOVE as usize] |= class::CHANGES;
+    flags[fold::EMOJI_SELECTOR as usize] |= class::CHANGES;
     (flags, replacements)
 }
 

@@ -37,6 +37,11 @@ def labelled(name: str, split: Split) -> Path:
     return _decompressed(f"text/{name}/{split}.txt")
 
 
+def other_languages(unit: str) -> Path:
+    """Sentences, pairs or words from another source, in some of the language set's languages."""
+    return _decompressed(f"text/{LANGUAGE_SET}/other-{unit}.txt")
+
+
 def europarl() -> list[Path]:
     """The Europarl files, decompressed."""
     return [_decompressed(f"parallel/{name}") for name in EUROPARL]

@@ -8,6 +8,7 @@ from .report import Table
 
 SECTIONS = {
     "accuracy": "accuracy.tables",
+    "hard-cases": "hard_cases.tables",
     "pages": "pages.tables",
     "numbers": "targets.numbers",
     "mistakes": "targets.mistakes",

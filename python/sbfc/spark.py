@@ -30,7 +30,7 @@ _SLAB_BYTES = 256 << 20
 # The most sums at each level of the tree that adds counts up.
 _LEVELS = (256, 32, 4)
 _TAGS = "__sbfc_tags__"
-_FIT_OPTIONS = ("method", "min_count", "max_size", "multi_label", "balance")
+_FIT_OPTIONS = ("method", "min_count", "max_size", "multi_label", "balance", "spelling")
 
 
 def _threads(spark: SparkSession) -> int:

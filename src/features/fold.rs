@@ -9,6 +9,8 @@ use icu_properties::props::DefaultIgnorableCodePoint;
 
 pub const DOTLESS_I: char = 'ı';
 pub const DOT_ABOVE: char = '\u{307}';
+/// After a space it modifies nothing, and is all that is left of an emoji. So there it is kept.
+pub const EMOJI_SELECTOR: char = '\u{FE0F}';
 /// Everyday letters of Thai, Lao and Armenian, each after the two that NFKC splits it into. They are
 /// joined again, which makes the same texts equal and lets most text be folded in place.
 pub const REJOINED: [[char; 3]; 3] =
@@ -20,7 +22,11 @@ pub const REJOINED: [[char; 3]; 3] =
 pub fn fold(text: &str) -> String {
     let invisible = CodePointSetData::new::<DefaultIgnorableCodePoint>();
     // A byte-order mark is white space, since joined files leave one between two words.
-    let is_kept = |&c: &char| !invisible.contains(c) || c == '\u{FEFF}';
+    let mut is_after_space = true;
+    let is_kept = |&c: &char| {
+        let is_alone = std::mem::replace(&mut is_after_space, c.is_ascii_whitespace());
+        !invisible.contains(c) || c == '\u{FEFF}' || c == EMOJI_SELECTOR && is_alone
+    };
     let decomposer = DecomposingNormalizer::new_nfkd();
     let decomposed: String = decomposer.normalize_iter(text.chars().filter(is_kept)).collect();
     let mut folded = String::with_capacity(decomposed.len());

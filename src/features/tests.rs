@@ -182,6 +182,7 @@ fn tokens_follow_the_manual() {
     assert_eq!(tokens_of("Don't PANIC_42!!"), ["don", "'", "t", "panic_42", "!", "!"]);
     assert_eq!(tokens_of("Cafe\u{301} ΟΔΟΣ"), ["café", "οδοσ"]);
     assert_eq!(tokens_of("我爱NLP ที่นี่"), ["我", "爱", "nlp", "ที่", "นี่"]);
+    assert_eq!(tokens_of("a \u{FE0F} b\u{FE0F}"), ["a", "\u{FE0F}", "b"]);
     assert_eq!(tokens_of("ok❤\u{FE0F} </s>"), ["ok", "❤", "<", "/", "s", ">"]);
     assert_eq!(tokens_by(Tokeniser::Lowering, "ΟΔΟΣ Ａß"), ["οδο\u{3C2}", "ａß"]);
 }

@@ -192,7 +192,7 @@ impl<'a> Learner<'a> {
             distinct: &self.near_copies.distinct,
             roots: &self.near_copies.roots,
             spellings,
-            subwords: self.subwords.as_ref(),
+            subwords: self.subwords.as_ref().filter(|_| wanted.subwords != Some(false)),
             wanted,
             options,
             prior,

@@ -44,6 +44,8 @@ impl Counts {
         let spellings = windows(learner.wanted.spelling, WindowCounts::Words)?;
         let subwords = windows(learner.wanted.subwords, WindowCounts::Occurrences)?;
         learner.spellings = spellings.as_ref().map(|it| GroupStatistics::new(it, 0)).transpose()?;
+        // A label with few words to spell, such as Chinese, must not claim every unknown one.
+        learner.spellings = learner.spellings.take().map(|it| it.balanced_as(&learner.groups[0]));
         learner.subwords = subwords.as_ref().map(|it| GroupStatistics::new(it, 0)).transpose()?;
         let Some(limit) = options.max_size else { return finish(fit(&learner, None)?) };
         let size = |model: &Model| model.sections().file_len() as u64;
@@ -60,7 +62,7 @@ impl Counts {
                 return Ok(whole);
             }
         }
-        learner.wanted.settle(&choices);
+        learner.wanted.settle_for_cutting(&mut choices);
         // Rows and names add to that, so the number that fits is found by trial.
         let (mut fitting, mut most, mut too_many) = (None::<(u64, Model)>, limit / 10, u64::MAX);
         for trial in 0.. {

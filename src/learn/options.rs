@@ -39,16 +39,18 @@ impl Wanted {
         [self.pairs, self.spelling, self.subwords, self.rare_pairs].contains(&None)
     }
 
-    /// Keeps to what was chosen.
-    pub fn settle(&mut self, choices: &[Choice]) {
-        for choice in choices {
-            *match choice.features {
-                OptionalFeatures::Pairs => &mut self.pairs,
-                OptionalFeatures::Spelling => &mut self.spelling,
-                OptionalFeatures::Subwords => &mut self.subwords,
-                OptionalFeatures::RarePairs => &mut self.rare_pairs,
-            } = Some(choice.kept);
-        }
+    /// What a model that is cut to a size takes over from the whole one. It has no room for
+    /// subwords, and leaves out rare features by itself.
+    pub fn settle_for_cutting(&mut self, choices: &mut Vec<Choice>) {
+        choices.retain(|choice| {
+            match choice.features {
+                OptionalFeatures::Pairs => self.pairs = Some(choice.kept),
+                OptionalFeatures::Spelling => self.spelling = Some(choice.kept),
+                OptionalFeatures::Subwords | OptionalFeatures::RarePairs => return false,
+            }
+            true
+        });
+        (self.subwords, self.rare_pairs) = (Some(false), Some(true));
     }
 }
 
@@ -68,13 +70,11 @@ impl FitOptions {
         let chooses = is_text && self.method == Method::Tuned;
         let is_open = chooses && !counts.is_fixed() && settings == FeatureSettings::default();
         let may_spell = is_open && !counts.is_numeric();
-        // A limit on size leaves out rare features by itself, and has no room for subwords.
-        let is_count_open = chooses && self.min_count.is_none() && self.max_size.is_none();
+        let is_count_open = chooses && self.min_count.is_none();
         Ok(Wanted {
             pairs: (!is_open).then_some(true),
             spelling: self.spelling.or((!may_spell).then_some(false)),
-            subwords: (!may_spell || self.spelling == Some(false) || self.max_size.is_some())
-                .then_some(false),
+            subwords: (!may_spell || self.spelling == Some(false)).then_some(false),
             rare_pairs: (!is_count_open).then_some(true),
         })
     }

@@ -70,6 +70,11 @@ impl<'a> GroupStatistics<'a> {
         })
     }
 
+    /// Balances the classes as another group does.
+    pub fn balanced_as(self, other: &Self) -> Self {
+        Self { masses: other.masses.clone(), balance: other.balance.clone(), ..self }
+    }
+
     pub fn sums(&self, row: Row) -> RowSums {
         let mut sums = RowSums {
             records: amount(row.records),

@@ -20,7 +20,11 @@ fn noisy(seed: u64, records: usize, words: usize) -> Vec<String> {
 }
 
 /// Each line, and so many edited copies of it.
-fn with_copies(lines: &[String], copies: usize, edit: fn(&mut Vec<String>, usize)) -> Vec<String> {
+pub fn with_copies(
+    lines: &[String],
+    copies: usize,
+    edit: fn(&mut Vec<String>, usize),
+) -> Vec<String> {
     let (mut all, mut random) = (lines.to_vec(), Random(9));
     for line in lines.iter().cycle().take(copies * lines.len()) {
         let mut words: Vec<_> = line.split_whitespace().map(String::from).collect();
@@ -30,7 +34,7 @@ fn with_copies(lines: &[String], copies: usize, edit: fn(&mut Vec<String>, usize
     all
 }
 
-const EDITS: [fn(&mut Vec<String>, usize); 3] = [
+pub const EDITS: [fn(&mut Vec<String>, usize); 3] = [
     |words, _| words.push("Read more".into()),
     |words, number| words.insert(1, format!("n{number}")),
     |words, number| drop(words.remove(1 + number % (words.len() - 1))),

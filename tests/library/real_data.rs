@@ -1,14 +1,25 @@
 //! Accuracy on public corpora. Run with `SBFC_DATA=… cargo test -- --ignored`.
 
-use sbfc::{Input, Method, Metrics, TrainOptions};
+use sbfc::{Input, Method, Metrics, Model, TrainOptions};
 
 use crate::common::*;
+use crate::near_copies::{EDITS, with_copies};
+
+fn file(set: &str, part: &str) -> [Input; 1] {
+    let data = std::env::var("SBFC_DATA").expect("SBFC_DATA names the data folder");
+    [Input::Path(format!("{data}/text/{set}/{part}.txt.zst").into())]
+}
+
+fn evaluate(model: &Model, set: &str, part: &str) -> Metrics {
+    model.evaluate(&file(set, part), &threads(2)).unwrap().0
+}
+
+fn trained(set: &str, what: &TrainOptions) -> Model {
+    sbfc::train(&file(set, "train"), what, &threads(2)).unwrap().model
+}
 
 fn measure(set: &str, what: &TrainOptions) -> Metrics {
-    let data = std::env::var("SBFC_DATA").expect("SBFC_DATA names the data folder");
-    let file = |part: &str| [Input::Path(format!("{data}/text/{set}/{part}.txt.zst").into())];
-    let model = sbfc::train(&file("train"), what, &threads(2)).unwrap().model;
-    model.evaluate(&file("test"), &threads(2)).unwrap().0
+    evaluate(&trained(set, what), set, "test")
 }
 
 #[test]
@@ -34,7 +45,45 @@ fn the_default_keeps_its_accuracy_and_calibration() {
         ece += metrics.ece.unwrap() / 10.0;
     }
     assert!(accuracy >= 0.84 && ece <= 0.04, "accuracy {accuracy}, calibration error {ece}");
-    assert!(measure("ntrex_langid", &TrainOptions::default()).accuracy >= 0.974);
+}
+
+#[test]
+#[ignore = "needs SBFC_DATA"]
+fn languages_are_told_from_a_word_or_two() {
+    let model = trained("ntrex_langid", &TrainOptions::default());
+    for (part, floor) in [("test", 0.977), ("other-pairs", 0.78), ("other-words", 0.64)] {
+        let accuracy = evaluate(&model, "ntrex_langid", part).accuracy;
+        assert!(accuracy >= floor, "{part}: {accuracy}");
+    }
+}
+
+#[test]
+#[ignore = "needs SBFC_DATA"]
+fn a_near_copy_of_every_record_costs_little() {
+    for set in ["mr", "banking77", "agnews_part"] {
+        let Input::Path(path) = &file(set, "train")[0] else { unreachable!() };
+        let plain = zstd::decode_all(std::fs::File::open(path).unwrap()).unwrap();
+        let plain = Vec::from_iter(
+            String::from_utf8(plain).unwrap().split_inclusive('\n').map(String::from),
+        );
+        let measure = |lines: &[String]| {
+            let model = train(lines, &TrainOptions::default());
+            let metrics = evaluate(&model, set, "test");
+            [
+                metrics.accuracy,
+                metrics.ece.unwrap(),
+                model.describe().held_out_accuracy.unwrap().into(),
+            ]
+        };
+        let before = measure(&plain);
+        for edit in EDITS {
+            let after = measure(&with_copies(&plain, 1, edit));
+            let is_alike = after[0] >= before[0] - 0.01
+                && after[1] <= before[1] + 0.02
+                && (after[2] - before[2]).abs() <= 0.03;
+            assert!(is_alike, "{set}: {after:?} after {before:?}");
+        }
+    }
 }
 
 #[test]

@@ -42,6 +42,12 @@ pub fn has_many_rare(groups: &[GroupStatistics]) -> Result<bool> {
     Ok(rare >= FEWEST_RARE)
 }
 
+/// Whether the group of unknown words' windows tells the labels by itself.
+pub fn is_telling(regression: &Regression, start: &Fit, spelling: usize) -> bool {
+    let [alone, none] = [vec![spelling], vec![]].map(|groups| regression.fit(start, groups).loss);
+    alone + CHANCE < (1.0 - TELLING) * none
+}
+
 /// The groups to choose among, by their positions. The first is the tokens.
 #[derive(Default)]
 pub struct Alternatives {
@@ -93,14 +99,13 @@ impl Alternatives {
         if let Some(spelling) = self.spelling.filter(|_| self.is_spelling_optional) {
             let with = add(&best, spelling);
             let gain = best.loss - with.loss;
-            let is_telling = || {
-                let [alone, none] =
-                    [vec![spelling], vec![]].map(|it| regression.fit(&with, it).loss);
-                alone + CHANCE < (1.0 - TELLING) * none
-            };
             // A window is made before it is looked up.
             let pays = gain - CHANCE > price(SPELLING_OVERHEAD + 2.0 * lookups(spelling));
-            if keeps(OptionalFeatures::Spelling, gain, pays || gain > -CHANCE && is_telling()) {
+            if keeps(
+                OptionalFeatures::Spelling,
+                gain,
+                pays || gain > -CHANCE && is_telling(regression, &with, spelling),
+            ) {
                 best = with;
             }
         }

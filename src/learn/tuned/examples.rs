@@ -17,6 +17,21 @@ pub const RIVALS: usize = 20;
 /// Records in one unit of parallel work. It is fixed, so that sums do not depend on the threads.
 const RUN: usize = 128;
 
+/// About how many known windows an unknown word has.
+const WORD_WINDOWS: usize = 5;
+/// What one word counts in the fit beside a whole record. Its loss is far larger.
+const WORD_IMPORTANCE: f32 = 0.15;
+
+/// How much of a record an example has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Whole,
+    /// One known token, or a word's worth of the group of unknown words' windows.
+    OneWord {
+        spelling: usize,
+    },
+}
+
 /// Some records' candidates, one after another.
 #[derive(Default)]
 pub struct Examples {
@@ -112,6 +127,7 @@ pub fn examples<'a>(
     (groups, twins): (&[GroupTerms<'a>], usize),
     first: usize,
     guess: &[f32],
+    extent: Extent,
 ) -> Vec<Examples> {
     let Fitting { counts, .. } = *fitting;
     let (classes, width) = (counts.labels().len(), guess.len());
@@ -141,6 +157,11 @@ pub fn examples<'a>(
                         held_out.write(group, (record, known), by_class);
                     };
                     held_out.start(group, (at, record));
+                    if let Extent::OneWord { spelling } = extent {
+                        let has_unknown = !groups[spelling].sampled.of_record.get(at).is_empty();
+                        let (kept, most) = if has_unknown && at % 2 == 0 { (spelling, WORD_WINDOWS) } else { (0, 1) };
+                        held_out.keep(if index == kept { most } else { 0 }, record.hash);
+                    }
                     // The sums over frequent features are on the way to those over all.
                     let twin = (1..=twins).contains(&index).then(|| first_twin + index - 1);
                     let is_frequent = |records| twin.is_none_or(|it| groups[it].selection.is_enough(records));
@@ -163,7 +184,8 @@ pub fn examples<'a>(
                     }
                     inclusion_chances(&scores, &mut chances);
                     examples.push((at, record), &terms, &chances);
-                    examples.importances.push(importances[at]);
+                    let share = if extent == Extent::Whole { 1.0 } else { WORD_IMPORTANCE };
+                    examples.importances.push(share * importances[at]);
                 } else {
                     let truth = if learnable { record.share_of(0) } else { 0.0 };
                     examples.left_out.push(Candidate { record: at as u32, class: 0, score: 0.0, truth, weight: 1.0 });

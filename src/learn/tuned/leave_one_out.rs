@@ -86,6 +86,13 @@ impl<'a> LeaveOneOut<'a> {
         }
     }
 
+    /// Keeps only so many of the group's features, from a place that `hash` picks.
+    pub fn keep(&mut self, most: usize, hash: u64) {
+        let first = (hash >> 16) as usize % self.features.len().max(1);
+        self.features.rotate_left(first);
+        self.features.truncate(most);
+    }
+
     /// Adds the features for which `is_wanted` holds, given the weight of their other records.
     #[inline(always)]
     pub fn add_features(&mut self, group: &GroupTerms, is_wanted: impl Fn(f64) -> bool) {

@@ -18,8 +18,8 @@ use rayon::prelude::*;
 
 use self::choice::Alternatives;
 pub(super) use self::choice::has_many_rare;
-use self::examples::Examples;
 pub(super) use self::examples::importances;
+use self::examples::{Examples, Extent};
 use self::fold::Fitted;
 use self::refine::Refinement;
 pub(super) use self::regression::solve;
@@ -47,7 +47,10 @@ fn ridge_strength(records: usize) -> f64 {
 /// The most sampled records that the regression is given.
 const EXAMPLES: usize = 10_000;
 
-/// The same for all the problems that are fitted together.
+/// How many of them also give an example of one word, if spelling tells the labels.
+const WORD_EXAMPLES: usize = 4000;
+
+/// The most examples of all the problems that are fitted together.
 const EXAMPLES_TOGETHER: usize = 40_000;
 
 /// One set of counts while it is fitted.
@@ -191,6 +194,7 @@ fn regress(problems: &mut [Problem]) -> (Fit, Vec<Choice>) {
                     (groups, alternatives.frequent_sequences.len()),
                     records,
                     &guess,
+                    Extent::Whole,
                 );
             },
         );
@@ -204,6 +208,20 @@ fn regress(problems: &mut [Problem]) -> (Fit, Vec<Choice>) {
             Regression::new(runs, all_groups, &prior, strength + fitting.prior.extra_ridge);
         if share == 1 {
             (fit, choices) = alternatives.choose(groups, &regression, &fit);
+            // Whole records leave open how much one word should say. Where it can tell the label,
+            // as it can a language, models are asked about single words, so those are fitted too.
+            let spelling = alternatives.spelling.filter(|it| fit.groups.contains(it));
+            if let Some(spelling) = spelling.filter(|&it| choice::is_telling(&regression, &fit, it))
+            {
+                let words = examples::examples(
+                    fitting,
+                    (groups, alternatives.frequent_sequences.len()),
+                    fitting.distinct.len().min(WORD_EXAMPLES),
+                    &fit.spread(all_groups),
+                    Extent::OneWord { spelling },
+                );
+                fit = regression.with(&words).fit(&fit, fit.groups.clone());
+            }
         } else {
             fit = regression.fit(&fit, alternatives.usual());
         }

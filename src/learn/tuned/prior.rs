@@ -108,6 +108,7 @@ mod tests {
                     (&groups[..2], 0),
                     fitting.distinct.len(),
                     &prior,
+                    examples::Extent::Whole,
                 ));
                 start = prior;
             }

@@ -200,6 +200,12 @@ impl<'a> Regression<'a> {
         Self { runs, groups, prior, ridge }
     }
 
+    /// The same with more examples.
+    pub fn with(mut self, runs: &'a [Examples]) -> Self {
+        self.runs.extend(runs);
+        self
+    }
+
     pub fn records(&self) -> usize {
         self.runs.iter().map(|run| run.ends.len()).sum()
     }
