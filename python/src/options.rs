@@ -53,8 +53,9 @@ pub fn parse<T: Args>(keywords: Option<&Keywords>) -> PyResult<T> {
         let found = command.get_arguments().find(|option| keyword(option).as_ref() == Some(&name));
         let Some(option) = found else {
             let known: Vec<_> = command.get_arguments().filter_map(keyword).collect();
+            // Polars looks for Python's own wording, to tell which keywords a function takes.
             return Err(PyTypeError::new_err(format!(
-                "there is no option {name:?}. The options are {}",
+                "got an unexpected keyword argument '{name}'. The options are {}",
                 known.join(", ")
             )));
         };

@@ -117,7 +117,7 @@ def test_a_bad_record_stops_the_call_or_keeps_its_place(model):
         (lambda m: sbfc.train(["a"], ["x"], sample_weight=[]), sbfc.Error, "0 weights"),
         (lambda m: sbfc.train([], []), sbfc.Error, "no labelled record"),
         (lambda m: sbfc.train("ab", "xy"), TypeError, "a list or a column"),
-        (lambda m: sbfc.train(["a"], ["x"], epochs=5), TypeError, "no option .* min_count"),
+        (lambda m: sbfc.train(["a"], ["x"], epochs=5), TypeError, "'epochs'.* min_count"),
         (lambda m: sbfc.train(["a"], ["x"], method="best"), sbfc.Error, "possible values: tuned"),
         (lambda m: sbfc.train(["a"], ["x"], ngrams=9), sbfc.Error, "from 1 to 8"),
         (lambda m: sbfc.train(["a"], ["x"], balance="no"), TypeError, "bool"),

@@ -10,6 +10,10 @@ const LARGEST: f64 = 1e15;
 /// A number as people write it, with a decimal point or a decimal comma.
 fn parse(text: &str) -> Result<f64, Fault> {
     let refuse = |why: &str| Err(Fault::Malformed(format!("the target {} {why}", excerpt(text))));
+    if let Some(size) = text.strip_prefix('\u{2212}').filter(|it| it.starts_with(char::is_numeric))
+    {
+        return parse(size).map(|size| 0.0 - size);
+    }
     let number = match text.split_once(',') {
         Some((whole, fraction))
             if fraction.len() == 3
@@ -50,7 +54,7 @@ mod tests {
     #[test]
     fn numbers_are_read_as_people_write_them() {
         for (text, number) in
-            [("3", 3.0), ("-2,5", -2.5), ("0,125", 0.125), ("+1E-2", 0.01), ("TRUE", 1.0)]
+            [("3", 3.0), ("\u{2212}2,5", -2.5), ("0,125", 0.125), ("+1E-2", 0.01), ("TRUE", 1.0)]
         {
             assert_eq!(parse(text), Ok(number), "{text}");
         }

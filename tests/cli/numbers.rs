@@ -131,6 +131,8 @@ fn a_spreadsheets_decimal_commas_give_the_same_model() {
     );
     scratch.ok("train sheet.csv --target-field score -o sheet.sbfc");
     assert!(scratch.read("sheet.sbfc") == scratch.read("edu.sbfc"));
+    scratch.write("ledger.csv", "text,score\na gain,2\na loss,(0.5)\n");
+    scratch.refuses("train ledger.csv --target-field score -o m", "minus sign");
 }
 
 #[test]

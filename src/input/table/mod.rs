@@ -77,6 +77,12 @@ impl Table {
         }
         self.head.fields.labels.add(batch, |field, each| {
             let value = cell(self.head.label_columns[field])?;
+            if self.has_targets && value.trim_start().starts_with('(') {
+                // It would be read as a list of one number, and lose its sign.
+                return Err(Fault::Malformed(
+                    "the target is in brackets (write a minus sign)".into(),
+                ));
+            }
             each(&if self.has_targets { self.with_decimal_point(&value)?.into() } else { value });
             Ok(false)
         })?;
