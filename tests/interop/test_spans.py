@@ -19,7 +19,7 @@ TEXT_TYPES = {
     "view": pa.string_view(),
     "categorical": pa.dictionary(pa.int8(), pa.string()),
 }
-FORMATS = {
+FORMATS: dict[str, tuple[Callable[..., None], Callable[..., pa.Table]]] = {
     "parquet": (lambda table, path: pq.write_table(table, path, row_group_size=70), pq.read_table),
     "arrow": (
         lambda table, path: feather.write_feather(table, path, chunksize=70),
