@@ -47,13 +47,13 @@ def _measures(name: str, training: Path, *more: str | Path) -> tuple[float, ...]
     """Accuracy, calibration error, seconds to train, seconds to classify, and megabytes."""
     model, test = work_path("vectors.sbfc"), labelled(name, "test")
     trained = _seconds("train", training, *more, "-o", model)
-    evaluate = [os.environ["SBFC_BIN"], "eval", model, test, "--json", "--quiet"]
+    evaluate = [os.environ["SBFC_BIN"], "eval", str(model), str(test), "--json", "--quiet"]
     found = json.loads(subprocess.check_output(evaluate))
     text = b"".join(text + b"\n" for _, text in records(test))
     timed = cached_bytes(f"text/{name}/timed.txt", lambda: [text] * (_TIMED_BYTES // len(text) + 1))
-    predict = ["predict", model, timed, "--threads", "1", "-o", work_path("vectors.labels")]
-    classified = min(_seconds(*predict) for _ in range(3))
-    return 100 * found["accuracy"], found["ece"], trained, classified, model.stat().st_size / 1e6
+    labels = work_path("vectors.labels")
+    runs = [_seconds("predict", model, timed, "--threads=1", "-o", labels) for _ in range(3)]
+    return 100 * found["accuracy"], found["ece"], trained, min(runs), model.stat().st_size / 1e6
 
 
 def tables(options: Options) -> Iterator[Table]:
