@@ -16,6 +16,7 @@ def sbfc(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[..., str]:
     if "SBFC_BIN" not in os.environ:
         pytest.exit("set SBFC_BIN to the sbfc binary")
     binary = Path(os.environ["SBFC_BIN"]).resolve()
+    monkeypatch.setenv("SBFC_BIN", str(binary))
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments: str) -> str:
