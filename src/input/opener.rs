@@ -11,13 +11,15 @@ use crate::storage::location::is_url;
 
 const URLS_AHEAD: usize = 16;
 
+type Opening = Ahead<Result<Stream>>;
+
 pub struct Opener {
     inputs: Vec<Input>,
     reading: Arc<Reading>,
     consumed: Arc<AtomicU64>,
     helpers: Helpers,
     /// How many inputs have been considered, and those of them that are being opened.
-    started: Mutex<(usize, BTreeMap<usize, Ahead<Result<Stream>>>)>,
+    started: Mutex<(usize, BTreeMap<usize, Opening>)>,
 }
 
 impl Opener {
