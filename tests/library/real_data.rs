@@ -44,7 +44,7 @@ fn the_default_keeps_its_accuracy_and_calibration() {
         accuracy += metrics.accuracy / 10.0;
         ece += metrics.ece.unwrap() / 10.0;
     }
-    assert!(accuracy >= 0.84 && ece <= 0.04, "accuracy {accuracy}, calibration error {ece}");
+    assert!(accuracy >= 0.846 && ece <= 0.025, "accuracy {accuracy}, calibration error {ece}");
 }
 
 #[test]
