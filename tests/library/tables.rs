@@ -152,3 +152,13 @@ fn skipping_is_advised_for_a_few_bad_rows_and_not_for_a_misread_file() {
         assert!(said.contains("--delimiter") && !said.contains("skip"), "{said}");
     }
 }
+
+#[test]
+fn the_header_does_not_depend_on_when_an_open_quote_is_settled() {
+    let table = "2,\"t,id,text,x\nlabel\ttext\na\t\"one\nb\tc,\"d\n";
+    let read = |bytes: Vec<u8>| {
+        let summary = classified(&one(bytes), format(Format::Csv), OnError::Skip).unwrap();
+        (summary.records, summary.skipped)
+    };
+    assert_eq!(read(line_by_line(table)), read(table.into()));
+}

@@ -120,6 +120,9 @@ fn named_header(samples: &[Sample], is_named: bool, reading: &Reading) -> Option
         Some((sample, at, head))
     });
     let Some((sample, at, head)) = headers.next() else { return Some(None) };
+    // Under another delimiter, an earlier row may still be waiting for its closing quote.
+    let has_passed = |it: &Sample| it.rows.last().is_some_and(|last| last.end > head.header_start);
+    samples.iter().all(|it| it.is_complete || has_passed(it)).then_some(())?;
     if sample.rows[at].filled().count() > 1 || is_named {
         return Some(Some(head));
     }
