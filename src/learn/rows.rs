@@ -12,8 +12,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::counts::{Block, Counts};
 use crate::model::counts::{Cell, ONE, class_cells, row_records};
-use crate::spill::arrays::stow_fields;
-use crate::spill::{Parked, working_bytes};
+use crate::spill::arrays::encode_fields;
+use crate::spill::{Spillable, working_bytes};
 use crate::vector::slices::{Lists, bounds};
 use crate::{Error, Result};
 
@@ -44,7 +44,7 @@ pub struct RowRun {
     pub features: Vec<u32>,
 }
 
-stow_fields!(RowRun { cells, features });
+encode_fields!(RowRun { cells, features });
 
 impl RowRun {
     pub fn iter(&self) -> impl Iterator<Item = (Row<'_>, u64)> {
@@ -83,15 +83,15 @@ fn intern<'a, K: Ord>(
 }
 
 /// One block's distinct rows by part, and each feature's position among them.
-type Dealt = (Vec<Option<Parked<RowRun>>>, Parked<Vec<u32>>);
+type Dealt = (Vec<Option<Spillable<RowRun>>>, Spillable<Vec<u32>>);
 
 /// The distinct rows, those of the most records first, and each feature's row.
 pub struct RowTable {
-    pub parts: Vec<Parked<RowRun>>,
+    pub parts: Vec<Spillable<RowRun>>,
     /// The number of each part's first row, and then the number of rows.
     pub part_bounds: Vec<u32>,
     /// By block and feature.
-    pub row_of: Vec<Parked<Vec<u32>>>,
+    pub row_of: Vec<Spillable<Vec<u32>>>,
 }
 
 impl RowTable {
@@ -112,9 +112,9 @@ impl RowTable {
             for same in rows.chunk_by(|a, b| a.0 == b.0) {
                 let mut piece = RowRun::default();
                 same.iter().for_each(|&(_, cells, features)| piece.push(cells, features));
-                pieces[same[0].0] = Some(budget.park(piece)?);
+                pieces[same[0].0] = Some(budget.keep(piece)?);
             }
-            Ok((pieces, budget.park(positions)?))
+            Ok((pieces, budget.keep(positions)?))
         })?;
 
         let pieces = |part: usize| dealt.iter().map(move |(pieces, _)| pieces[part].as_ref());
@@ -122,16 +122,16 @@ impl RowTable {
         let largest = (0..tiers * cuts).map(bytes).max().unwrap_or(0);
         let merged = budget.map(tiers * cuts, 5 * largest, |part| {
             let pieces =
-                pieces(part).map(|piece| piece.map_or(Ok(Default::default()), Parked::get));
+                pieces(part).map(|piece| piece.map_or(Ok(Default::default()), Spillable::get));
             let pieces = pieces.collect::<Result<Vec<_>>>()?;
             let all = pieces.iter().flat_map(|it| it.cells.iter().zip(it.features.iter().copied()));
             let (rows, positions) = intern(all, |cells| Reverse(row_records(cells)));
             let mut run = RowRun::default();
             rows.iter().for_each(|&(_, cells, features)| run.push(cells, features));
             let mut rest = &positions[..];
-            let of_piece = |len| budget.park(rest.split_off(..len).expect("one for each").to_vec());
+            let of_piece = |len| budget.keep(rest.split_off(..len).expect("one for each").to_vec());
             let by_block = pieces.iter().map(|piece| piece.features.len()).map(of_piece);
-            Ok((rows.len(), budget.park(run)?, by_block.collect::<Result<Vec<_>>>()?))
+            Ok((rows.len(), budget.keep(run)?, by_block.collect::<Result<Vec<_>>>()?))
         })?;
         let (lens, parts, positions): (Vec<_>, _, Vec<_>) = merged.into_iter().collect();
         let part_bounds =
@@ -144,7 +144,7 @@ impl RowTable {
             for (by_block, first) in positions.iter().zip(&part_bounds) {
                 numbers.extend(by_block[block].get()?.iter().map(|position| first + position));
             }
-            budget.park(dealt[block].1.get()?.iter().map(|&at| numbers[at as usize]).collect())
+            budget.keep(dealt[block].1.get()?.iter().map(|&at| numbers[at as usize]).collect())
         })?;
         Ok(Self { parts, part_bounds, row_of })
     }

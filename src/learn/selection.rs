@@ -7,8 +7,8 @@ use super::statistics::{GroupStatistics, RowSums};
 use crate::Result;
 use crate::model::counts::{amount, row_records};
 use crate::model::weights::{FeatureRun, Features};
-use crate::spill::arrays::Stow;
-use crate::spill::{Parked, working_bytes};
+use crate::spill::arrays::Encode;
+use crate::spill::{Spillable, working_bytes};
 
 /// Blocks are joined into runs of about this many features or more.
 const RUN_FEATURES: usize = 1 << 15;
@@ -87,11 +87,11 @@ impl Selection {
 
     /// Offers each selected row, with its number and its features, to `add`, which says whether it
     /// has put it in the run. Returns the runs, and the rows that are in them.
-    pub fn map_rows<T: Stow + Default>(
+    pub fn map_rows<T: Encode + Default>(
         self,
         group: &GroupStatistics,
         add: impl Fn(&mut T, u32, (Row, RowSums), u64) -> bool + Sync,
-    ) -> Result<(Vec<Parked<T>>, Subset)> {
+    ) -> Result<(Vec<Spillable<T>>, Subset)> {
         let (table, budget) = (&group.table, group.counts.budget());
         let done = budget.map_pieces(&table.parts, |at, part| {
             let (mut run, mut kept) = (T::default(), Vec::new());
@@ -101,7 +101,7 @@ impl Selection {
                     kept.push(number);
                 }
             }
-            Ok((budget.park(run)?, kept))
+            Ok((budget.keep(run)?, kept))
         })?;
         let (runs, kept): (_, Vec<_>) = done.into_iter().unzip();
         Ok((runs, Subset::new(table.len(), kept.into_iter().flatten())))
@@ -148,7 +148,7 @@ impl Selection {
                     }
                 }
             }
-            Ok((out.keys.len(), budget.park(out)?))
+            Ok((out.keys.len(), budget.keep(out)?))
         })?;
         let (lens, runs): (Vec<usize>, _) = done.into_iter().unzip();
         Ok(Features { len: lens.iter().sum(), runs })

@@ -45,7 +45,7 @@ impl Weights {
                         let mut run = run.clone();
                         let cells = run.cells.items.iter_mut();
                         cells.for_each(|cell| cell.class = places[cell.class as usize].into());
-                        budget.park(run)
+                        budget.keep(run)
                     })?;
                 }
                 Rows::Counts(runs) => {
@@ -54,7 +54,7 @@ impl Weights {
                         for row in crate::vector::slices::ranges(&run.ends) {
                             relabel(&mut run.items[row], &places);
                         }
-                        budget.park(run)
+                        budget.keep(run)
                     })?;
                 }
                 Rows::Numbered(_) => {}

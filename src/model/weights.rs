@@ -7,8 +7,8 @@ use super::Method;
 use super::counts::Cell;
 use super::link::Link;
 use crate::features::FeatureSettings;
-use crate::spill::arrays::stow_fields;
-use crate::spill::{Budget, Parked};
+use crate::spill::arrays::encode_fields;
+use crate::spill::{Budget, Spillable};
 use crate::vector::slices::Lists;
 
 /// How many class vectors the rows of a group share.
@@ -52,7 +52,7 @@ pub struct GroupWeights {
 pub struct Features {
     pub len: usize,
     /// They cut the range of keys into equal parts.
-    pub runs: Vec<Parked<FeatureRun>>,
+    pub runs: Vec<Spillable<FeatureRun>>,
 }
 
 /// Some features, in key order.
@@ -66,14 +66,14 @@ pub struct FeatureRun {
     pub names: Lists<u8>,
 }
 
-stow_fields!(FeatureRun { keys, rows, named, names });
+encode_fields!(FeatureRun { keys, rows, named, names });
 
 /// The rows that features point to, numbered through their runs.
 pub enum Rows {
     /// A row's weight for a class is its cell, if it has one, plus its multiples of the vectors.
-    Linear { runs: Vec<Parked<LinearRun>>, vectors: [Vec<f32>; SHARED] },
+    Linear { runs: Vec<Spillable<LinearRun>>, vectors: [Vec<f32>; SHARED] },
     /// The counts themselves, for rules that must be exact.
-    Counts(Vec<Parked<Lists<Cell>>>),
+    Counts(Vec<Spillable<Lists<Cell>>>),
     /// None: features only have numbers, which are below this.
     Numbered(u32),
 }
@@ -94,7 +94,7 @@ pub struct LinearRun {
     pub shared: Vec<[f32; SHARED]>,
 }
 
-stow_fields!(LinearRun { cells, shared });
+encode_fields!(LinearRun { cells, shared });
 
 impl LinearRun {
     pub fn push(&mut self, cells: impl IntoIterator<Item = Weight>, shared: [f32; SHARED]) {

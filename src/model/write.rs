@@ -7,7 +7,7 @@ use crate::Result;
 use crate::container::{MODEL, Sections};
 use crate::features::unicode_version;
 use crate::model::weights::{FeatureRun, GroupWeights, Rows, Weights};
-use crate::spill::arrays::Stow;
+use crate::spill::arrays::Encode;
 use crate::spill::{Area, Budget};
 
 fn group_sections(
@@ -37,7 +37,7 @@ fn group_sections(
         .push_area(name("table"), table::build(budget, &features, &numbers, layout.is_compact)?);
 
     let names = |_, run: &FeatureRun| {
-        let bytes = || Area::copy_of(budget, &[run.named.stowed(), run.names.stowed()].concat());
+        let bytes = || Area::copy_of(budget, &[run.named.encoded(), run.names.encoded()].concat());
         (!run.named.is_empty()).then(bytes).transpose()
     };
     for names in budget.map_pieces(&features.runs, names)?.into_iter().flatten() {

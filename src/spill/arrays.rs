@@ -43,20 +43,20 @@ pub fn take_lists<T: Pod>(bytes: &mut &[u8]) -> Option<Lists<T>> {
 }
 
 /// Something that is stored as arrays.
-pub trait Stow: Clone + Send + Sync {
+pub trait Encode: Clone + Send + Sync {
     /// Its stored length, which is close to its size in memory.
     fn bytes(&self) -> usize;
     fn put(&self, out: &mut Vec<u8>);
     fn take(bytes: &mut &[u8]) -> Option<Self>;
 
-    fn stowed(&self) -> Vec<u8> {
+    fn encoded(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(self.bytes());
         self.put(&mut out);
         out
     }
 }
 
-impl<T: Pod + Send + Sync> Stow for Vec<T> {
+impl<T: Pod + Send + Sync> Encode for Vec<T> {
     fn bytes(&self) -> usize {
         size_of::<u64>() + size_of_val(&self[..])
     }
@@ -70,7 +70,7 @@ impl<T: Pod + Send + Sync> Stow for Vec<T> {
     }
 }
 
-impl<T: Pod + Send + Sync> Stow for Lists<T> {
+impl<T: Pod + Send + Sync> Encode for Lists<T> {
     fn bytes(&self) -> usize {
         self.ends.bytes() + self.items.bytes()
     }
@@ -85,9 +85,9 @@ impl<T: Pod + Send + Sync> Stow for Lists<T> {
 }
 
 /// Stores a struct as its fields, in the order given.
-macro_rules! stow_fields {
+macro_rules! encode_fields {
     ($name:ident { $($field:ident),+ }) => {
-        impl $crate::spill::arrays::Stow for $name {
+        impl $crate::spill::arrays::Encode for $name {
             fn bytes(&self) -> usize {
                 0 $(+ self.$field.bytes())+
             }
@@ -97,9 +97,9 @@ macro_rules! stow_fields {
             }
 
             fn take(bytes: &mut &[u8]) -> Option<Self> {
-                Some(Self { $($field: $crate::spill::arrays::Stow::take(bytes)?),+ })
+                Some(Self { $($field: $crate::spill::arrays::Encode::take(bytes)?),+ })
             }
         }
     };
 }
-pub(crate) use stow_fields;
+pub(crate) use encode_fields;

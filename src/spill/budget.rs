@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
-use super::arrays::Stow;
+use super::arrays::Encode;
 use super::file::{Extent, SpillFile, failure};
 use crate::Result;
 
@@ -74,23 +74,23 @@ impl Budget {
     }
 
     /// Keeps a piece for later: in memory while there is room, and otherwise on disk.
-    pub fn park<T: Stow>(&self, piece: T) -> Result<Parked<T>> {
+    pub fn keep<T: Encode>(&self, piece: T) -> Result<Spillable<T>> {
         let bytes = piece.bytes();
         match self.claim(bytes) {
-            Some(_claim) => Ok(Parked { bytes, place: Place::Memory { piece, _claim } }),
+            Some(_claim) => Ok(Spillable { bytes, place: Place::Memory { piece, _claim } }),
             None => self.spill(&piece),
         }
     }
 
     /// Keeps a piece on disk.
-    pub fn spill<T: Stow>(&self, piece: &T) -> Result<Parked<T>> {
+    pub fn spill<T: Encode>(&self, piece: &T) -> Result<Spillable<T>> {
         let write = || {
-            let bytes = piece.stowed();
+            let bytes = piece.encoded();
             let is_small = bytes.len() < COMPRESSED_FROM;
             self.file()?
                 .append([&if is_small { bytes } else { zstd::bulk::compress(&bytes, -5)? }[..]])
         };
-        Ok(Parked { bytes: piece.bytes(), place: Place::Disk(write().map_err(failure)?) })
+        Ok(Spillable { bytes: piece.bytes(), place: Place::Disk(write().map_err(failure)?) })
     }
 
     /// Cuts `jobs` jobs, of which each needs about `bytes`, into runs that fit in memory together.
@@ -115,9 +115,9 @@ impl Budget {
     }
 
     /// Does a job on each of some pieces, given its position.
-    pub fn map_pieces<P: Stow, T: Send>(
+    pub fn map_pieces<P: Encode, T: Send>(
         &self,
-        pieces: &[Parked<P>],
+        pieces: &[Spillable<P>],
         job: impl Fn(usize, &P) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         self.map(pieces.len(), working_bytes(pieces), |at| job(at, &*pieces[at].get()?))
@@ -125,12 +125,12 @@ impl Budget {
 }
 
 /// About what a job on the largest of some pieces needs, with its copies and its results.
-pub fn working_bytes<T>(pieces: &[Parked<T>]) -> usize {
+pub fn working_bytes<T>(pieces: &[Spillable<T>]) -> usize {
     5 * pieces.iter().map(|piece| piece.bytes).max().unwrap_or(0)
 }
 
 /// A piece that waits.
-pub struct Parked<T> {
+pub struct Spillable<T> {
     /// Its size in memory.
     pub bytes: usize,
     place: Place<T>,
@@ -141,7 +141,7 @@ enum Place<T> {
     Disk(Extent),
 }
 
-impl<T: Stow> Parked<T> {
+impl<T: Encode> Spillable<T> {
     pub fn get(&self) -> Result<Cow<'_, T>> {
         let read = |extent: &Extent| {
             let mut bytes = extent.read()?;

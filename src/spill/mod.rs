@@ -7,4 +7,4 @@ pub mod file;
 mod memory;
 
 pub use area::Area;
-pub use budget::{Budget, Parked, working_bytes};
+pub use budget::{Budget, Spillable, working_bytes};

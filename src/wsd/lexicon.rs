@@ -33,7 +33,7 @@ pub fn build<'a>(forms: impl Iterator<Item = (&'a [u64], u32)>) -> Result<Area> 
     let budget = Budget::new(Some(u64::MAX));
     table::build(
         &budget,
-        &Features { len: stored.len(), runs: vec![budget.park(run)?] },
+        &Features { len: stored.len(), runs: vec![budget.keep(run)?] },
         &stored,
         false,
     )

@@ -16,7 +16,7 @@ use crate::features::{FeatureKind, FeatureSettings};
 use crate::input::stored::{is_of_kind, read_sections};
 use crate::model::table::Bucket;
 use crate::output::stored::write_pieces;
-use crate::spill::{Area, Budget, Parked};
+use crate::spill::{Area, Budget, Spillable};
 use crate::{Error, Input, Method, Model, Output, Result};
 
 /// Classifiers start on cache lines.
@@ -82,14 +82,14 @@ pub(crate) enum Rule {
 pub(crate) enum NewRule {
     Fixed(String, f32),
     /// A classifier's file.
-    Classifier(Parked<Vec<u8>>, usize),
+    Classifier(Spillable<Vec<u8>>, usize),
 }
 
 impl NewRule {
     pub fn of(model: &Model, budget: &Budget) -> Result<Self> {
         let bytes = model.sections().pieces(MODEL).concat();
         let len = bytes.len();
-        Ok(Self::Classifier(budget.park(bytes)?, len))
+        Ok(Self::Classifier(budget.keep(bytes)?, len))
     }
 }
 

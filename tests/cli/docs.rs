@@ -59,6 +59,10 @@ fn check(page: &Path) -> (usize, Scratch) {
     let (scratch, text) = (Scratch::new(), std::fs::read_to_string(page).unwrap());
     std::os::unix::fs::symlink(fixture(""), scratch.path("fixtures")).unwrap();
     run(&scratch, FILES);
+    if page.ends_with("tutorial.md") {
+        // It brings its own shards.
+        run(&scratch, "rm -r shards");
+    }
     let copies = [
         ("train.txt", "train.txt.zst"),
         ("train.txt", "corpus.txt.zst"),

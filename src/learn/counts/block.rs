@@ -2,7 +2,7 @@
 
 use super::shard::{SHARD_BITS, Slot};
 use crate::model::counts::Cell;
-use crate::spill::arrays::stow_fields;
+use crate::spill::arrays::encode_fields;
 use crate::vector::slices::Lists;
 
 /// Features in key order, each with its row of cells in label order.
@@ -15,7 +15,7 @@ pub struct Block {
     pub names: Lists<u8>,
 }
 
-stow_fields!(Block { keys, rows, named, names });
+encode_fields!(Block { keys, rows, named, names });
 
 impl Block {
     /// A block without names, of slots that are sorted and distinct.

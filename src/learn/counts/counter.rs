@@ -302,7 +302,7 @@ impl Counter {
         let largest = shards.iter().map(|shard| lock(shard).bytes()).max().unwrap_or(0);
         let done = budget.map(shards.len(), 3 * largest, |at| {
             let block = lock(&shards[at]).take().into_block(relabel)?;
-            Ok((block.keys.len(), numbering.look_up(at, &block), budget.park(block)?))
+            Ok((block.keys.len(), numbering.look_up(at, &block), budget.keep(block)?))
         })?;
         let (lens, positions, blocks): (Vec<_>, Vec<_>, _) = done.into_iter().collect();
         let first_ids = super::first_ids(lens)?;

@@ -12,7 +12,7 @@ use crate::container::{COUNTS, Sections, damaged};
 use crate::features::{FeatureSettings, Instance, unicode_version};
 use crate::model::Label;
 use crate::model::counts::{Cell, MAX_LABELS, ONE, class_cells};
-use crate::spill::arrays::{Stow, put, take};
+use crate::spill::arrays::{Encode, put, take};
 use crate::spill::{Area, Budget};
 use crate::{Error, Input, Result};
 
@@ -143,7 +143,7 @@ impl<'a> Opened<'a> {
         let blocks = self.decode_all("block", &budget, |at, bytes| {
             let block = decode_block(bytes, at % SHARDS, labels, unit)?;
             let len = block.keys.len();
-            Some(budget.park(block).map(|block| (len, block)))
+            Some(budget.keep(block).map(|block| (len, block)))
         })?;
         if blocks.len() != self.header.features.groups().count() * SHARDS {
             return Err(broken(self.name, "it has the wrong number of blocks"));
@@ -218,7 +218,7 @@ impl Counts {
                 &zstd::bulk::compress(&plain, 1).map_err(Error::io("counts"))?,
             )
         };
-        for block in self.budget.map_pieces(&self.blocks, |_, block| compress(block.stowed()))? {
+        for block in self.budget.map_pieces(&self.blocks, |_, block| compress(block.encoded()))? {
             sections.push_area("block", block);
         }
         let runs: Vec<_> = self.sample.records.chunks(SAMPLE_RUN).collect();

@@ -69,7 +69,7 @@ impl Counts {
         let sample =
             Sample { records: sample.into_values().collect(), ceiling: u64::MAX, is_whole: true };
         let budget = Budget::new(Some(u64::MAX));
-        let blocks = blocks.into_iter().map(|block| budget.park(block)).collect::<Result<_>>()?;
+        let blocks = blocks.into_iter().map(|block| budget.keep(block)).collect::<Result<_>>()?;
         Ok(Self {
             settings,
             is_fixed: true,

@@ -34,7 +34,7 @@ use self::sample::Sample;
 use crate::features::FeatureSettings;
 use crate::model::Label;
 use crate::model::counts::{ONE, amount};
-use crate::spill::{Budget, Parked};
+use crate::spill::{Budget, Spillable};
 use crate::vector::slices::{Lists, bounds};
 use crate::{Error, Result};
 
@@ -55,7 +55,7 @@ pub struct Counts {
     totals: Totals,
     lengths: Lengths,
     /// The same number for each group, of equal ranges of keys. Features are numbered through them.
-    blocks: Vec<Parked<Block>>,
+    blocks: Vec<Spillable<Block>>,
     /// The number of each block's first feature, and then the number of features.
     first_ids: Vec<u32>,
     sample: Sample,
@@ -130,7 +130,7 @@ impl Counts {
         group * each..(group + 1) * each
     }
 
-    pub(crate) fn blocks(&self, group: usize) -> &[Parked<Block>] {
+    pub(crate) fn blocks(&self, group: usize) -> &[Spillable<Block>] {
         &self.blocks[self.block_range(group)]
     }
 

@@ -9,7 +9,7 @@ use super::block::Block;
 use super::shard::{Shard, Slot};
 use crate::Result;
 use crate::model::counts::Cell;
-use crate::spill::{Budget, Parked};
+use crate::spill::{Budget, Spillable};
 
 /// Runs are added up once the later ones are this many times the first, so that disk space grows
 /// with the table and not with the input.
@@ -35,7 +35,7 @@ pub struct Runs {
     /// A feature is named when one of its cells gets to this.
     name_at: u64,
     table: Shard,
-    runs: Vec<Parked<Block>>,
+    runs: Vec<Spillable<Block>>,
 }
 
 impl Runs {

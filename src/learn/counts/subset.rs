@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::{Counts, SampleRecord};
 use crate::Result;
-use crate::spill::arrays::Stow;
-use crate::spill::{Budget, Parked};
+use crate::spill::arrays::Encode;
+use crate::spill::{Budget, Spillable};
 use crate::vector::simd::set_bits;
 use crate::vector::slices::{Lists, bounds};
 
@@ -49,10 +49,10 @@ impl Subset {
     }
 
     /// A value for each member, from pieces that hold the numbers between neighbouring `bounds`.
-    pub fn gather<P: Stow, T: Copy + Send>(
+    pub fn gather<P: Encode, T: Copy + Send>(
         &self,
         budget: &Budget,
-        pieces: &[Parked<P>],
+        pieces: &[Spillable<P>],
         bounds: &[u32],
         value: impl Fn(&P, usize) -> T + Sync,
     ) -> Result<Vec<T>> {

@@ -194,7 +194,7 @@ impl Counts {
                     collapsed.names.push(name);
                 }
             }
-            self.budget.park(collapsed)
+            self.budget.keep(collapsed)
         })?;
         let records = self.sample.records.par_iter().map(|record| SampleRecord {
             hash: record.hash,

@@ -150,7 +150,7 @@ fn group_weights(
             }
             push(&mut run, weight);
         }
-        counts.budget().park(run)
+        counts.budget().keep(run)
     })?);
     let shared_rows = kept.rank(statistics.table.len());
     let stored_row = |feature, row| {

@@ -185,7 +185,7 @@ pub fn fit(fitting: &Fitting) -> Result<(Weights, HeldOutScores)> {
         let column_of = &problem.column_of[group];
         let row = |feature, _| Some(column_of[sampled.members.find(feature)?]? - start);
         let runs = (start..end).into_par_iter().step_by(RUN_ROWS as usize).map(|first| {
-            budget.park(by_column(&machines, first..end.min(first + RUN_ROWS), scale))
+            budget.keep(by_column(&machines, first..end.min(first + RUN_ROWS), scale))
         });
         let vectors = [vec![0.0; classes], vec![0.0; classes]];
         weights.groups.push(GroupWeights {

@@ -64,7 +64,7 @@ impl Fitted<'_> {
             self.push(run, row.cells, sums, owner.map(|feature| feature as usize));
             true
         })?;
-        runs.push(statistics.counts.budget().park(new_rows)?);
+        runs.push(statistics.counts.budget().keep(new_rows)?);
         let moved = Subset::new(sampled.row_of.len() as u32, moved);
         let first_new = kept.rank(statistics.table.len());
         let stored_row = |feature, row| {
@@ -116,7 +116,7 @@ impl Fitted<'_> {
                 run.push(cells, own.shared[kept.len()]);
                 kept.push(word);
             }
-            Ok((counts.budget().park(run)?, kept))
+            Ok((counts.budget().keep(run)?, kept))
         })?;
         let (runs, kept): (_, Vec<_>) = done.into_iter().unzip();
         let kept = Subset::new(of_word.len() as u32, kept.into_iter().flatten());

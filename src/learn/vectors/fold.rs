@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::Result;
 use crate::learn::counts::Subset;
 use crate::model::weights::{FeatureRun, GroupWeights, LinearRun, Rows, SHARED, Weight};
-use crate::spill::{Budget, Parked};
+use crate::spill::{Budget, Spillable};
 use crate::vector::slices::bounds;
 
 /// New rows are made in runs of about this many weights.
@@ -30,7 +30,7 @@ pub fn scale(budget: &Budget, group: &mut GroupWeights, factor: f32) -> Result<(
         let mut run = parked.get()?.into_owned();
         run.cells.items.iter_mut().for_each(|cell| cell.weight *= factor);
         run.shared.as_flattened_mut().iter_mut().for_each(|multiple| *multiple *= factor);
-        *parked = budget.park(run)?;
+        *parked = budget.keep(run)?;
     }
     Ok(())
 }
@@ -38,16 +38,16 @@ pub fn scale(budget: &Budget, group: &mut GroupWeights, factor: f32) -> Result<(
 /// Some of the rows, in their order.
 fn select(
     budget: &Budget,
-    runs: &[Parked<LinearRun>],
+    runs: &[Spillable<LinearRun>],
     wanted: &Subset,
     starts: &[usize],
-) -> Result<Vec<Parked<LinearRun>>> {
+) -> Result<Vec<Spillable<LinearRun>>> {
     budget.map_pieces(runs, |at, run| {
         let mut kept = LinearRun::default();
         for row in wanted.within(starts[at] as u32..starts[at + 1] as u32) {
             kept.push(run.cells.get(row).iter().copied(), run.shared[row]);
         }
-        budget.park(kept)
+        budget.keep(kept)
     })
 }
 
@@ -95,7 +95,7 @@ pub fn add_words(
                     shared,
                 );
             }
-            budget.park(run)
+            budget.keep(run)
         })?;
 
     let mut keys: Vec<_> = words.iter().copied().zip(0u32..).collect();
@@ -121,7 +121,7 @@ pub fn add_words(
             others.chain(keys[first_in(at)..first_in(at + 1)].iter().copied()).collect();
         all.sort_unstable();
         let (keys, rows) = all.into_iter().unzip();
-        budget.park(FeatureRun { keys, rows, ..run.clone() })
+        budget.keep(FeatureRun { keys, rows, ..run.clone() })
     })?;
     Ok(())
 }

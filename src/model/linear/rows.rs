@@ -7,7 +7,7 @@ use crate::model::Link;
 use crate::model::counts::{Cell, push_row};
 use crate::model::table::NO_ROW;
 use crate::model::weights::{LinearRun, SHARED, Weight};
-use crate::spill::{Area, Budget, Parked, working_bytes};
+use crate::spill::{Area, Budget, Spillable, working_bytes};
 use crate::vector::slices::{Lists, bounds};
 
 /// Weights in a cache line. Rows of more classes are a whole number of lines, or sparse.
@@ -102,7 +102,7 @@ impl Layout {
 
 pub fn quantise(
     budget: &Budget,
-    runs: &[Parked<LinearRun>],
+    runs: &[Spillable<LinearRun>],
     vectors: &[Vec<f32>; SHARED],
     layout: Layout,
 ) -> Result<Quantised> {
@@ -188,7 +188,7 @@ pub fn quantise(
 }
 
 /// Rows of counts, each after a cell that holds its length, and each row's offset.
-pub fn pack_counts(budget: &Budget, runs: &[Parked<Lists<Cell>>]) -> Result<(Area, Vec<u32>)> {
+pub fn pack_counts(budget: &Budget, runs: &[Spillable<Lists<Cell>>]) -> Result<(Area, Vec<u32>)> {
     let starts = bounds(1, budget.map_pieces(runs, |_, run| Ok(run.len() + run.items.len()))?);
     check_offsets(starts[runs.len()])?;
     let mut area = Area::new::<Cell>(budget, starts[runs.len()])?;
