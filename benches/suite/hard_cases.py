@@ -32,8 +32,9 @@ def _edits() -> dict[str, Callable[[list[bytes]], list[bytes]]]:
     }
 
 
-def _evaluate(sbfc: Sbfc, model: Path, records: Path) -> Any:
-    return json.loads(subprocess.check_output([*sbfc.command("eval", 2), "--json", model, records]))
+def _evaluate(sbfc: Sbfc, model: Path, records: Path) -> dict[str, Any]:
+    command = sbfc.command("eval", 2, "--json", model, records)
+    return dict(json.loads(subprocess.check_output(command)))
 
 
 def _near_copies(sbfc: Sbfc, options: Options) -> Table:

@@ -157,6 +157,5 @@ pub struct Reading {
     /// What the path of the input that is being opened says of its records.
     pub folder: super::labels::Folders,
     /// The field that has the records' ids if they have it, where a job with labels reads those.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub id_field: Option<String>,
 }

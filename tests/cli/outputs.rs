@@ -240,7 +240,8 @@ fn a_split_into_many_labels_needs_few_files() {
     here.piped("train -o m.sbfc --method nb", (0..3000).map(line).collect::<String>());
     // Some labels grow large enough to be opened, and the rest pass the room in memory.
     let padding = " ".repeat(2000);
-    let record = |n: usize| format!("w{}{padding}{n}\n", if n % 4 == 0 { n % 40 } else { n % 600 });
+    let record =
+        |n: usize| format!("w{}{padding}{n}\n", if n.is_multiple_of(4) { n % 40 } else { n % 600 });
     here.write("c/a.txt.zst", zstd((0..9000).map(record).collect::<String>()));
     here.write("c/b.txt", "w1\n");
     let script = "ulimit -n 48 -v 2000000; $0 tag -m m.sbfc c -o O --split --threads 32";

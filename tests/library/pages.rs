@@ -223,7 +223,7 @@ fn a_very_long_record_is_still_one_set_of_features() {
         let mut lines = corpus(1, 300, 3);
         lines.splice(100..100, vec![format!("__label__long {text}\n"); 2]);
         let mut what = method(Method::Sbfc);
-        what.features = FeatureOptions { ngrams: Some(3), chars: Some(3), ..Default::default() };
+        what.features = FeatureOptions { ngrams: Some(3), chars: Some(3) };
         train(&lines, &what)
     };
     let model = model_of(&short);

@@ -17,7 +17,9 @@ mod stems;
 
 use rayon::prelude::*;
 
-pub(crate) use self::labels::{are_measurements, check_labels, check_options};
+#[cfg(feature = "cli")]
+pub(crate) use self::labels::are_measurements;
+pub(crate) use self::labels::{check_labels, check_options};
 use self::least_squares::LeastSquares;
 use self::moments::{Moments, Problem, Tables};
 use self::ridge::Ridge;

@@ -26,11 +26,11 @@ pub fn rows_of(budget: &Budget, group: &GroupWeights, keys: &[u64]) -> Result<Ve
 /// Multiplies every weight of a group.
 pub fn scale(budget: &Budget, group: &mut GroupWeights, factor: f32) -> Result<()> {
     let Rows::Linear { runs, .. } = &mut group.rows else { return Ok(()) };
-    for parked in runs {
-        let mut run = parked.get()?.into_owned();
+    for stored in runs {
+        let mut run = stored.get()?.into_owned();
         run.cells.items.iter_mut().for_each(|cell| cell.weight *= factor);
         run.shared.as_flattened_mut().iter_mut().for_each(|multiple| *multiple *= factor);
-        *parked = budget.keep(run)?;
+        *stored = budget.keep(run)?;
     }
     Ok(())
 }

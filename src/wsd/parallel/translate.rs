@@ -35,6 +35,7 @@ pub(super) fn language(name: &str) -> Result<String, String> {
     Ok(name.to_ascii_lowercase())
 }
 
+#[cfg(feature = "cli")]
 fn by_language<T: From<String>>(argument: &str) -> Result<(String, T), String> {
     let parts = argument.split_once('=').filter(|(_, value)| !value.is_empty());
     let (name, value) = parts.ok_or("start with the language and =, as in es=…")?;
