@@ -59,7 +59,7 @@ pub fn check(counts: &Counts, options: &FitOptions) -> Result<()> {
              another, such as random text",
             excerpt(&only.name)
         ),
-        _ if counts.features() == 0 => {
+        _ if counts.features() == 0 && options.method != Method::Baseline => {
             "every record's text is empty, so there is nothing to learn from. Check --text-field"
                 .into()
         }

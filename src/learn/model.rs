@@ -50,10 +50,10 @@ impl Counts {
         let Some(limit) = options.max_size else { return finish(fit(&learner, None)?) };
         let size = |model: &Model| model.sections().file_len() as u64;
         let mut choices = Vec::new();
-        // A feature takes at least 16 bytes in a whole model, and 10 in a compact one.
+        // A feature takes at least 9 bytes of its table, and about 10 in a compact model.
         if learner.wanted.is_open()
             || options.min_count.is_some()
-            || self.features() as u64 <= limit / 16
+            || self.features() as u64 <= limit / 9
         {
             let whole = fit(&learner, None)?;
             choices.clone_from(&whole.choices);
