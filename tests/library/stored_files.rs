@@ -71,6 +71,33 @@ fn a_model_names_only_features_of_five_records() {
 }
 
 #[test]
+fn files_of_format_version_3_still_open() {
+    let test = [Input::Path(fixture("test.txt"))];
+    let expected = |name: &str| {
+        std::fs::read_to_string(fixture(&format!("formats/v3-{name}.expected"))).unwrap()
+    };
+    for name in ["tuned", "spelling", "sbfc", "fasttext"] {
+        let model = Model::open(fixture(&format!("formats/v3-{name}.sbfc"))).unwrap();
+        assert_eq!(predictions(&model, &test, &threads(1)).unwrap(), expected(name));
+    }
+    let trained = |name: &str, what: &TrainOptions| {
+        sbfc::train(&[Input::Path(fixture(name))], what, &threads(1)).unwrap().model
+    };
+    for name in ["formats/v3.counts", "formats/v3.pack"] {
+        let model = trained(name, &method(Method::Sbfc));
+        assert_eq!(predictions(&model, &test, &threads(1)).unwrap(), expected("sbfc"));
+    }
+
+    let (numeric, mut numbers) =
+        (Model::open(fixture("formats/v3-numeric.sbfc")).unwrap(), Vec::new());
+    numeric.predict(&test, Output::writer(&mut numbers), &Default::default(), &threads(1)).unwrap();
+    assert_eq!(String::from_utf8(numbers).unwrap(), expected("numeric"));
+    let refitted = trained("formats/v3-numeric.counts", &TrainOptions::default());
+    let value = |text| refitted.classifier().classify(text).unwrap().value().unwrap();
+    assert!(value("goal match") > value("rain wind"));
+}
+
+#[test]
 fn files_of_format_version_2_still_open() {
     let test = [Input::Path(fixture("test.txt"))];
     for name in ["weighted", "weighted-sbfc", "compact"] {

@@ -97,9 +97,10 @@ fn what_is_missing_is_named() {
 }
 
 #[test]
-fn a_file_of_version_1_opens_and_a_damaged_one_does_not() {
+fn a_file_of_each_version_opens_and_a_damaged_one_does_not() {
     let scratch = folder();
     assert_eq!(scratch.ok(&format!("wsd tag v1.induced.zst {TAG}")), ANSWERS);
+    assert_eq!(scratch.ok(&format!("wsd tag v2.induced.zst {TAG}")), ANSWERS);
     let whole = zstd::decode_all(&scratch.read("v1.induced.zst")[..]).unwrap();
     for at in (8..whole.len()).step_by(211) {
         let mut flipped = whole.clone();

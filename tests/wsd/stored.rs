@@ -6,10 +6,13 @@ use crate::{folder, text};
 
 /// This also pins the keys of the features.
 #[test]
-fn a_file_of_version_1_tags_as_it_did() {
+fn a_file_of_each_version_tags_as_it_did() {
     let scratch = folder();
-    assert_eq!(scratch.ok("wsd tag v1.senses test.conllu"), text(&scratch, "v1.expected"));
-    assert_eq!(scratch.json("inspect v1.senses --json")["words"], 3);
+    for version in ["v1", "v2"] {
+        let expected = text(&scratch, &format!("{version}.expected"));
+        assert_eq!(scratch.ok(&format!("wsd tag {version}.senses test.conllu")), expected);
+        assert_eq!(scratch.json(&format!("inspect {version}.senses --json"))["words"], 3);
+    }
 }
 
 #[test]
