@@ -59,10 +59,23 @@ impl<'a> Cursor<'a> {
         self.rest.split_off(..end).expect("within the slice")
     }
 
+    /// Like [`Self::add_lines_as_written`], less the byte-order marks that joined files leave.
+    #[inline]
+    pub fn add_each_line(
+        &mut self,
+        bytes: &[u8],
+        batch: &mut Batch,
+        mut add: impl FnMut(&str, &mut Batch) -> Result<bool, Fault>,
+    ) {
+        self.add_lines_as_written(bytes, batch, |line, batch| {
+            add(line.trim_start_matches('\u{FEFF}'), batch)
+        });
+    }
+
     /// Adds `bytes` to the batch a line at a time. `add` builds a line's record, and says whether
     /// the line was one.
     #[inline]
-    pub fn add_each_line(
+    pub fn add_lines_as_written(
         &mut self,
         bytes: &[u8],
         batch: &mut Batch,
@@ -73,7 +86,6 @@ impl<'a> Cursor<'a> {
             let line = whole
                 .map(|text| &text[start..start + raw.len()])
                 .or_else(|_| simdutf8::basic::from_utf8(raw));
-            let line = line.map(|line| line.trim_start_matches('\u{FEFF}'));
             match line.map_err(|_| Fault::NotUtf8).and_then(|line| add(line, batch)) {
                 Ok(true) => batch.end_record(self.line, raw),
                 Ok(false) => {}

@@ -52,8 +52,9 @@ impl Parser for TextParser {
         let may_be_plain = bytes.ends_with(b"\n") && !bytes.starts_with(LABEL_PREFIX.as_bytes());
         match may_be_plain.then(|| batch.add_lines(bytes, cursor.line, is_plain)) {
             Some(Some(lines)) => cursor.line += lines,
-            _ => cursor.add_each_line(bytes, batch, |line, batch| {
-                self.add_line(line, batch);
+            // The text must be what the fast path gives, since packed streams store it.
+            _ => cursor.add_lines_as_written(bytes, batch, |line, batch| {
+                self.add_line(line.strip_suffix('\n').unwrap_or(line), batch);
                 Ok(true)
             }),
         }

@@ -117,3 +117,15 @@ fn vowpal_wabbits_ids_and_bases_are_passed_over() {
         assert!(counted(&one(same), ReadOptions::default()).unwrap() == clean, "{same}");
     }
 }
+
+#[test]
+fn a_lines_text_does_not_depend_on_its_neighbours() {
+    // A long line makes the stream store its text, and a label sends its batch down the slow path.
+    let lines = format!("{}\n\u{FEFF}joined\n__label__a last\n", "many words ".repeat(300));
+    let packed = |bytes: Vec<u8>| {
+        let (mut out, features) = (Vec::new(), Default::default());
+        sbfc::pack(&one(bytes), sbfc::Output::writer(&mut out), &features, &threads(1)).unwrap();
+        out
+    };
+    assert!(packed(line_by_line(&lines)) == packed(lines.into()));
+}
