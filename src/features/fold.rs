@@ -24,7 +24,7 @@ pub fn fold(text: &str) -> String {
     // A byte-order mark is white space, since joined files leave one between two words.
     let mut is_after_space = true;
     let is_kept = |&c: &char| {
-        let is_alone = std::mem::replace(&mut is_after_space, c.is_ascii_whitespace());
+        let is_alone = std::mem::replace(&mut is_after_space, c.is_whitespace());
         !invisible.contains(c) || c == '\u{FEFF}' || c == EMOJI_SELECTOR && is_alone
     };
     let decomposer = DecomposingNormalizer::new_nfkd();

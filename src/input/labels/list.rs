@@ -50,7 +50,9 @@ fn take_item<'a>(text: &'a str, items: &mut Vec<Cow<'a, str>>) -> Option<(&'a st
         return Some((rest?.strip_prefix(')')?, false));
     }
     if text.trim_start_matches('u').starts_with(['\'', '"']) {
-        return Some((take_quoted(text.trim_start_matches('u'), items)?, false));
+        // A colon would make it the key of an object.
+        let rest = take_quoted(text.trim_start_matches('u'), items)?;
+        return (!rest.starts_with(':')).then_some((rest, false));
     }
     let (bare, rest) = text.split_at(text.find(',').unwrap_or(text.len()));
     let is_value = |word: &str| word.parse::<f64>().is_ok() || super::flag(word).is_some();
