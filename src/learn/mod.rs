@@ -154,7 +154,12 @@ impl<'a> Learner<'a> {
             Method::Knn | Method::Baseline => NearCopies::none(records.len()),
             _ => {
                 let compared = settings.ngrams.min(2).into();
-                NearCopies::find(&mut sampled, compared, records, !counts.are_all(records))
+                NearCopies::find(
+                    &mut sampled,
+                    compared,
+                    (records, counts.labels()),
+                    !counts.are_all(records),
+                )
             }
         };
         let mut wanted = options.wanted(counts)?;

@@ -10,7 +10,8 @@
 use rayon::prelude::*;
 
 use super::counts::SampleRecord;
-use super::sampled::Sampled;
+use super::sampled::{Sampled, count_of};
+use crate::model::Label;
 use crate::model::counts::{Cell, add_cell, amount, class_cells, row_records};
 use crate::vector::math::ln;
 use crate::vector::slices::{Lists, bounds};
@@ -171,6 +172,17 @@ enum Copies<'a> {
 }
 
 impl Copies<'_> {
+    /// What they and their record count in a class.
+    fn count_with(&self, record: &SampleRecord, class: usize, records: &[SampleRecord]) -> u64 {
+        match self {
+            Self::Sampled(copies) => {
+                let all = copies.iter().map(|&copy| &records[copy as usize]).chain([record]);
+                all.map(|record| count_of(&record.row, class)).sum()
+            }
+            Self::Counted(family) => count_of(family, class),
+        }
+    }
+
     /// What leaves the row of each of a record's features. It is empty if there are no copies.
     fn withheld(&self, group: &Sampled, at: usize, records: &[SampleRecord]) -> Lists<Cell> {
         let (own, mut withheld) = (group.of_record.get(at), Lists::default());
@@ -221,7 +233,7 @@ impl NearCopies {
     pub fn find(
         groups: &mut [Sampled],
         compared: usize,
-        records: &[SampleRecord],
+        (records, classes): (&[SampleRecord], &[Label]),
         is_partial: bool,
     ) -> Self {
         let (index, families) = rayon::join(
@@ -246,7 +258,12 @@ impl NearCopies {
                 Some(&Some(family)) if row_records(family) > found => Copies::Counted(family),
                 _ => Copies::Sampled(copies),
             };
-            (first, Some(copies))
+            // Without them its class would have no records, and the fit would learn to avoid it.
+            let is_whole_class = |own: &Cell| {
+                copies.count_with(record, own.class(), records) >= classes[own.class()].count()
+            };
+            let is_alone = class_cells(&record.row).iter().all(is_whole_class);
+            (first, Some(if is_alone { Copies::Sampled(Vec::new()) } else { copies }))
         };
         let all = records.par_iter().enumerate().with_min_len(RUN);
         let (mut roots, copies): (Vec<u32>, Vec<_>) =

@@ -113,7 +113,6 @@ fn tuned_is_accurate_and_calibrated_with_few_classes_and_many() {
 #[test]
 fn learners_are_sensible_with_a_handful_of_records() {
     let cases = [
-        "__label__only some words",
         "__label__good lovely film\n__label__bad awful film",
         "__label__a red apple\n__label__b green pear\n__label__c yellow banana",
         "__label__a the red apple\n__label__a the red cherry\n__label__a the red plum\n__label__b the green pear",

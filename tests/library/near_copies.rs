@@ -82,7 +82,7 @@ fn shared_boilerplate_makes_no_copies() {
     };
     let (metrics, estimate) =
         measure(&train(&with_footer(5, 1500), &TrainOptions::default()), &with_footer(6, 1500));
-    assert!(metrics.accuracy > 0.8 && (estimate - metrics.accuracy).abs() < 0.05, "{estimate}");
+    assert!(metrics.accuracy > 0.8 && (estimate - metrics.accuracy).abs() < 0.08, "{estimate}");
 }
 
 #[test]

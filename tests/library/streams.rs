@@ -78,9 +78,11 @@ fn labels_are_never_features_and_nothing_else_is_special() {
         expected
     );
 
+    // As in fastText, a no-break space does not end a label.
     let lines = ["x__label__no __label__ __label__yes\u{A0}word __label__yes\n".to_owned()];
     let labels = train(&lines, &TrainOptions::default()).labels().to_vec();
-    assert!(labels.iter().map(|label| (&label.name[..], label.records)).eq([("yes", 1)]));
+    let labels = labels.iter().map(|label| (&label.name[..], label.records));
+    assert!(labels.eq([("yes", 1), ("yes\u{A0}word", 1)]));
 }
 
 #[test]

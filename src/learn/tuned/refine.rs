@@ -2,9 +2,9 @@
 //!
 //! A count rule weighs each feature alone, so it overrates those that come together. The pass is
 //! softmax regression by AdaGrad, on top of the held-out scores: a correction for each cell, and a
-//! bias for each class. A feature is corrected only if that leaves the model as small and as quick:
-//! if it has its row to itself, or if there are two classes and so no rows. Each record is scored before it is learned from, so those scores
-//! are held out too.
+//! bias for each class. Only a row that belongs to one feature is corrected, so the model is as small
+//! and as quick as before. Correcting rarer features would also make it sure of noise. Each record
+//! is scored before it is learned from, so those scores are held out too.
 
 use rayon::prelude::*;
 
@@ -128,7 +128,7 @@ impl Refinement {
             let first = |&row: &u32| {
                 let (features, sums) =
                     (sampled.rows.features[row as usize], sampled.sums[row as usize]);
-                if features > 1 && classes > 2 || sums.records < FEWEST_ROW_RECORDS {
+                if features > 1 || sums.records < FEWEST_ROW_RECORDS {
                     return UNCORRECTED;
                 }
                 // Telling and rare features move fastest, as their values are largest in the SVM.
