@@ -30,6 +30,8 @@ def test_examples_run(page, corpus, model, tmp_path, monkeypatch, request):
         model.save("topics.sbfc")
     if "SparkSession" in script:
         request.getfixturevalue("spark")
+        # Java keeps the current folder that it started in, perhaps during another test.
+        script = re.sub(r'\.(json|parquet)\("', lambda call: f"{call[0]}{tmp_path}/", script)
     exec(compile(script, page, "exec"), {"__name__": "example"})
 
 
