@@ -38,7 +38,9 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "vectors",
         run: |bytes| _ = sbfc::WordVectors::read(&input(bytes), &options()),
-        seeds: || ["2 3\nrain 0.1 -2e-1 3 \ngoal 1 0 0\n", "é 1 2\r\n. . 0 1\r\n"].map(Vec::from).into(),
+        seeds: || {
+            ["2 3\nrain 0.1 -2e-1 3 \ngoal 1 0 0\n", "é 1 2\r\n. . 0 1\r\n"].map(Vec::from).into()
+        },
     },
     Target { name: "senses", run: use_sense_model, seeds: || sections::seeds(&STORED) },
 ];
