@@ -12,7 +12,7 @@ use crate::vector::simd::SimdLevel;
 pub const LANES: usize = 8;
 
 /// Adding 1.5 · 2²³ rounds to a whole number and leaves it in the low bits.
-const ROUNDER: f32 = 12_582_912.0;
+pub const ROUNDER: f32 = 12_582_912.0;
 const LEAST_EXPONENT: f32 = -80.0;
 
 /// For one number or a vector: `e^x` as a factor near 1, and a power of two plus `ROUNDER`.

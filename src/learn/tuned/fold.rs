@@ -43,35 +43,20 @@ impl Fitted<'_> {
         self.push(run, sampled.cells(row).0, sampled.sums[row as usize], Some(feature));
     }
 
-    /// The group's weights. Features with equal counts share a row, unless they are corrected.
+    /// The group's weights. Features with equal counts share a row.
     pub fn weights(&self) -> Result<GroupWeights> {
         let GroupTerms { statistics, sampled, selection, .. } = *self.terms;
-        // A corrected feature that has its row to itself keeps it. The others get new rows, at the end.
-        let (mut owners, mut moved) = (vec![None; sampled.sums.len()], Vec::new());
-        let mut new_rows = LinearRun::default();
-        for (feature, &row) in
-            sampled.row_of.iter().enumerate().filter(|it| self.gains(it.0).is_some())
-        {
-            if sampled.rows.features[row as usize] == 1 {
-                owners[row as usize] = Some(feature as u32);
-            } else if selection.keeps(statistics, sampled.sums[row as usize]) {
-                self.push_sampled(&mut new_rows, feature);
-                moved.push(feature as u32);
-            }
+        // By sampled row: a feature that has it. Only a row with one feature has corrections.
+        let mut owners = vec![None; sampled.sums.len()];
+        for (feature, &row) in sampled.row_of.iter().enumerate() {
+            owners[row as usize] = Some(feature as u32);
         }
-        let (mut runs, kept) = selection.map_rows(statistics, |run, number, (row, sums), _| {
+        let (runs, kept) = selection.map_rows(statistics, |run, number, (row, sums), _| {
             let owner = sampled.row_members.find(number).and_then(|row| owners[row]);
             self.push(run, row.cells, sums, owner.map(|feature| feature as usize));
             true
         })?;
-        runs.push(statistics.counts.budget().keep(new_rows)?);
-        let moved = Subset::new(sampled.row_of.len() as u32, moved);
-        let first_new = kept.rank(statistics.table.len());
-        let stored_row = |feature, row| {
-            let shared = kept.find(row)? as u32;
-            let new = sampled.members.find(feature).and_then(|feature| moved.find(feature as u32));
-            Some(new.map_or(shared, |new| first_new + new as u32))
-        };
+        let stored_row = |_, row| Some(kept.find(row)? as u32);
         Ok(GroupWeights {
             min_count: selection.min_count,
             features: selection.features(statistics, stored_row)?,

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use crate::container::{Array, Sections, require};
+use crate::vector::math::ROUNDER;
 use crate::vector::simd::prefetch;
 
 /// The floats in a cache line.
@@ -24,8 +25,6 @@ pub fn width_for(len: usize) -> usize {
 /// Stores a run of wide rows as integers. Returns those that do not fit.
 #[inline(always)]
 pub fn quantise(rows: &[f32], width: usize, integers: &mut [i16]) -> Vec<f32> {
-    // Adding 1.5 · 2²³ rounds to a whole number and leaves it in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
     let mut floats = Vec::new();
     for (row, integers) in rows.chunks(width).zip(integers.chunks_mut(width)) {
         if row.iter().fold(true, |fits, value| fits & (value.abs() <= f32::from(i16::MAX))) {
